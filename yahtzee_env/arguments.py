@@ -1,0 +1,63 @@
+"""The arguments and reset options that the single environment and the batch share."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from gymnasium import spaces
+
+from yahtzee_env.card import Card
+from yahtzee_env.dice import N_HOLDS, REROLLS, ROLL_INDEX
+from yahtzee_env.errors import InputError, one_of, quoted, unknown, whole_number
+from yahtzee_env.observation import observation_space
+from yahtzee_env.position import card_state
+from yahtzee_env.reading import read_dice
+from yahtzee_env.rules import Rules
+
+RENDER_MODES = ["ansi", "rgb_array", "human"]
+METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 2}
+OPTIONS = ("dice", "rolls_left", "card")
+
+
+@dataclass(frozen=True)
+class Arguments:
+    rules: Rules
+    observation: str
+    distinct_holds: bool
+    on_illegal: str
+    render_mode: str | None
+
+    def __post_init__(self) -> None:
+        one_of("observation", self.observation, ("vector", "dict"))
+        one_of("on_illegal", self.on_illegal, ("forfeit", "raise"))
+        if self.distinct_holds not in (True, False):
+            raise InputError(f"distinct_holds must be True or False, not {quoted(self.distinct_holds)}.")
+        if self.render_mode is not None:
+            one_of("render_mode", self.render_mode, RENDER_MODES)
+
+    def spaces(self) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
+        """One game's observation and action spaces."""
+        return observation_space(self.rules, self.observation), spaces.Discrete(
+            N_HOLDS + len(self.rules.boxes)
+        )
+
+
+class Start(NamedTuple):
+    """Where a game begins."""
+
+    card: Card
+    state: tuple[int, int, int]  # the card's `open`, `upper` and `bonus`
+    total: int
+    roll: int | None  # None: a fresh roll
+    rolls_left: int
+
+    @classmethod
+    def read(cls, rules: Rules, options: Mapping[str, Any] | None = None) -> "Start":
+        given = {key: value for key, value in (options or {}).items() if value is not None}
+        for key in given.keys() - OPTIONS:
+            warnings.warn(f"{unknown('reset option', key, OPTIONS)} It is ignored.", stacklevel=3)
+        card = Card.of(given.get("card", {}), rules)
+        roll = ROLL_INDEX[read_dice(given["dice"])] if "dice" in given else None
+        rolls_left = whole_number("rolls_left", given.get("rolls_left", REROLLS), 0, REROLLS)
+        return cls(card, card_state(card), card.total, roll, rolls_left)

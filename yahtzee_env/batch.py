@@ -1,0 +1,109 @@
+"""Many solitaire games as arrays. The vector environments and evaluation are adapters on this."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from yahtzee_env import dice
+from yahtzee_env.arguments import Start
+from yahtzee_env.card import Card
+from yahtzee_env.errors import InputError
+from yahtzee_env.kernels import games as kernels
+from yahtzee_env.memory import require_memory
+from yahtzee_env.observation import Floats, encoder
+from yahtzee_env.position import Positions, illegal_move
+from yahtzee_env.rules import Rules
+from yahtzee_env.states import HOLD_MASKS, Ints, Mask, States
+
+THROWS = kernels.Throws(
+    dice.KEEP_OF_HOLD.astype(np.uint16),
+    dice.OUTCOME,
+    dice.FIRST_OUTCOME.astype(np.uint32),
+    dice.UNUSED_DRAWS.astype(np.uint32),
+)
+BYTES_A_GAME = 1200  # its state, and what two steps return
+
+
+class Batch:
+    """`size` games, all finished until they are reset. Nothing here resets a game by itself."""
+
+    def __init__(self, rules: Rules, size: int) -> None:
+        require_memory(size * BYTES_A_GAME, f"A batch of {size:,} games", "Use fewer games.")
+        self.rules = rules
+        self.size = size
+        self.states = States(*(np.zeros(size, np.int64) for _ in States._fields))
+        self.games = kernels.Games(
+            key=np.zeros(size, np.uint64),
+            total=np.zeros(size, np.int64),
+            entries=np.zeros((size, len(rules.boxes)), np.int16),
+            yahtzee_bonuses=np.zeros(size, np.int64),
+        )
+        self._encoder = encoder(rules)
+        self._empty_start = Start.read(rules)
+
+    @property
+    def playing(self) -> Mask:
+        return self.states.open.astype(bool)
+
+    def reset(self, keys: NDArray[np.uint64], which: Ints | None = None, start: Start | None = None) -> None:
+        """Start the games at the indices `which`, or all of them. There is a key for each."""
+        which = np.arange(self.size) if which is None else which
+        start, states, games = start or self._empty_start, self.states, self.games
+        games.key[which] = keys
+        games.total[which] = start.total
+        games.entries[which] = [entry or 0 for entry in start.card.entries]
+        games.yahtzee_bonuses[which] = start.card.yahtzee_bonuses
+        states.open[which], states.upper[which], states.bonus[which] = start.state
+        kernels.deal(self._encoder.tables, THROWS, states, games, which)
+        states.rolls_left[which] = start.rolls_left
+        if start.roll is not None:
+            states.roll[which] = start.roll
+
+    def step(self, actions: Any, forfeit: bool = True) -> tuple[NDArray[np.float64], Mask]:
+        """Play an action in each unfinished game. Returns the rewards, and which moves were illegal.
+
+        An illegal move is forfeited, or else raises. A step that raises changes no game.
+        """
+        given, t, where = np.asarray(actions), self._encoder.tables, self.playing
+        if given.shape != (self.size,) or given.dtype.kind not in "iu":
+            raise InputError(
+                f"Expected {self.size} whole-number actions, one a game, "
+                f"but got {given.dtype} of shape {given.shape}."
+            )
+        actions = np.array(given, np.int64)
+        rewards, illegal = np.zeros(self.size), np.zeros(self.size, bool)
+        if (game := kernels.check(t, self.states, actions, where, illegal)) >= 0:
+            last = dice.N_HOLDS + len(t.face) - 1
+            raise InputError(f"Game {game}: action {given[game]} is not a whole number from 0 to {last}.")
+        if not forfeit and illegal.any():
+            game = int(illegal.argmax())
+            raise InputError(f"Game {game}: {illegal_move(self.positions()[game], int(actions[game]))}")
+        kernels.step(t, THROWS, self.states, self.games, actions, where, illegal, rewards)
+        return rewards, illegal
+
+    def masks(self, distinct_holds: bool = True, which: Ints | None = None) -> Mask:
+        states = self._states(which)
+        masks = np.empty((len(states.open), dice.N_HOLDS + len(self._encoder.tables.face)), bool)
+        kernels.write_masks(self._encoder.tables, HOLD_MASKS[distinct_holds], states, masks)
+        return masks
+
+    def vectors(self, which: Ints | None = None) -> Floats:
+        """The vector observations."""
+        states, e = self._states(which), self._encoder
+        vectors = np.empty((len(states.open), e.layout.size), np.float32)
+        kernels.write_vectors(e.tables, e.open_rows, e.upper_rows, e.roll_rows, states, vectors)
+        return vectors
+
+    def positions(self, which: Ints | None = None) -> Positions:
+        """A snapshot, which later steps leave alone."""
+        return Positions(self.rules, self.states.take(np.arange(self.size) if which is None else which))
+
+    def card(self, game: int) -> Card:
+        is_open = self._encoder.is_member[self.states.open[game]]
+        entries = zip(self.games.entries[game].tolist(), is_open, strict=True)
+        bonuses = int(self.games.yahtzee_bonuses[game])
+        return Card(self.rules, tuple(None if open_ else entry for entry, open_ in entries), bonuses)
+
+    def _states(self, which: Ints | None) -> States:
+        return self.states if which is None else self.states.take(which)

@@ -1,0 +1,23 @@
+"""The dice and the card, as text and as pictures. Rich and Pillow are imported only when they draw."""
+
+import warnings
+from typing import Any
+
+from yahtzee_env.card import Card
+from yahtzee_env.drawing.scene import Scene
+from yahtzee_env.position import Position
+
+
+def render(mode: str | None, card: Card, position: Position) -> Any:
+    """What an environment's `render` returns."""
+    scene = Scene(card, position.dice, position.rolls_left)
+    if mode is None:
+        warnings.warn("render() draws nothing without a render_mode, such as 'ansi'.", stacklevel=3)
+        return None
+    if mode == "rgb_array":
+        from yahtzee_env.drawing.picture import pixels
+
+        return pixels(scene)
+    from yahtzee_env.drawing.text import plain_text, show
+
+    return plain_text(scene) if mode == "ansi" else show(scene)

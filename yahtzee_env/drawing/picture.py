@@ -1,0 +1,81 @@
+"""A scene in pixels: dice on a table, and the card beside them."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFont
+
+from yahtzee_env.drawing.scene import PIPS, Scene
+
+WIDTH, HEIGHT, MARGIN = 768, 448, 24
+DIE, DIE_GAP, DICE_TOP, LIFT = 78, 14, 128, 22
+CARD_LEFT, ROW_HEIGHT = 512, 24
+FELT, PAPER, INK, FAINT, RULE = "#17523f", "#fbf8ef", "#1d2327", "#8d9296", "#e2dccb"
+GOLD, CHALK, SHADE = "#ffd257", "#cfe5db", "#efe9d8"
+
+
+def pixels(scene: Scene) -> NDArray[np.uint8]:
+    return np.array(picture(scene))
+
+
+def picture(scene: Scene, title: str = "", notes: Sequence[tuple[str, str]] = ()) -> Image.Image:
+    """The scene, with a title above the dice and (label, text) notes below them."""
+    image = Image.new("RGB", (WIDTH, HEIGHT), FELT)
+    draw = ImageDraw.Draw(image)
+    draw.text((MARGIN, MARGIN), _fitted(title or str(scene.card.rules), 16), CHALK, _font(16))
+    draw.text((MARGIN, MARGIN + 24), scene.status, "white", _font(26))
+    for place, (face, held) in enumerate(zip(scene.dice, scene.held, strict=True)):
+        left, die = MARGIN + place * (DIE + DIE_GAP), _die(face, held)
+        image.paste(die, (left, DICE_TOP - LIFT * held), die)
+        if held:
+            draw.text((left + DIE / 2, DICE_TOP + DIE - 6), "held", GOLD, _font(16), anchor="mm")
+    for line, (label, text) in enumerate(notes):
+        baseline = DICE_TOP + DIE + 72 + 40 * line
+        draw.text((MARGIN, baseline), label, CHALK, _font(16), anchor="ls")
+        draw.text((MARGIN + 130, baseline), text, "white", _font(22), anchor="ls")
+    _draw_card(draw, scene)
+    return image
+
+
+def _draw_card(draw: ImageDraw.ImageDraw, scene: Scene) -> None:
+    rows = scene.rows()
+    height = min(ROW_HEIGHT, (HEIGHT - 2 * MARGIN - 12) // len(rows))
+    left, right, top = CARD_LEFT, WIDTH - MARGIN, MARGIN + 8
+    draw.rounded_rectangle((left, MARGIN, right, top + height * len(rows) + 8), 10, PAPER)
+    for label, value, kind in rows:
+        if fill := {"chosen": GOLD, "bonus": SHADE}.get(kind):
+            draw.rectangle((left, top, right, top + height), fill)
+        if top > MARGIN + 8:
+            draw.line((left + 12, top, right - 12, top), INK if kind == "total" else RULE)
+        font, middle = _font(18 if kind == "total" else 15), top + height // 2 + 1
+        draw.text((left + 14, middle), label, INK, font, anchor="lm")
+        draw.text((right - 14, middle), value, FAINT if kind == "open" else INK, font, anchor="rm")
+        top += height
+
+
+@cache
+def _die(face: int, held: bool) -> Image.Image:
+    size = DIE * 4  # drawn large and shrunk, since Pillow does not smooth shapes
+    image = Image.new("RGBA", (size, size))
+    draw = ImageDraw.Draw(image)
+    draw.rounded_rectangle((0, 0, size - 1, size - 1), size // 6, GOLD if held else "white")
+    for row, column in PIPS[face]:
+        x, y, radius = size * (column + 1) / 4, size * (row + 1) / 4, size / 11.5
+        draw.ellipse((x - radius, y - radius, x + radius, y + radius), INK)
+    return image.reduce(4)
+
+
+def _fitted(text: str, size: int) -> str:
+    """The end of a text that is too long for the space beside the card."""
+    text = text[-100:]
+    while _font(size).getlength(text) > CARD_LEFT - 2 * MARGIN:
+        text = "..." + text[4:]
+    return text
+
+
+@cache
+def _font(size: int) -> Any:
+    return ImageFont.load_default(size)

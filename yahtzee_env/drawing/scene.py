@@ -1,0 +1,64 @@
+"""What a drawing shows, whatever it is drawn on."""
+
+from typing import Literal, NamedTuple
+
+from yahtzee_env.boxes import Dice
+from yahtzee_env.card import Card
+from yahtzee_env.dice import HELD, N_HOLDS
+from yahtzee_env.rules import sheet
+
+Kind = Literal["filled", "open", "chosen", "bonus", "total"]
+
+# Each face's pips, as (row, column) on a grid of three by three.
+_DIAGONAL, _CORNERS = {(0, 2), (2, 0)}, {(0, 0), (0, 2), (2, 0), (2, 2)}
+PIPS = {
+    1: {(1, 1)},
+    2: _DIAGONAL,
+    3: _DIAGONAL | {(1, 1)},
+    4: _CORNERS,
+    5: _CORNERS | {(1, 1)},
+    6: _CORNERS | {(1, 0), (1, 2)},
+}
+
+
+class Row(NamedTuple):
+    label: str
+    value: str
+    kind: Kind
+
+
+class Scene(NamedTuple):
+    card: Card
+    dice: Dice
+    rolls_left: int
+    action: int | None = None  # the move about to be made, to highlight
+
+    @property
+    def held(self) -> list[bool]:
+        return HELD[self.action if self.action is not None and self.action < N_HOLDS else 0]
+
+    @property
+    def status(self) -> str:
+        if not self.card.open_boxes:
+            return f"Game over: {self.card.total} points"
+        rolls = ("no rolls", "1 roll", "2 rolls")[self.rolls_left]
+        return f"Turn {len(self.card.filled) + 1} of {len(self.card.entries)}, {rolls} left"
+
+    def rows(self) -> list[Row]:
+        """The card from top to bottom. An open box shows, in brackets, what the dice would score there."""
+        card, rules, choices = self.card, self.card.rules, self.card.choices(self.dice)
+        rows = []
+        for action, (box, entry) in enumerate(zip(sheet(rules).values(), card.entries, strict=True), N_HOLDS):
+            if entry is not None:
+                rows.append(Row(box.label, str(entry), "filled"))
+            elif action == self.action:
+                rows.append(Row(box.label, str(choices[box.name]), "chosen"))
+            else:
+                rows.append(Row(box.label, f"({choices[box.name]})" if box.name in choices else "", "open"))
+            if box.face == 6 and rules.upper_bonus:
+                label = f"Bonus ({card.upper_total}/{rules.upper_threshold})"
+                rows.append(Row(label, str(card.upper_bonus), "bonus"))
+        if rules.yahtzee_bonus:
+            label = f"{sheet(rules)['yahtzee'].label} bonus"
+            rows.append(Row(label, str(card.yahtzee_bonuses * rules.yahtzee_bonus), "bonus"))
+        return [*rows, Row("Total", str(card.total), "total")]

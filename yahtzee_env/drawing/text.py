@@ -1,0 +1,70 @@
+"""A scene in characters: plain ASCII, or in colour for a terminal."""
+
+from collections.abc import Iterable
+from itertools import zip_longest
+
+from rich.console import Console
+from rich.text import Text
+
+from yahtzee_env.drawing.scene import PIPS, Kind, Scene
+
+CARD_WIDTH = 22
+STYLES: dict[Kind, str] = {
+    "filled": "",
+    "open": "dim",
+    "chosen": "bold black on yellow",
+    "bonus": "cyan",
+    "total": "bold",
+}
+# The pip, the two edges, and the four corners.
+ASCII, UNICODE = "o-|++++", "●─│╭╮╰╯"
+
+
+def card_lines(scene: Scene, marks: str) -> list[Text]:
+    _, across, down, top_left, top_right, bottom_left, bottom_right = list(marks)
+    lines = [Text(top_left + across * (CARD_WIDTH + 2) + top_right)]
+    for label, value, kind in scene.rows():
+        lines.append(
+            Text.assemble(down, (f" {label}{value:>{CARD_WIDTH - len(label)}} ", STYLES[kind]), down)
+        )
+    return [*lines, Text(bottom_left + across * (CARD_WIDTH + 2) + bottom_right)]
+
+
+def dice_lines(scene: Scene, marks: str) -> list[Text]:
+    pip, across, down, top_left, top_right, bottom_left, bottom_right = list(marks)
+    dice = []
+    for face, held in zip(scene.dice, scene.held, strict=True):
+        pips = (
+            " ".join(pip if (row, column) in PIPS[face] else " " for column in range(3)) for row in range(3)
+        )
+        lines = [
+            top_left + across * 7 + top_right,
+            *(f"{down} {row} {down}" for row in pips),
+            bottom_left + across * 7 + bottom_right,
+            f"{'held' if held else '':^9}",
+        ]
+        dice.append([Text(line, "bold yellow" if held else "") for line in lines])
+    return [Text(" ").join(parts) for parts in zip(*dice, strict=True)]
+
+
+def rich_text(scene: Scene, ascii_only: bool, notes: Iterable[Text] = ()) -> Text:
+    """The card, and beside it the dice with any notes below them."""
+    marks = ASCII if ascii_only else UNICODE
+    beside = [Text(scene.status, "bold"), *dice_lines(scene, marks), *notes]
+    gap = Text(" " * (CARD_WIDTH + 4))
+    lines = [
+        Text.assemble(left or gap, "  ", right or "")
+        for left, right in zip_longest(card_lines(scene, marks), beside)
+    ]
+    for line in lines:
+        line.rstrip()
+    return Text("\n", no_wrap=True, overflow="crop").join(lines)
+
+
+def plain_text(scene: Scene) -> str:
+    return rich_text(scene, ascii_only=True).plain + "\n"
+
+
+def show(scene: Scene) -> None:
+    console = Console()
+    console.print(rich_text(scene, console.options.ascii_only), soft_wrap=True)

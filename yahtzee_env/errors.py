@@ -1,0 +1,49 @@
+"""The error for a user's mistake, and the checks that raise it."""
+
+import difflib
+from collections.abc import Iterable
+from numbers import Integral
+
+
+class InputError(ValueError):
+    """A mistake in what a user gave. Its message is one line that names the cause and the fix."""
+
+
+def unknown(kind: str, name: object, choices: Iterable[str]) -> InputError:
+    """The error for a name that is none of the choices; it suggests the nearest."""
+    choices = list(choices)
+    nearest = difflib.get_close_matches(str(name).lower()[:100], choices, n=1, cutoff=0.5)
+    guess = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    listing = "" if nearest and len(choices) > 8 else f" Choose from: {', '.join(choices)}."
+    return InputError(f"Unknown {kind} {quoted(name)}.{guess}{listing}")
+
+
+def quoted(value: object) -> str:
+    """A user's value as it goes in a message: on one line, and short."""
+    text = " ".join(repr(value).split())
+    return text if len(text) <= 200 else text[:197] + "..."
+
+
+def one_of(kind: str, name: object, choices: Iterable[str]) -> str:
+    """`name`, if it is one of the choices."""
+    if not isinstance(name, str) or name not in choices:
+        raise unknown(kind, name, choices)
+    return name
+
+
+def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
+    """`value` as an int, if it is a whole number from `low` to `high`."""
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        number = int(value)
+        if low <= number and (high is None or number <= high):
+            return number
+    bounds = f"of {low:,} or more" if high is None else f"from {low:,} to {high:,}"
+    raise InputError(f"{name} must be a whole number {bounds}, not {quoted(value)}.")
+
+
+def number_in(text: str) -> int | str:
+    """The whole number that `text` spells, or else the text, for a later check to refuse by name."""
+    try:
+        return int(text)
+    except ValueError:
+        return text.strip()

@@ -1,0 +1,143 @@
+"""Many solitaire games, a step at a time. Every array's first axis is the game."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from yahtzee_env import luck, tables
+from yahtzee_env.dice import KEEP_NONE, N_DRAWS, N_HOLDS, REROLLS
+from yahtzee_env.kernels.jit import helper, kernel
+from yahtzee_env.luck import ROLLS_A_TURN
+from yahtzee_env.observation import Floats
+from yahtzee_env.states import Ints, Mask, States
+from yahtzee_env.tables import Tables
+
+score = helper(tables.score)
+forfeit_box = helper(tables.forfeit_box)
+branch = helper(luck.branch)
+
+
+class Games(NamedTuple):
+    """What a game has besides its position."""
+
+    key: NDArray[np.uint64]
+    total: Ints
+    entries: NDArray[np.int16]  # [game, box]; meaningless where the box is open
+    yahtzee_bonuses: Ints
+
+
+class Throws(NamedTuple):
+    """The tables in `dice` that turn a hold and a draw into a roll."""
+
+    keep_of_hold: NDArray[np.uint16]
+    outcome: NDArray[np.uint8]
+    first_outcome: NDArray[np.uint32]
+    unused_draws: NDArray[np.uint32]
+
+
+@helper
+def throw(
+    t: Tables, throws: Throws, states: States, games: Games, i: int, keep: int, rolls_left: int
+) -> None:
+    number = t.turn[states.open[i]] * ROLLS_A_TURN + REROLLS - rolls_left
+    draw = np.uint32(branch(games.key[i], np.uint64(number)) % np.uint64(N_DRAWS))
+    states.roll[i] = throws.outcome[throws.first_outcome[keep] + draw // throws.unused_draws[keep]]
+    states.rolls_left[i] = rolls_left
+
+
+@helper
+def is_legal(t: Tables, states: States, i: int, action: int) -> bool:
+    if action < N_HOLDS:
+        return bool(states.rolls_left[i] > 0)
+    return bool(t.legal[states.open[i], t.alike[states.roll[i]]] >> (action - N_HOLDS) & 1)
+
+
+@kernel
+def deal(t: Tables, throws: Throws, states: States, games: Games, which: Ints) -> None:
+    """Throw the first roll of a turn."""
+    for i in which:
+        throw(t, throws, states, games, i, KEEP_NONE, REROLLS)
+
+
+@kernel
+def check(t: Tables, states: States, actions: Ints, where: Mask, illegal: Mask) -> int:
+    """Mark the moves that the rules forbid. Returns a game whose action is outside the space, or -1."""
+    for i in range(len(actions)):
+        if where[i]:
+            if not 0 <= actions[i] < N_HOLDS + len(t.face):
+                return i
+            illegal[i] = not is_legal(t, states, i, actions[i])
+    return -1
+
+
+@kernel
+def step(
+    t: Tables,
+    throws: Throws,
+    states: States,
+    games: Games,
+    actions: Ints,
+    where: Mask,
+    illegal: Mask,
+    rewards: NDArray[np.float64],
+) -> None:
+    """Play checked actions, and forfeit the illegal ones."""
+    for i in range(len(actions)):
+        if not where[i]:
+            continue
+        roll = states.roll[i]
+        if actions[i] < N_HOLDS and not illegal[i]:
+            throw(
+                t, throws, states, games, i, throws.keep_of_hold[roll, actions[i]], states.rolls_left[i] - 1
+            )
+            continue
+        box = forfeit_box(t, states.open[i], roll) if illegal[i] else actions[i] - N_HOLDS
+        if states.bonus[i] and t.alike[roll]:
+            games.yahtzee_bonuses[i] += 1
+        games.entries[i, box], gained, states.open[i], states.upper[i], states.bonus[i] = score(
+            t, states.open[i], states.upper[i], states.bonus[i], roll, box
+        )
+        games.total[i] += gained
+        rewards[i] = gained
+        if states.open[i]:
+            throw(t, throws, states, games, i, KEEP_NONE, REROLLS)
+        else:
+            states.rolls_left[i] = 0
+
+
+@kernel
+def write_masks(t: Tables, holds: Mask, states: States, masks: Mask) -> None:
+    """As `states.action_masks`. `holds` is [rolls left, roll, hold]."""
+    for i in range(len(masks)):
+        mask, offered = masks[i], holds[states.rolls_left[i], states.roll[i]]
+        for hold in range(N_HOLDS):
+            mask[hold] = offered[hold]
+        legal = t.legal[states.open[i], t.alike[states.roll[i]]]
+        for box in range(len(t.face)):
+            mask[N_HOLDS + box] = legal >> box & 1
+        if not states.open[i]:
+            mask[0] = True
+
+
+@kernel
+def write_vectors(
+    t: Tables, open_rows: Floats, upper_rows: Floats, roll_rows: Floats, states: States, vectors: Floats
+) -> None:
+    """As `Encoder.encode`, from the same rows."""
+    n_boxes, upper_start = len(t.face), open_rows.shape[1]
+    points_start = vectors.shape[1] - n_boxes
+    for i in range(len(vectors)):
+        open_, alike, vector = states.open[i], t.alike[states.roll[i]], vectors[i]
+        row = roll_rows[t.joker[open_, alike], states.rolls_left[i], states.roll[i]]
+        for feature in range(len(row)):
+            vector[feature] = row[feature]
+        row = open_rows[open_]
+        for feature in range(len(row)):
+            vector[feature] = row[feature]
+        row = upper_rows[states.bonus[i], open_ & t.upper_boxes, states.upper[i]]
+        for feature in range(len(row)):
+            vector[upper_start + feature] = row[feature]
+        legal = t.legal[open_, alike]
+        for box in range(n_boxes):
+            vector[points_start + box] *= np.float32(legal >> box & 1)

@@ -1,0 +1,52 @@
+"""Where dice come from: a pure function of the seed, slot, game, seat, turn and roll.
+
+Keys form a tree, seed -> slot -> game -> draw, and `branch` takes one step down it. The same source runs
+on Python ints, on uint64 arrays and, compiled, in the batch.
+"""
+
+from enum import IntEnum
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from yahtzee_env.dice import N_DRAWS, REROLLS, drawn_faces
+from yahtzee_env.errors import whole_number
+
+Key = TypeVar("Key", int, np.uint64, NDArray[np.uint64])
+
+ROLLS_A_TURN = REROLLS + 1
+DRAWS_A_SEAT = 256  # room for a card of up to 85 boxes
+
+
+class Purpose(IntEnum):
+    """Each purpose has dice of its own, so no agent is measured on games that trained or chose it."""
+
+    ENVIRONMENT = 0
+    EVALUATION = 1
+    VALIDATION = 2
+
+
+def seed_key(seed: int | None, purpose: Purpose = Purpose.ENVIRONMENT) -> int:
+    """The root of a seed's tree. With no seed, it comes from the system's randomness."""
+    entropy = None if seed is None else whole_number("seed", seed, 0)
+    return int(np.random.SeedSequence(entropy, spawn_key=[purpose]).generate_state(1, np.uint64)[0])
+
+
+def branch(key: Key, index: Key) -> Key:
+    """A key's child: output `index` of SplitMix64 (Steele, Lea and Flood, 2014) started at the key."""
+    x: Any = (key + 0x9E3779B97F4A7C15 + index * 0x9E3779B97F4A7C15) & 0xFFFFFFFFFFFFFFFF
+    x = ((x ^ (x >> 30)) * 0xBF58476D1CE4E5B9) & 0xFFFFFFFFFFFFFFFF
+    x = ((x ^ (x >> 27)) * 0x94D049BB133111EB) & 0xFFFFFFFFFFFFFFFF
+    child: Key = x ^ (x >> 31)
+    return child
+
+
+def branches(key: int, start: int, stop: int) -> NDArray[np.uint64]:
+    """A key's children from `start` up to `stop`."""
+    return branch(np.array([key], np.uint64), np.arange(start, stop, dtype=np.uint64))
+
+
+def faces(game_key: int, turn: int, roll: int, seat: int = 0) -> tuple[int, ...]:
+    """The five faces of one roll (0, 1 or 2) of a turn. Rolling k dice takes the first k."""
+    return drawn_faces(branch(game_key, seat * DRAWS_A_SEAT + turn * ROLLS_A_TURN + roll) % N_DRAWS)

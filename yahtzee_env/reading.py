@@ -1,0 +1,80 @@
+"""Dice, boxes and cards, read as people type them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from yahtzee_env.boxes import UPPER, Dice
+from yahtzee_env.dice import N_DICE
+from yahtzee_env.errors import InputError, number_in, quoted, unknown, whole_number
+
+BONUSES = "yahtzee_bonuses"
+
+_OTHER_NAMES = {
+    **{box.name: [f"{box.face}s", box.name.removesuffix("s")] for box in UPPER},
+    "ones": ["1s", "one", "aces", "ace"],
+    "sixes": ["6s", "six"],
+    "one_pair": ["1 pair", "pair"],
+    "two_pairs": ["2 pairs", "2 pair", "two pair"],
+    "three_of_a_kind": ["3 of a kind", "3 of kind", "3 kind", "three kind", "3k", "3oak"],
+    "four_of_a_kind": ["4 of a kind", "4 of kind", "4 kind", "four kind", "4k", "4oak"],
+    "full_house": ["fh", "house"],
+    "small_straight": ["sm straight", "little straight", "short straight", "ss"],
+    "large_straight": ["lg straight", "big straight", "long straight", "ls"],
+    "yahtzee": ["yatzy", "mohtzee", "5 of a kind", "five of a kind"],
+    BONUSES: ["yahtzee bonus"],
+}
+_PIPS = str.maketrans("\u2680\u2681\u2682\u2683\u2684\u2685", "123456")
+
+
+def plain(text: str) -> str:
+    """Text in lower case, with wide digits and odd spaces made ordinary and no byte-order mark."""
+    return unicodedata.normalize("NFKC", text).replace("\ufeff", "").lower().strip()
+
+
+def read_faces(dice: str | Iterable[int]) -> Dice:
+    """Any number of dice, in the order given: `11666`, `1,1,6,6,6`, `6 1 6 1 6`, or numbers."""
+    if isinstance(dice, str):
+        marks = re.sub(r"[\s,;\[\]()]|(?<=\d)[-/](?=\d)", "", plain(dice).translate(_PIPS))
+        faces: Iterable[object] = map(number_in, marks)
+    elif isinstance(dice, Iterable):
+        faces = dice
+    else:
+        raise InputError(f"Dice must be text or a list, like [1, 1, 6, 6, 6], not {quoted(dice)}.")
+    return tuple(whole_number("Each die", face, 1, 6) for face in faces)
+
+
+def read_dice(dice: str | Iterable[int]) -> Dice:
+    """Five dice, sorted."""
+    faces = read_faces(dice)
+    if len(faces) != N_DICE:
+        raise InputError(f"A roll has five dice, like 11666, but {quoted(dice)} has {len(faces)}.")
+    return tuple(sorted(faces))
+
+
+def read_box(text: object, names: Iterable[str]) -> str:
+    """Which of `names` is meant by `Full House`, `full-house`, `aces` or `3 of a kind`."""
+    wanted = _letters(str(text))
+    for name in names:
+        if wanted in map(_letters, [name, *_OTHER_NAMES.get(name, [])]):
+            return name
+    raise unknown("box", text, names)
+
+
+def read_entries(text: str) -> list[tuple[str, int | str]]:
+    """The boxes and points in `fours=8, Full House: 25; aces 3`."""
+    entries = []
+    # An entry ends at a separator, or at the space after "=8".
+    for part in re.split(r"[,;\n]", re.sub(r"([=:]\s*\d+)\s+", r"\1,", plain(text).strip("{}"))):
+        if part := part.strip():
+            name, *points = re.split("[=:]", part, maxsplit=1)
+            if not points:
+                name, *points = part.rsplit(maxsplit=1)
+            if not points or not (points[0].strip() and ("=" in part or ":" in part or points[0].isdigit())):
+                raise InputError(f"The entry {quoted(part)} has no points. Write it like fours=8,yahtzee=50.")
+            entries.append((name.strip(), number_in(points[0])))
+    return entries
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", plain(text))

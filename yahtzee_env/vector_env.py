@@ -1,0 +1,178 @@
+"""`Yahtzee-v0` as a Gymnasium vector environment, on the compiled batch."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from yahtzee_env import drawing
+from yahtzee_env.arguments import METADATA, Arguments, Start
+from yahtzee_env.batch import Batch
+from yahtzee_env.card import Card
+from yahtzee_env.dice import ROLL_DICE
+from yahtzee_env.errors import InputError, unknown, whole_number
+from yahtzee_env.luck import branch, branches, seed_key
+from yahtzee_env.observation import as_dict
+from yahtzee_env.position import Positions
+from yahtzee_env.rules import RulesLike, as_rules
+from yahtzee_env.states import Ints, Mask
+
+Seeds = int | Sequence[int | None] | None
+
+
+class YahtzeeVectorEnv(VectorEnv[Any, Any, Any]):
+    """`num_envs` games of `Yahtzee-v0`. It takes the single environment's arguments, and `autoreset_mode`."""
+
+    metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        rules: RulesLike = "official",
+        observation: str = "vector",
+        distinct_holds: bool = True,
+        on_illegal: str = "forfeit",
+        render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    ) -> None:
+        self.num_envs = whole_number("num_envs", num_envs, 1)
+        self.rules = as_rules(rules)
+        self.render_mode = render_mode
+        self.autoreset_mode = _autoreset_mode(autoreset_mode)
+        self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
+        self._arguments = Arguments(self.rules, observation, distinct_holds, on_illegal, render_mode)
+        self._batch = Batch(self.rules, self.num_envs)
+        self.single_observation_space, self.single_action_space = self._arguments.spaces()
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._slot_keys = branches(seed_key(None), 0, self.num_envs)
+        self._games = np.zeros(self.num_envs, np.uint64)
+        self._started = False
+
+    def reset(
+        self, *, seed: Seeds = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Start every game, or those in `options["reset_mask"]`. `seed` is one seed, or one a slot."""
+        options = dict(options or {})
+        chosen = self._reset_mask(options.pop("reset_mask", None))
+        start = Start.read(self.rules, options)
+        which = np.flatnonzero(chosen)
+        self._seed(seed, which)
+        self._start_games(which, start)
+        self._started = True
+        return self._show(np.zeros(self.num_envs, bool), chosen)
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        self._require_reset()
+        batch, playing = self._batch, self._batch.playing
+        if self.autoreset_mode is AutoresetMode.DISABLED and not playing.all():
+            raise ResetNeeded(
+                f"Game {playing.argmin()} is over. Call reset(options={{'reset_mask': terminated}}) first."
+            )
+        rewards, illegal = batch.step(actions, forfeit=self._arguments.on_illegal == "forfeit")
+        terminated, final = playing & ~batch.playing, {}
+        if self.autoreset_mode is AutoresetMode.NEXT_STEP:
+            self._start_games(np.flatnonzero(~playing))
+        elif self.autoreset_mode is AutoresetMode.SAME_STEP and terminated.any():
+            final = self._final(terminated, illegal)
+            illegal = illegal & ~terminated
+            self._start_games(np.flatnonzero(terminated))
+        observations, info = self._show(illegal, np.ones(self.num_envs, bool))
+        return observations, rewards, terminated, np.zeros(self.num_envs, bool), info | final
+
+    def action_masks(self) -> Mask:
+        """The actions on offer, as booleans: [game, action]."""
+        self._require_reset()
+        return self._batch.masks(self._arguments.distinct_holds)
+
+    @property
+    def positions(self) -> Positions:
+        """Each game's `Position`, as a sequence that `Solution.action_values` reads at full speed."""
+        self._require_reset()
+        return self._batch.positions()
+
+    @property
+    def cards(self) -> tuple[Card, ...]:
+        self._require_reset()
+        return tuple(map(self._batch.card, range(self.num_envs)))
+
+    def render(self) -> tuple[Any, ...]:
+        games = zip(self.cards, self.positions, strict=True)
+        return tuple(drawing.render(self.render_mode, card, position) for card, position in games)
+
+    def _require_reset(self) -> None:
+        if not self._started:
+            raise ResetNeeded("No game has started. Call reset() first.")
+
+    def _reset_mask(self, given: Any) -> Mask:
+        if given is None:
+            return np.ones(self.num_envs, bool)
+        mask = np.asarray(given)
+        if mask.shape != (self.num_envs,) or mask.dtype != bool:
+            raise InputError(f"reset_mask must be {self.num_envs} booleans, not {mask.dtype} {mask.shape}.")
+        if not mask.all():
+            self._require_reset()
+        return mask
+
+    def _seed(self, seed: Any, which: Ints) -> None:
+        if np.ndim(seed):
+            if len(seed) != self.num_envs:
+                raise InputError(f"Give one seed, or one for each of {self.num_envs} games, not {len(seed)}.")
+            which = np.array([slot for slot in which if seed[slot] is not None], np.int64)
+            self._slot_keys[which] = np.array([branch(seed_key(seed[slot]), 0) for slot in which], np.uint64)
+            self._games[which] = 0
+        elif seed is not None:
+            self._slot_keys[which] = branches(seed_key(seed), 0, self.num_envs)[which]
+            self._games[which] = 0
+            super().reset(seed=int(seed))
+
+    def _start_games(self, which: Ints, start: Start | None = None) -> None:
+        if len(which):
+            self._batch.reset(branch(self._slot_keys[which], self._games[which]), which, start)
+            self._games[which] += 1
+
+    def _observe(self, which: Ints | None = None) -> Any:
+        if self._arguments.observation == "vector":
+            return self._batch.vectors(which)
+        return as_dict(self.rules, *self._batch.positions(which).states)
+
+    def _info(self, illegal: Mask, present: Mask) -> dict[str, Any]:
+        info = {
+            "action_mask": self._batch.masks(self._arguments.distinct_holds).view(np.int8),
+            "dice": ROLL_DICE.take(self._batch.states.roll, axis=0),
+            "rolls_left": self._batch.states.rolls_left.copy(),
+            "score": self._batch.games.total.copy(),
+            "illegal_action": illegal,
+        }
+        return info | {f"_{key}": present.copy() for key in info}
+
+    def _show(self, illegal: Mask, present: Mask) -> tuple[Any, dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
+        return self._observe(), self._info(illegal, present)
+
+    def _final(self, terminated: Mask, illegal: Mask) -> dict[str, Any]:
+        """The ends of games, laid out as `SyncVectorEnv` does: an object array, None where a game goes on."""
+        which = np.flatnonzero(terminated)
+        rows = self._observe(which)
+        if isinstance(rows, dict):
+            rows = [dict(zip(rows, row, strict=True)) for row in zip(*rows.values(), strict=True)]
+        observations = np.full(self.num_envs, None, object)
+        observations[which] = np.fromiter(rows, object, len(which))
+        return {
+            "final_obs": observations,
+            "_final_obs": terminated.copy(),
+            "final_info": self._info(illegal, terminated),
+            "_final_info": terminated.copy(),
+        }
+
+
+def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
+    """Takes Gymnasium's enum or its value, and `same-step` or `same_step` too."""
+    for known in AutoresetMode:
+        if mode is known or str(mode).lower().replace("-", "").replace("_", "") == known.value.lower():
+            return known
+    raise unknown("autoreset_mode", mode, ["next-step", "same-step", "disabled"])
