@@ -1,0 +1,102 @@
+"""A training run's settings. docs/training.md explains each; the defaults are `configs/default.yaml`."""
+
+import re
+from decimal import Decimal
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from yahtzee_env.rules import Rules
+
+FORMAT = 1
+_SUFFIXES = {"": 1, "k": 10**3, "m": 10**6}
+
+
+def _number(value: Any) -> Any:
+    """Reads `3e-4`, `10_000_000` and `10M`; anything else is left for the type check."""
+    text = re.sub(r"[_\s]", "", value.lower()) if isinstance(value, str) else ""
+    if not (
+        match := re.fullmatch(r"([+-]?(?:\d{1,20}\.?\d{0,20}|\.\d{1,20})(?:e[+-]?\d{1,2})?)([km]?)", text)
+    ):
+        return value
+    number = Decimal(match[1]) * _SUFFIXES[match[2]]
+    return int(number) if number == number.to_integral_value() else float(number)
+
+
+def _whole(value: Any) -> Any:
+    """Also reads `10,000` and `10.000`: in a whole number, either mark can only group thousands."""
+    grouped = isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}([,.]\d{3})+", value.strip())
+    return _number(re.sub("[,.]", "", value) if grouped else value)
+
+
+def _list(value: Any) -> Any:
+    """Reads `[128, 128]` and `128,128` on a command line."""
+    return value.strip("[] ").replace(",", " ").split() if isinstance(value, str) else value
+
+
+Whole = Annotated[int, Field(strict=True), BeforeValidator(_whole)]
+Count = Annotated[Whole, Field(ge=1, le=10**12)]
+Real = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=0), BeforeValidator(_number)]
+Positive = Annotated[Real, Field(gt=0)]
+Share = Annotated[Real, Field(le=1)]
+Widths = Annotated[
+    list[Annotated[Count, Field(le=4096)]], Field(min_length=1, max_length=16), BeforeValidator(_list)
+]
+
+
+class Config(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    format: Annotated[Whole, Field(ge=FORMAT, le=FORMAT)] = FORMAT
+    rules: Annotated[str, AfterValidator(lambda text: str(Rules(text)))] = "official"
+    seed: Annotated[Whole, Field(ge=0, lt=2**32)] = 0
+    steps: Count = 6_000_000
+
+    policy: Literal["yahtzee", "mlp"] = "yahtzee"
+    actor_layers: Widths = [192, 192]
+    critic_layers: Widths = [192, 192]
+
+    n_envs: Count = 512
+    n_steps: Count = 8
+    batch_size: Annotated[Count, Field(ge=2)] = 1024
+    n_epochs: Count = 1
+    average_rolls: bool = True
+    gamma: Share = 1.0
+    gae_lambda: Share = 0.4
+    reward_scale: Positive = 0.02
+    clip_range: Positive = 0.2
+    vf_coef: Real = 3.0
+    ent_coef: Positive = 0.3
+    final_ent_coef: Positive = 0.05
+
+    optimizer: Literal["muon", "adam"] = "muon"
+    learning_rate: Positive = 5e-3
+    warmup: Annotated[Real, Field(lt=1)] = 0.02
+    weight_decay: Real = 0.0
+    max_grad_norm: Positive = 1.0
+
+    validations: Count = 10
+    validation_games: Annotated[Count, Field(ge=2)] = 1000
+    evaluation_games: Annotated[Count, Field(ge=2, le=10**9)] = 10_000
+    threads: Annotated[Count, Field(le=256)] = 2
+    device: str = "cpu"
+
+    @property
+    def rollout_size(self) -> int:
+        return self.n_envs * self.n_steps
+
+    @property
+    def rollouts(self) -> int:
+        """Steps round down to whole rollouts, so that no schedule runs past its end."""
+        return self.steps // self.rollout_size
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        rollout = f"n_envs x n_steps = {self.rollout_size:,}"
+        if not self.rollouts:
+            raise ValueError(f"steps ({self.steps:,}) must be at least one rollout: {rollout}.")
+        if self.rollout_size % self.batch_size:
+            raise ValueError(f"batch_size ({self.batch_size:,}) must divide the rollout: {rollout}.")
+        if self.average_rolls and self.policy != "yahtzee":
+            raise ValueError("average_rolls needs policy: yahtzee. Set average_rolls to false.")
+        return self

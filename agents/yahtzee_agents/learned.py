@@ -1,0 +1,75 @@
+"""A trained policy in NumPy, so that playing needs no torch. It uses one forward pass and no search."""
+
+import numpy as np
+
+from yahtzee_agents.base import BaseAgent
+from yahtzee_agents.outputs import POINTS_SCALE, output_count, output_of_action
+from yahtzee_agents.weights import Weights
+from yahtzee_env.dice import N_HOLDS
+from yahtzee_env.errors import InputError
+from yahtzee_env.observation import Floats, encoder
+from yahtzee_env.position import Positions
+from yahtzee_env.rules import Rules
+from yahtzee_env.states import Ints, Mask
+
+
+def silu(x: Floats) -> Floats:
+    half: Floats = x * np.float32(0.5)  # this form cannot overflow
+    return half + half * np.tanh(half)
+
+
+class LearnedAgent(BaseAgent):
+    """Plays the policy's most likely move among those on offer."""
+
+    def __init__(self, weights: Weights, rules: Rules, seed: int | None = None) -> None:
+        super().__init__(rules, seed)
+        self.trained_under = Rules(weights.header.rules)
+        if self.trained_under.boxes != rules.boxes:
+            raise InputError(
+                f"This agent learned {self.trained_under}, whose card differs from that of {rules}. "
+                f"Use the rules {self.trained_under} (--rules {self.trained_under})."
+            )
+        self._by_meaning = weights.header.policy == "yahtzee"
+        try:
+            self._read(weights.tensors)
+        except (KeyError, ValueError):
+            raise InputError("These weights are damaged: their layers do not make a policy.") from None
+
+    def act(self, positions: Positions, mask: Mask, rng: np.random.Generator) -> Ints:
+        actions: Ints = np.where(mask, self._logits(positions), -np.inf).argmax(axis=1)
+        return actions
+
+    def sample(self, positions: Positions, mask: Mask, rng: np.random.Generator) -> Ints:
+        noisy = self._logits(positions) + rng.gumbel(size=mask.shape)
+        actions: Ints = np.where(mask, noisy, -np.inf).argmax(axis=1)
+        return actions
+
+    def _read(self, tensors: dict[str, Floats]) -> None:
+        # Both policies have Stable-Baselines3's layer names; the odd numbers are activations.
+        names: list[str] = []
+        while f"{(name := f'mlp_extractor.policy_net.{2 * len(names)}')}.weight" in tensors:
+            names.append(name)
+        self._layers = [
+            (tensors[f"{n}.weight"].T.copy(), tensors[f"{n}.bias"]) for n in [*names, "action_net"]
+        ]
+        n_boxes = len(self.rules.boxes)
+        self._points_weight = tensors["points_weight"].reshape(n_boxes) if self._by_meaning else None
+        outputs = self._outputs(np.zeros((1, encoder(self.rules).layout.size), np.float32))
+        expected = output_count(n_boxes) if self._by_meaning else N_HOLDS + n_boxes
+        if outputs.shape != (1, expected) or not all(np.isfinite(t).all() for t in tensors.values()):
+            raise ValueError
+
+    def _outputs(self, vectors: Floats) -> Floats:
+        *hidden, (last_weight, last_bias) = self._layers
+        for weight, bias in hidden:
+            vectors = (silu if self._by_meaning else np.tanh)(vectors @ weight + bias)
+        return vectors @ last_weight + last_bias
+
+    def _logits(self, positions: Positions) -> Floats:
+        coder = encoder(self.rules)
+        vectors = coder.encode(positions.states)
+        logits = self._outputs(vectors)
+        if self._points_weight is not None:
+            logits = np.take_along_axis(logits, output_of_action(coder.layout, vectors), axis=1)
+            logits[:, N_HOLDS:] += POINTS_SCALE * self._points_weight * vectors[:, coder.layout.points]
+        return logits

@@ -1,0 +1,32 @@
+"""Which of the policy's outputs is each action's logit. The torch policy and its NumPy twin share this.
+
+Outputs go by meaning, not by place: one for each keep, and one for each box and grade of score. So
+"keep three sixes" is learned once, whatever the other dice are.
+"""
+
+import numpy as np
+
+from yahtzee_env.dice import FIRST_ROLL, KEEP_OF_HOLD, N_DICE, N_HOLDS
+from yahtzee_env.observation import Floats, Layout, rolls_shown
+from yahtzee_env.states import Ints
+
+# A grade is a box's points in fifths of its most, rounded up. In an upper box, that is the count of its face.
+GRADES = N_DICE + 1
+FIRST_BOX_OUTPUT = FIRST_ROLL + 1  # holding all five has one output, whatever the dice
+POINTS_SCALE = 10.0  # lets the learned weights on the points grow as fast as the rest
+
+_HOLD_OUTPUTS = np.minimum(KEEP_OF_HOLD, FIRST_ROLL)
+
+
+def output_count(n_boxes: int) -> int:
+    return FIRST_BOX_OUTPUT + GRADES * n_boxes
+
+
+def output_of_action(layout: Layout, vectors: Floats) -> Ints:
+    """[observation, action]: an index into the outputs."""
+    points = vectors[:, layout.points]
+    outputs = np.empty((len(vectors), N_HOLDS + points.shape[1]), np.int64)
+    outputs[:, :N_HOLDS] = _HOLD_OUTPUTS[rolls_shown(layout, vectors)]
+    outputs[:, N_HOLDS:] = np.ceil(points * N_DICE - 1e-3)
+    outputs[:, N_HOLDS:] += FIRST_BOX_OUTPUT + GRADES * np.arange(points.shape[1])
+    return outputs

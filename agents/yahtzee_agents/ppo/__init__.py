@@ -1,0 +1,10 @@
+"""PPO training on Stable-Baselines3. It needs the `train` extra."""
+
+from yahtzee_agents.extras import require_extra
+
+require_extra("train")
+
+from yahtzee_agents.ppo.policy import YahtzeePolicy  # noqa: E402
+from yahtzee_agents.ppo.vec_env import make_vec_env  # noqa: E402
+
+__all__ = ["YahtzeePolicy", "make_vec_env"]

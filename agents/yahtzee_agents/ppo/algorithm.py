@@ -1,0 +1,109 @@
+"""`MaskablePPO`, set up from a config. The update itself is the stock one."""
+
+from typing import Any
+
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.utils import obs_as_tensor
+
+from yahtzee_agents.config import Config
+from yahtzee_agents.ppo.buffer import YahtzeeBuffer
+from yahtzee_agents.ppo.optimizer import Muon
+from yahtzee_agents.ppo.policy import YahtzeePolicy
+from yahtzee_agents.ppo.vec_env import make_vec_env
+from yahtzee_env.errors import InputError
+
+
+def learning_rate(config: Config, done: float) -> float:
+    """A linear rise over the warm-up, then a linear fall to zero. `done` runs from 0 to 1."""
+    share = done / config.warmup if done < config.warmup else (1 - done) / (1 - config.warmup)
+    return config.learning_rate * max(share, 0.0)
+
+
+def entropy_weight(config: Config, done: float) -> float:
+    """An exponential fall from `ent_coef` to `final_ent_coef`."""
+    return float(config.ent_coef * (config.final_ent_coef / config.ent_coef) ** min(done, 1.0))
+
+
+class YahtzeePPO(MaskablePPO):
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        ours = config.policy == "yahtzee"
+        policy_kwargs: dict[str, Any] = {"net_arch": {"pi": config.actor_layers, "vf": config.critic_layers}}
+        super().__init__(
+            YahtzeePolicy if ours else "MlpPolicy",
+            make_vec_env(config.n_envs, rules=config.rules),
+            learning_rate=lambda remaining: learning_rate(config, self._done()),
+            n_steps=config.n_steps,
+            batch_size=config.batch_size,
+            n_epochs=config.n_epochs,
+            gamma=config.gamma,
+            gae_lambda=config.gae_lambda,
+            clip_range=config.clip_range,
+            vf_coef=config.vf_coef,
+            max_grad_norm=config.max_grad_norm,
+            rollout_buffer_class=YahtzeeBuffer,
+            rollout_buffer_kwargs={"average_rolls": config.average_rolls},
+            stats_window_size=1000,
+            policy_kwargs=policy_kwargs | ({"reward_scale": config.reward_scale} if ours else {}),
+            seed=config.seed,
+            device=config.device,
+        )
+        hidden = {id(p): p for p in self.policy.mlp_extractor.parameters() if p.ndim == 2}
+        matrices = hidden if config.optimizer == "muon" else {}
+        others = [p for p in self.policy.parameters() if id(p) not in matrices]
+        self.policy.optimizer = Muon(
+            list(matrices.values()), others, weight_decay=config.weight_decay, fused=True
+        )
+
+    def _done(self) -> float:
+        """How far the run is, at the middle of the latest rollout, so that no update has a rate of zero."""
+        return max(self.num_timesteps / self.config.rollout_size - 0.5, 0) / self.config.rollouts
+
+    def train(self) -> None:
+        self.ent_coef = entropy_weight(self.config, self._done())
+        self.logger.record("train/ent_coef", self.ent_coef)
+        super().train()
+        if not all(parameter.isfinite().all() for parameter in self.policy.parameters()):
+            raise InputError(f"Training diverged at step {self.num_timesteps:,}. Lower learning_rate.")
+
+    @torch.no_grad()
+    def collect_rollouts(
+        self,
+        env: Any,
+        callback: BaseCallback,
+        rollout_buffer: Any,
+        n_rollout_steps: int,
+        use_masking: bool = True,
+    ) -> bool:
+        """As the stock method, but with no loops over games, and the critic left to the buffer."""
+        rollout_buffer.reset()
+        callback.on_rollout_start()
+        no_values = torch.zeros(env.num_envs)
+        for _ in range(n_rollout_steps):
+            observations: Any = self._last_obs
+            masks = env.action_masks()
+            distribution = self.policy.get_distribution(obs_as_tensor(observations, self.device), masks)
+            chosen = distribution.sample()
+            actions = chosen.numpy(force=True)
+            self._last_obs, rewards, dones, infos = env.step(actions)
+            self.num_timesteps += env.num_envs
+            if not callback.on_step():
+                return False
+            self._update_info_buffer([infos[game] for game in dones.nonzero()[0]])
+            rewards = rewards * self.config.reward_scale
+            log_probs = distribution.log_prob(chosen)
+            rollout_buffer.add(
+                observations,
+                actions,
+                rewards,
+                self._last_episode_starts,
+                no_values,
+                log_probs,
+                action_masks=masks,
+            )
+            self._last_episode_starts = dones
+        rollout_buffer.finish(self.policy, self._last_obs, dones)
+        callback.on_rollout_end()
+        return True

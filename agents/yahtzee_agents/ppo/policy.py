@@ -1,0 +1,134 @@
+"""An actor and a critic made for this game. They see the vector observation and nothing else."""
+
+from itertools import pairwise
+from typing import Any
+
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.type_aliases import Schedule
+from torch import Tensor, nn
+
+from yahtzee_agents.outputs import POINTS_SCALE, output_count, output_of_action
+from yahtzee_agents.ppo.distribution import LeanDistribution
+from yahtzee_env.dice import N_HOLDS, N_ROLLS
+from yahtzee_env.errors import InputError
+from yahtzee_env.observation import Layout, rolls_shown
+
+POINTS_A_UNIT = 50.0  # the critic's outputs are in this unit, which keeps them near one
+POINTS_A_TURN = 15.0  # the critic's first guess
+
+
+def layers(widths: list[int]) -> nn.Sequential:
+    return nn.Sequential(*(part for pair in pairwise(widths) for part in (nn.Linear(*pair), nn.SiLU())))
+
+
+class YahtzeePolicy(MaskableActorCriticPolicy):
+    """A policy for `MaskablePPO`, under any rules: `MaskablePPO(YahtzeePolicy, env)`.
+
+    The actor has an output for each keep and each grade of each box. The critic does not see the dice: it
+    gives a level for the card and the rolls left, and an offset for each of the 252 rolls.
+
+    `net_arch` is a list of widths, or a dict with one for `pi` and one for `vf`. `reward_scale` is the
+    reward for one point.
+    """
+
+    def __init__(
+        self,
+        observation_space: spaces.Space[Any],
+        action_space: spaces.Discrete,
+        lr_schedule: Schedule,
+        net_arch: list[int] | dict[str, list[int]] | None = None,
+        reward_scale: float = 1.0,
+        optimizer_class: type[torch.optim.Optimizer] = torch.optim.Adam,
+        optimizer_kwargs: dict[str, Any] | None = None,
+    ) -> None:
+        self.n_boxes = int(action_space.n) - N_HOLDS
+        self.layout = Layout.of(self.n_boxes)
+        self.reward_scale = reward_scale
+        if observation_space.shape != (self.layout.size,):
+            raise InputError(f"YahtzeePolicy needs Yahtzee-v0's vector observation, not {observation_space}.")
+        super().__init__(
+            observation_space,
+            action_space,
+            lr_schedule,
+            net_arch or [192, 192],
+            nn.SiLU,
+            optimizer_class=optimizer_class,
+            optimizer_kwargs=optimizer_kwargs,
+        )
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        arch = self.net_arch
+        actor, critic = (arch["pi"], arch["vf"]) if isinstance(arch, dict) else (arch, arch)
+        self.mlp_extractor = nn.ModuleDict(  # type: ignore[assignment]
+            {
+                "policy_net": layers([self.layout.size, *actor]),
+                "value_net": layers([self.layout.faces.start, *critic]),
+            }
+        )
+        self.action_net = nn.Linear(actor[-1], output_count(self.n_boxes))
+        self.points_weight = nn.Parameter(torch.zeros(self.n_boxes))
+        self.value_net = nn.Linear(critic[-1], 1)
+        self.roll_net = nn.Linear(critic[-1], N_ROLLS)
+        self.mlp_extractor.apply(lambda module: self.init_weights(module, gain=2**0.5))
+        for head in (self.action_net, self.value_net, self.roll_net):
+            self.init_weights(head, gain=0.01)
+        self.action_dist = LeanDistribution(N_HOLDS + self.n_boxes)
+        self.optimizer = self.optimizer_class(self.parameters(), lr=lr_schedule(1), **self.optimizer_kwargs)  # type: ignore[call-arg]
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        names = (
+            "observation_space",
+            "action_space",
+            "net_arch",
+            "reward_scale",
+            "optimizer_class",
+            "optimizer_kwargs",
+        )
+        return {"lr_schedule": self._dummy_schedule} | {name: getattr(self, name) for name in names}
+
+    def get_distribution(self, obs: Any, action_masks: Any = None) -> LeanDistribution:
+        obs = obs.float()
+        outputs = self.action_net(self.mlp_extractor.policy_net(obs))
+        index = torch.as_tensor(output_of_action(self.layout, obs.numpy(force=True)), device=obs.device)
+        by_points = obs[:, self.layout.points] * (POINTS_SCALE * self.points_weight)
+        logits = outputs.gather(1, index) + nn.functional.pad(by_points, (N_HOLDS, 0))
+        distribution = LeanDistribution(logits.shape[1]).proba_distribution(logits)
+        distribution.apply_masking(action_masks)
+        return distribution
+
+    def predict_values(self, obs: Any) -> Tensor:
+        return self.values_and_averages(obs)[0].unsqueeze(1)
+
+    def values_and_averages(
+        self, obs: Tensor, odds: Tensor | None = None, rows: Tensor | None = None
+    ) -> tuple[Tensor, ...]:
+        """Each position's value and, given `odds[row, roll]`, its mean over the rolls by its row's odds."""
+        obs = obs.float()
+        hidden = self.mlp_extractor.value_net(obs[:, : self.layout.faces.start])
+        first_guess = obs[:, self.layout.turns_left] * (self.n_boxes * POINTS_A_TURN / POINTS_A_UNIT)
+        level: Tensor = (self.value_net(hidden) + first_guess).squeeze(1)
+
+        def value(weight: Tensor, bias: Tensor, index: Tensor) -> Tensor:
+            offset: Tensor = (weight.index_select(0, index) * hidden).sum(dim=1) + bias.index_select(0, index)
+            return (level + offset) * (POINTS_A_UNIT * self.reward_scale)
+
+        rolls = torch.as_tensor(rolls_shown(self.layout, obs.numpy(force=True)), device=obs.device)
+        values = value(self.roll_net.weight, self.roll_net.bias, rolls)
+        if odds is None or rows is None:
+            return (values,)
+        return values, value(odds @ self.roll_net.weight, odds @ self.roll_net.bias, rows)
+
+    def forward(
+        self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        distribution = self.get_distribution(obs, action_masks)
+        actions = distribution.get_actions(deterministic)
+        return actions, self.predict_values(obs), distribution.log_prob(actions)
+
+    def evaluate_actions(
+        self, obs: Tensor, actions: Tensor, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        distribution = self.get_distribution(obs, action_masks)
+        return self.predict_values(obs), distribution.log_prob(actions), distribution.entropy()

@@ -1,0 +1,142 @@
+"""The compiled batch as a Stable-Baselines3 `VecEnv`."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
+
+from yahtzee_env.errors import InputError, whole_number
+from yahtzee_env.vector_env import YahtzeeVectorEnv
+
+# The single environment's names for what the batch has a row of for each game.
+BY_GAME = {"position": "positions", "card": "cards"}
+METHODS = ("action_masks", "render")
+
+
+def make_vec_env(n_envs: int, seed: int | None = None, **env_arguments: Any) -> "YahtzeeVecEnv":
+    """`n_envs` games of `Yahtzee-v0` for Stable-Baselines3. It takes the environment's arguments."""
+    n_envs = whole_number("n_envs", n_envs, 1)
+    env = YahtzeeVecEnv(YahtzeeVectorEnv(n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **env_arguments))
+    if seed is not None:
+        env.seed(seed)
+    return env
+
+
+class YahtzeeVecEnv(VecEnv):
+    """Gives `terminal_observation` and `info["episode"]`, so it needs no `Monitor`."""
+
+    def __init__(self, games: YahtzeeVectorEnv) -> None:
+        self.games = games
+        super().__init__(games.num_envs, games.single_observation_space, games.single_action_space)
+        self.metadata["render_fps"] = games.metadata["render_fps"]
+        self._seed: int | None = None
+        self._returns = np.zeros(self.num_envs)
+        self._lengths = np.zeros(self.num_envs, np.int64)
+        self._began = time.time()
+
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        """Seed the next reset. The slots share one seed, since `seed + i` would let runs share games."""
+        self._seed = (
+            int(np.random.default_rng().integers(2**32)) if seed is None else whole_number("seed", seed, 0)
+        )
+        return [self._seed] * self.num_envs
+
+    def reset(self) -> Any:
+        if all(options is self._options[0] or not (options or self._options[0]) for options in self._options):
+            observations, info = self.games.reset(seed=self._seed, options=self._options[0])
+        else:
+            observations, info = self._reset_one_by_one()
+        self._seed = None
+        self._reset_options()
+        self._returns[:], self._lengths[:] = 0, 0
+        self.reset_infos = _by_game(info)
+        return observations
+
+    def step_async(self, actions: Any) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, dones, _, info = self.games.step(self._actions)
+        self._returns += rewards
+        self._lengths += 1
+        infos = _by_game(info)
+        if len(ended := np.flatnonzero(dones)):
+            for game, last in zip(ended.tolist(), _by_game(info["final_info"], ended), strict=True):
+                self.reset_infos[game], infos[game] = infos[game], last
+                last["terminal_observation"] = info["final_obs"][game]
+                last["TimeLimit.truncated"] = False
+                last["episode"] = {
+                    "r": float(self._returns[game]),
+                    "l": int(self._lengths[game]),
+                    "t": time.time() - self._began,
+                }
+            self._returns[ended], self._lengths[ended] = 0, 0
+        return observations, rewards.astype(np.float32), dones, infos
+
+    def action_masks(self) -> Any:
+        """[game, action]."""
+        return self.games.action_masks()
+
+    def has_attr(self, attr_name: str) -> bool:
+        return attr_name in BY_GAME or hasattr(self.games, attr_name)
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        if attr_name in BY_GAME:
+            rows = getattr(self.games, BY_GAME[attr_name])
+            return [rows[game] for game in self._get_indices(indices)]
+        value = getattr(self.games, f"single_{attr_name}" if attr_name.endswith("_space") else attr_name)
+        return [value for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise AttributeError(f"Cannot set {attr_name!r} on the batch's games. Pass it to make_vec_env.")
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        if method_name not in METHODS:
+            raise AttributeError(f"The batch's games have no method {method_name!r}; they have {METHODS}.")
+        rows = getattr(self.games, method_name)(*args, **kwargs)
+        return list(rows) if indices is None else [rows[game] for game in self._get_indices(indices)]
+
+    def env_is_wrapped(
+        self, wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
+    ) -> list[bool]:
+        # Evaluation asks for a `Monitor` to learn whether `info["episode"]` can be trusted.
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]
+
+    def get_images(self) -> Sequence[Any]:
+        return self.games.render()
+
+    def close(self) -> None:
+        self.games.close()
+
+    def _reset_one_by_one(self) -> tuple[Any, dict[str, Any]]:
+        if len(self._options) != self.num_envs:
+            raise InputError(f"Give one dict of options, or {self.num_envs}, not {len(self._options)}.")
+        if self._seed is None and not self.reset_infos[0]:
+            self.seed()
+        if self._seed is not None:
+            self.games.reset(seed=self._seed)
+        for game, options in enumerate(self._options):
+            only = np.arange(self.num_envs) == game
+            result = self.games.reset(seed=self._seed, options=options | {"reset_mask": only})
+        return result
+
+
+def _by_game(info: dict[str, Any], games: Any = slice(None)) -> list[dict[str, Any]]:
+    """Stable-Baselines3 wants a dict for each game."""
+    columns = (
+        info["action_mask"][games],
+        info["dice"][games],
+        *(info[key][games].tolist() for key in ("rolls_left", "score", "illegal_action")),
+    )
+    return [
+        {"action_mask": mask, "dice": dice, "rolls_left": left, "score": score, "illegal_action": illegal}
+        for mask, dice, left, score, illegal in zip(*columns, strict=True)
+    ]

@@ -1,0 +1,7 @@
+"""The same as `yahtzee train`."""
+
+import sys
+
+from yahtzee_app.main import main
+
+main(["train", *sys.argv[1:]])

@@ -1,0 +1,7 @@
+"""The same as `yahtzee watch`."""
+
+import sys
+
+from yahtzee_app.main import main
+
+main(["watch", *sys.argv[1:]])

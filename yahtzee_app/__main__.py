@@ -1,0 +1,3 @@
+from yahtzee_app.main import main
+
+main()

@@ -1,0 +1,142 @@
+"""A judged game, shown as a live table, as plain lines, as a GIF or as JSON."""
+
+import io
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rich.live import Live
+from rich.text import Text
+
+from yahtzee_agents.watching import JudgedMove
+from yahtzee_app.console import console, printable, say
+from yahtzee_env.dice import N_HOLDS
+from yahtzee_env.drawing.picture import picture
+from yahtzee_env.drawing.scene import Scene
+from yahtzee_env.drawing.text import plain_text, rich_text
+from yahtzee_env.files import write_atomically
+from yahtzee_env.position import spaced
+
+RECENT_MOVES = 9
+FINAL_PAUSE = 4.0  # seconds on a GIF's last frame
+
+
+@dataclass(frozen=True)
+class Replay:
+    names: list[str]  # a seat each
+    seed: int
+    moves: list[JudgedMove]
+
+    def animate(self, delay: float) -> None:
+        screen = console()
+        ascii_only = screen.options.ascii_only
+        with Live(console=screen, auto_refresh=False, transient=True) as live:
+            for count, move in enumerate(self.moves, 1):
+                recent = [m for m in self.moves[:count] if m.seat == move.seat][-RECENT_MOVES:]
+                table = rich_text(_scene(move), ascii_only, _move_table(recent))
+                live.update(Text.assemble(self._title(move.seat), "\n", table, no_wrap=True), refresh=True)
+                time.sleep(delay)
+        for seat in range(len(self.names)):
+            mistakes = sorted((m for m in self._moves_of(seat) if m.regret), key=lambda m: -m.regret)
+            notes = (
+                [Text("The costliest moves:", "bold"), *_move_table(mistakes[: RECENT_MOVES - 1])]
+                if mistakes
+                else []
+            )
+            say(self._title(seat))
+            screen.print(rich_text(self._final_scene(seat), ascii_only, notes), no_wrap=True, overflow="crop")
+        self._print_totals()
+
+    def print_moves(self, delay: float) -> None:
+        print(self._title(*range(len(self.names))))
+        several = len(self.names) > 1
+        print(f"\n{'Seat  ' * several}Turn  Dice       {'Move':<30}{'Best move':<23}Lost")
+        for move in self.moves:
+            when = f"{move.seat + 1:>4}  " * several + f"{len(move.card.filled) + 1:>4}"
+            best = move.position.format_move(move.best_action)
+            line = f"{when}  {spaced(move.position.dice)}  {_played(move):<30}{best:<22}{move.regret:5.2f}"
+            print(line, flush=True)
+            time.sleep(delay)
+        for seat in range(len(self.names)):
+            print(f"\n{self._title(seat)}\n{plain_text(self._final_scene(seat))}", end="")
+        self._print_totals()
+
+    def save_gif(self, path: Path, delay: float) -> None:
+        frames, lost = [], [0.0] * len(self.names)
+        for move in self.moves:
+            lost[move.seat] += move.regret
+            notes = [
+                ("Move", _played(move)),
+                ("Best move", move.position.format_move(move.best_action)),
+                ("Points lost", f"{move.regret:.2f}"),
+                ("Lost this game", f"{lost[move.seat]:.2f}"),
+            ]
+            frames.append(picture(_scene(move), self._title(move.seat), notes))
+        for seat, total in enumerate(lost):
+            frames.append(
+                picture(self._final_scene(seat), self._title(seat), [("Lost this game", f"{total:.2f}")])
+            )
+        pauses = [max(delay, 0.02)] * len(self.moves) + [FINAL_PAUSE] * len(self.names)
+        data = io.BytesIO()
+        durations = [round(1000 * pause) for pause in pauses]
+        frames[0].save(data, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
+        write_atomically(path, data.getvalue())
+
+    def as_json(self) -> dict[str, Any]:
+        seats = range(len(self.names))
+        return {
+            "rules": str(self.moves[0].card.rules),
+            "seed": self.seed,
+            "games": 1,
+            "agents": self.names,
+            "scores": [self._final_scene(seat).card.total for seat in seats],
+            "regrets": [self._lost(seat) for seat in seats],
+        }
+
+    def _moves_of(self, seat: int) -> list[JudgedMove]:
+        return [move for move in self.moves if move.seat == seat]
+
+    def _lost(self, seat: int) -> float:
+        return sum(move.regret for move in self._moves_of(seat))
+
+    def _final_scene(self, seat: int) -> Scene:
+        last = self._moves_of(seat)[-1]
+        return Scene(last.card_after, last.position.dice, 0)
+
+    def _title(self, *seats: int) -> str:
+        players = ", ".join(map(self._name, seats))
+        return f"{players} under {self.moves[0].card.rules}, seed {self.seed}"
+
+    def _name(self, seat: int) -> str:
+        return printable(self.names[seat]) + (f" (seat {seat + 1})" if len(self.names) > 1 else "")
+
+    def _print_totals(self) -> None:
+        for seat in range(len(self.names)):
+            total = self._final_scene(seat).card.total
+            say(
+                f"{self._name(seat)} scored {total}, and gave up {self._lost(seat):.2f} expected points.",
+                "bold",
+            )
+
+
+def _scene(move: JudgedMove) -> Scene:
+    return Scene(move.card, move.position.dice, move.position.rolls_left, move.action)
+
+
+def _played(move: JudgedMove) -> str:
+    gained = f" (+{move.card_after.total - move.card.total})" if move.action >= N_HOLDS else ""
+    return move.position.format_move(move.action) + gained
+
+
+def _move_table(moves: list[JudgedMove]) -> list[Text]:
+    """Fits beside the card in 80 columns."""
+    lines = [Text(f"{'Dice':<7}{'Move':<18}{'Best move':<17}{'Lost':>6}", "underline")]
+    for move in moves:
+        played, best = (
+            move.position.format_move(a).removeprefix("score ") for a in (move.action, move.best_action)
+        )
+        style = "green" if not move.regret else "yellow" if move.regret < 1 else "red"
+        dice = "".join(map(str, move.position.dice))
+        lines.append(Text.assemble(f"{dice:<7}{played:<18}", (f"{best:<17}{move.regret:6.2f}", style)))
+    return lines

@@ -1,0 +1,54 @@
+"""`yahtzee watch`."""
+
+import secrets
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from yahtzee_app.agents import load_agent
+from yahtzee_app.console import console, print_json, say, spinner
+from yahtzee_app.options import AGENT_HELP, JsonOption, RulesOption
+
+EXAMPLE = "yahtzee watch runs/first --delay 0.5"
+MAX_DELAY = 60
+DEFAULT_DELAY = 0.8
+
+
+def command(
+    agents: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="AGENT...", help=f"One a seat: {AGENT_HELP}", show_default="optimal"),
+    ] = None,
+    delay: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SECONDS", help="The pause after each move.", show_default=f"{DEFAULT_DELAY}; 0 if piped"
+        ),
+    ] = None,
+    gif: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the game as an animation.")] = None,
+    seed: Annotated[int | None, typer.Option(help="The dice.", show_default="new each time")] = None,
+    rules: RulesOption = "official",
+    as_json: JsonOption = False,
+) -> None:
+    """Watch an agent play, with the best move and the points lost beside each of its own."""
+    from yahtzee_agents.watching import watch
+    from yahtzee_app.replay import Replay
+
+    if delay is not None and not 0 <= delay <= MAX_DELAY:
+        raise typer.BadParameter(f"give 0 to {MAX_DELAY} seconds, not {delay}.", param_hint="--delay")
+    if gif and (gif.is_dir() or gif.suffix.lower() != ".gif" or not gif.parent.is_dir()):
+        raise typer.BadParameter(f"name a .gif file in a folder that exists, not {gif}.", param_hint="--gif")
+    names, seed = agents or ["optimal"], secrets.randbelow(10**6) if seed is None else seed
+    with spinner():
+        replay = Replay(names, seed, list(watch([load_agent(name, rules) for name in names], seed)))
+        if gif:
+            replay.save_gif(gif, delay or DEFAULT_DELAY)
+    if as_json:
+        print_json(replay.as_json())
+    elif console().is_terminal and not console().is_dumb_terminal and not gif:
+        replay.animate(DEFAULT_DELAY if delay is None else delay)
+    else:
+        replay.print_moves(0 if gif else delay or 0)
+    if gif:
+        say(f"Saved {gif}", stderr=True)
