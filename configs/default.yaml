@@ -1,1 +1,35 @@
+# The default recipe, with every setting spelt out. docs/training.md explains them.
+# It uses the odds of the dice (average_rolls), and never the solver.
 format: 1
+rules: official
+seed: 0
+steps: 4.5M
+
+policy: yahtzee
+actor_layers: [128, 128]
+critic_layers: [64, 64]
+
+n_envs: 512
+n_steps: 8
+batch_size: 1024
+n_epochs: 1
+average_rolls: true
+gamma: 1.0
+gae_lambda: 0.4
+reward_scale: 0.02
+clip_range: 0.2
+vf_coef: 3.0
+ent_coef: 0.35
+final_ent_coef: 0.12
+
+optimizer: muon
+learning_rate: 7e-3
+warmup: 0.02
+weight_decay: 0.05
+max_grad_norm: 1.0
+
+validations: 10
+validation_games: 1000
+evaluation_games: 10_000
+threads: 2
+device: cpu

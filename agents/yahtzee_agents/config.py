@@ -50,11 +50,11 @@ class Config(BaseModel):
     format: Annotated[Whole, Field(ge=FORMAT, le=FORMAT)] = FORMAT
     rules: Annotated[str, AfterValidator(lambda text: str(Rules(text)))] = "official"
     seed: Annotated[Whole, Field(ge=0, lt=2**32)] = 0
-    steps: Count = 6_000_000
+    steps: Count = 4_500_000
 
     policy: Literal["yahtzee", "mlp"] = "yahtzee"
-    actor_layers: Widths = [192, 192]
-    critic_layers: Widths = [192, 192]
+    actor_layers: Widths = [128, 128]
+    critic_layers: Widths = [64, 64]
 
     n_envs: Count = 512
     n_steps: Count = 8
@@ -66,13 +66,13 @@ class Config(BaseModel):
     reward_scale: Positive = 0.02
     clip_range: Positive = 0.2
     vf_coef: Real = 3.0
-    ent_coef: Positive = 0.3
-    final_ent_coef: Positive = 0.05
+    ent_coef: Positive = 0.35
+    final_ent_coef: Positive = 0.12
 
     optimizer: Literal["muon", "adam"] = "muon"
-    learning_rate: Positive = 5e-3
+    learning_rate: Positive = 7e-3
     warmup: Annotated[Real, Field(lt=1)] = 0.02
-    weight_decay: Real = 0.0
+    weight_decay: Real = 0.05
     max_grad_norm: Positive = 1.0
 
     validations: Count = 10

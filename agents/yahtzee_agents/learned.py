@@ -61,9 +61,10 @@ class LearnedAgent(BaseAgent):
 
     def _outputs(self, vectors: Floats) -> Floats:
         *hidden, (last_weight, last_bias) = self._layers
+        x, activation = (2 * vectors - 1, silu) if self._by_meaning else (vectors, np.tanh)
         for weight, bias in hidden:
-            vectors = (silu if self._by_meaning else np.tanh)(vectors @ weight + bias)
-        return vectors @ last_weight + last_bias
+            x = activation(x @ weight + bias)
+        return x @ last_weight + last_bias
 
     def _logits(self, positions: Positions) -> Floats:
         coder = encoder(self.rules)

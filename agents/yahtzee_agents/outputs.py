@@ -6,16 +6,19 @@ Outputs go by meaning, not by place: one for each keep, and one for each box and
 
 import numpy as np
 
-from yahtzee_env.dice import FIRST_ROLL, KEEP_OF_HOLD, N_DICE, N_HOLDS
+from yahtzee_env.dice import FIRST_ROLL, FIVE_ALIKE, HOLD_ALL, KEEP_OF_HOLD, N_DICE, N_HOLDS
 from yahtzee_env.observation import Floats, Layout, rolls_shown
 from yahtzee_env.states import Ints
 
 # A grade is a box's points in fifths of its most, rounded up. In an upper box, that is the count of its face.
 GRADES = N_DICE + 1
-FIRST_BOX_OUTPUT = FIRST_ROLL + 1  # holding all five has one output, whatever the dice
-POINTS_SCALE = 10.0  # lets the learned weights on the points grow as fast as the rest
+POINTS_SCALE = 100.0  # lets the learned weights on the points grow as fast as the rest
 
-_HOLD_OUTPUTS = np.minimum(KEEP_OF_HOLD, FIRST_ROLL)
+# Two outputs follow the keeps'. Breaking up five alike has its own, or it would inherit the high worth
+# of keeping four alike to try for the fifth.
+KEEP_ALL, BREAK_FIVE_ALIKE, FIRST_BOX_OUTPUT = range(FIRST_ROLL, FIRST_ROLL + 3)
+_HOLD_OUTPUTS = np.where(FIVE_ALIKE[:, None], BREAK_FIVE_ALIKE, KEEP_OF_HOLD)
+_HOLD_OUTPUTS[:, HOLD_ALL] = KEEP_ALL
 
 
 def output_count(n_boxes: int) -> int:

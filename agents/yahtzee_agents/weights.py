@@ -31,7 +31,7 @@ class Header(pydantic.BaseModel):
 @dataclass(frozen=True)
 class Weights:
     header: Header
-    tensors: dict[str, Floats]  # the torch policy's state dict
+    tensors: dict[str, Floats]  # the torch policy's state dict, and its `action_net.weight`
 
     def save(self, path: Path) -> None:
         metadata = {HEADER_KEY: self.header.model_dump_json()}

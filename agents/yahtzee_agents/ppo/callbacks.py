@@ -24,6 +24,10 @@ class Status(NamedTuple):
 
 
 def weights_of(model: BaseAlgorithm, config: Config) -> Weights:
+    # The head's combined weight goes in too, so that playing needs to know nothing of traits.
+    tensors = model.policy.state_dict() | {
+        "action_net.weight": model.policy.get_submodule("action_net").weight
+    }
     header = Header(
         policy=config.policy,
         rules=config.rules,
@@ -31,9 +35,7 @@ def weights_of(model: BaseAlgorithm, config: Config) -> Weights:
         version=version("yahtzee-env"),
         config=config.model_dump(),
     )
-    return Weights(
-        header, {name: t.numpy(force=True).copy() for name, t in model.policy.state_dict().items()}
-    )
+    return Weights(header, {name: t.numpy(force=True).copy() for name, t in tensors.items()})
 
 
 class Judge(BaseCallback):

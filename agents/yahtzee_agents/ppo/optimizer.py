@@ -12,7 +12,7 @@ from torch import Tensor
 
 MOMENTUM = 0.95
 QUINTIC = (3.4445, -4.7750, 2.0315)
-ITERATIONS = 5
+ITERATIONS = 3  # the usual five learn no faster here
 ADAM_RMS = 0.2  # the usual size of an AdamW update, which Muon's is scaled to, so that they share a rate
 
 

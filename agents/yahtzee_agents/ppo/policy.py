@@ -11,7 +11,8 @@ from torch import Tensor, nn
 
 from yahtzee_agents.outputs import POINTS_SCALE, output_count, output_of_action
 from yahtzee_agents.ppo.distribution import LeanDistribution
-from yahtzee_env.dice import N_HOLDS, N_ROLLS
+from yahtzee_agents.ppo.heads import TRAITS, TraitHead
+from yahtzee_env.dice import FIRST_ROLL, N_HOLDS
 from yahtzee_env.errors import InputError
 from yahtzee_env.observation import Layout, rolls_shown
 
@@ -27,7 +28,8 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
     """A policy for `MaskablePPO`, under any rules: `MaskablePPO(YahtzeePolicy, env)`.
 
     The actor has an output for each keep and each grade of each box. The critic does not see the dice: it
-    gives a level for the card and the rolls left, and an offset for each of the 252 rolls.
+    gives a level for the card and the rolls left, and an offset for each of the 252 rolls. Both stretch
+    their inputs to [-1, 1].
 
     `net_arch` is a list of widths, or a dict with one for `pi` and one for `vf`. `reward_scale` is the
     reward for one point.
@@ -52,7 +54,7 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
             observation_space,
             action_space,
             lr_schedule,
-            net_arch or [192, 192],
+            net_arch or {"pi": [128, 128], "vf": [64, 64]},
             nn.SiLU,
             optimizer_class=optimizer_class,
             optimizer_kwargs=optimizer_kwargs,
@@ -67,13 +69,13 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
                 "value_net": layers([self.layout.faces.start, *critic]),
             }
         )
-        self.action_net = nn.Linear(actor[-1], output_count(self.n_boxes))
+        self.mlp_extractor.apply(lambda module: self.init_weights(module, gain=2**0.5))
+        traits = nn.functional.pad(TRAITS[:FIRST_ROLL], (0, 0, 0, output_count(self.n_boxes) - FIRST_ROLL))
+        self.action_net = TraitHead(actor[-1], traits)
         self.points_weight = nn.Parameter(torch.zeros(self.n_boxes))
         self.value_net = nn.Linear(critic[-1], 1)
-        self.roll_net = nn.Linear(critic[-1], N_ROLLS)
-        self.mlp_extractor.apply(lambda module: self.init_weights(module, gain=2**0.5))
-        for head in (self.action_net, self.value_net, self.roll_net):
-            self.init_weights(head, gain=0.01)
+        self.init_weights(self.value_net, gain=0.01)
+        self.roll_net = TraitHead(critic[-1], TRAITS[FIRST_ROLL:])
         self.action_dist = LeanDistribution(N_HOLDS + self.n_boxes)
         self.optimizer = self.optimizer_class(self.parameters(), lr=lr_schedule(1), **self.optimizer_kwargs)  # type: ignore[call-arg]
 
@@ -90,7 +92,7 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> LeanDistribution:
         obs = obs.float()
-        outputs = self.action_net(self.mlp_extractor.policy_net(obs))
+        outputs = self.action_net(self.mlp_extractor.policy_net(2 * obs - 1))
         index = torch.as_tensor(output_of_action(self.layout, obs.numpy(force=True)), device=obs.device)
         by_points = obs[:, self.layout.points] * (POINTS_SCALE * self.points_weight)
         logits = outputs.gather(1, index) + nn.functional.pad(by_points, (N_HOLDS, 0))
@@ -106,7 +108,7 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
     ) -> tuple[Tensor, ...]:
         """Each position's value and, given `odds[row, roll]`, its mean over the rolls by its row's odds."""
         obs = obs.float()
-        hidden = self.mlp_extractor.value_net(obs[:, : self.layout.faces.start])
+        hidden = self.mlp_extractor.value_net(2 * obs[:, : self.layout.faces.start] - 1)
         first_guess = obs[:, self.layout.turns_left] * (self.n_boxes * POINTS_A_TURN / POINTS_A_UNIT)
         level: Tensor = (self.value_net(hidden) + first_guess).squeeze(1)
 
@@ -115,10 +117,11 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
             return (level + offset) * (POINTS_A_UNIT * self.reward_scale)
 
         rolls = torch.as_tensor(rolls_shown(self.layout, obs.numpy(force=True)), device=obs.device)
-        values = value(self.roll_net.weight, self.roll_net.bias, rolls)
+        weight, bias = self.roll_net.weight, self.roll_net.bias
+        values = value(weight, bias, rolls)
         if odds is None or rows is None:
             return (values,)
-        return values, value(odds @ self.roll_net.weight, odds @ self.roll_net.bias, rows)
+        return values, value(odds @ weight, odds @ bias, rows)
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None

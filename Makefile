@@ -1,0 +1,43 @@
+# `make run` and `make test` need only Python 3.11 or later. Both install into .venv.
+
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+BIN := .venv/Scripts
+else
+PYTHON ?= python3
+BIN := .venv/bin
+endif
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+ifndef RUN
+RUN := runs/$(shell $(PYTHON) -c "import time; print(time.strftime('%Y%m%d-%H%M%S'))")
+endif
+
+.PHONY: run test lint
+
+# Train, evaluate and watch an agent. For a quick try: make run TRAIN="--steps 300k"
+run: .venv/train-installed
+	$(BIN)/yahtzee train --out "$(RUN)" $(TRAIN)
+	$(BIN)/yahtzee evaluate "$(RUN)"
+	$(BIN)/yahtzee watch "$(RUN)"
+
+test: lint
+	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
+
+lint: .venv/dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
+	$(BIN)/lint-imports --no-cache
+
+.venv/pyvenv.cfg:
+	$(PYTHON) -m venv .venv
+
+.venv/train-installed: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	$(INSTALL) --editable ".[train]"
+	@echo done > $@
+
+.venv/dev-installed: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	$(INSTALL) --editable ".[train,dev]"
+	@echo done > $@

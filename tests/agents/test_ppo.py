@@ -1,0 +1,153 @@
+"""The parts of the learner, one at a time."""
+
+from itertools import product
+
+import gymnasium
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
+from sb3_contrib.common.maskable.distributions import MaskableCategorical
+from scipy import stats
+
+from yahtzee_agents.config import Config
+from yahtzee_agents.learned import LearnedAgent
+from yahtzee_agents.ppo import YahtzeePolicy, make_vec_env
+from yahtzee_agents.ppo.algorithm import YahtzeePPO, entropy_weight, learning_rate
+from yahtzee_agents.ppo.callbacks import weights_of
+from yahtzee_agents.ppo.distribution import LeanDistribution
+from yahtzee_agents.ppo.optimizer import Muon
+from yahtzee_env import Rules
+from yahtzee_env.dice import ROLL_INDEX, ROLLS, kept
+from yahtzee_env.observation import encoder
+
+SMALL = {"n_envs": 8, "n_steps": 16, "batch_size": 128, "actor_layers": [32, 32], "critic_layers": [32]}
+MLP = {"policy": "mlp", "average_rolls": False}
+
+
+def scrambled(**settings):
+    """A learner whose weights are all far from their start, so that every term matters."""
+    model = YahtzeePPO(Config(**SMALL | settings))
+    with torch.no_grad():
+        for parameter in model.policy.parameters():
+            parameter.add_(torch.randn_like(parameter) * 0.03)
+    return model
+
+
+def collected(**settings):
+    model = scrambled(rules="mini", gamma=0.9, **settings)
+    _, callback = model._setup_learn(1000)
+    model.collect_rollouts(model.env, callback, model.rollout_buffer, model.n_steps)
+    return model, model.rollout_buffer
+
+
+@pytest.mark.parametrize("settings", [{}, MLP], ids=["yahtzee", "mlp"])
+def test_the_numpy_twin_picks_the_moves_of_the_torch_policy(preset, settings):
+    model = scrambled(rules=preset, **settings)
+    twin, env = (
+        LearnedAgent(weights_of(model, model.config), Rules(preset)),
+        make_vec_env(64, 0, rules=preset),
+    )
+    env.set_options({"dice": "44444"})
+    observations = env.reset()
+    for _ in range(40):
+        masks = env.action_masks()
+        expected, _ = model.predict(observations, deterministic=True, action_masks=masks)
+        assert twin.predict(observations)[0].tolist() == expected.tolist()
+        observations = env.step(model.predict(observations, action_masks=masks)[0])[0]
+
+
+@pytest.mark.parametrize("settings", [{"average_rolls": False}, MLP], ids=["yahtzee", "mlp"])
+def test_without_the_odds_the_advantages_are_the_stock_ones(settings):
+    model, ours = collected(**settings)
+    stock = MaskableRolloutBuffer(
+        16, model.observation_space, model.action_space, "cpu", ours.gae_lambda, 0.9, 8
+    )
+    stock.rewards, stock.episode_starts = ours.rewards, ours.episode_starts
+    with torch.no_grad():
+        values = [model.policy.predict_values(torch.tensor(o)) for o in [*ours.observations, model._last_obs]]
+    stock.values = torch.stack(values[:-1]).squeeze(2).numpy()
+    stock.compute_returns_and_advantage(values[-1], model._last_episode_starts)
+    assert ours.episode_starts[1:].any()
+    np.testing.assert_allclose(ours.advantages, stock.advantages, atol=1e-5)
+    np.testing.assert_allclose(ours.returns, stock.returns, atol=1e-5)
+
+
+def test_with_the_odds_the_next_value_is_its_mean_over_every_throw():
+    model, buffer = collected(gae_lambda=0)
+    coder, game = encoder(Rules("mini")), 0
+    states = coder.decode(buffer.observations[:, game])
+    for step in range(15):
+        action = buffer.actions[step, game, 0]
+        keep = kept(ROLLS[states.roll[step]], action) if action < 32 else ()
+        rolls = [ROLL_INDEX[tuple(sorted(keep + new))] for new in product(range(1, 7), repeat=5 - len(keep))]
+        following = states.take(np.full(len(rolls), step + 1))._replace(roll=np.array(rolls))
+        mean = model.policy.predict_values(torch.tensor(coder.encode(following))).mean().item()
+        target = buffer.rewards[step, game] + 0.9 * mean * (1 - buffer.episode_starts[step + 1, game])
+        assert buffer.returns[step, game] == pytest.approx(target, abs=1e-5)
+
+
+def test_the_lean_distribution_is_the_stock_one():
+    torch.manual_seed(0)
+    logits, masks = torch.randn(20, 45), (torch.rand(20, 45) < 0.3).numpy()
+    ours, stock = (
+        LeanDistribution(45).proba_distribution(logits),
+        MaskableCategorical(logits=logits, masks=masks),
+    )
+    ours.apply_masking(masks)
+    actions = ours.sample()
+    torch.testing.assert_close(ours.log_prob(actions), stock.log_prob(actions))
+    torch.testing.assert_close(ours.entropy(), stock.entropy())
+
+    many = LeanDistribution(45).proba_distribution(logits[:1].expand(50_000, -1))
+    many.apply_masking(np.tile(masks[0], (50_000, 1)))
+    counts, odds = np.bincount(many.sample(), minlength=45), stock.probs[0].double().numpy()[masks[0]]
+    assert not counts[~masks[0]].any()
+    assert stats.chisquare(counts[masks[0]], 50_000 * odds / odds.sum()).pvalue > 1e-3
+
+
+def test_muon_steps_as_torch_s_own_does_but_for_precision(monkeypatch):
+    monkeypatch.setattr("yahtzee_agents.ppo.optimizer.ITERATIONS", 5)
+    torch.manual_seed(0)
+    ours, theirs = ([torch.ones(shape, requires_grad=True) for shape in [(24, 8), (8,)]] for _ in range(2))
+    settings = {"lr": 0.1, "weight_decay": 0.1}
+    optimizers = [
+        Muon(ours[:1], ours[1:], **settings),
+        torch.optim.Muon(theirs[:1], adjust_lr_fn="match_rms_adamw", **settings),
+        torch.optim.AdamW(theirs[1:], **settings),
+    ]
+    for _ in range(3):
+        for mine, other in zip(ours, theirs, strict=True):
+            mine.grad = torch.randn_like(mine)
+            other.grad = mine.grad.clone()
+        for optimizer in optimizers:
+            optimizer.step()
+    torch.testing.assert_close(ours, theirs, atol=3e-3, rtol=0)  # the steps themselves are some 0.05
+
+
+def test_the_schedules():
+    config = Config(learning_rate=1.0, warmup=0.2, ent_coef=0.4, final_ent_coef=0.1)
+    assert [learning_rate(config, done) for done in (0.1, 0.2, 0.6, 1, 1.1)] == pytest.approx(
+        [0.5, 1, 0.5, 0, 0]
+    )
+    assert [entropy_weight(config, done) for done in (0, 0.5, 1, 1.1)] == pytest.approx([0.4, 0.2, 0.1, 0.1])
+    assert learning_rate(Config(learning_rate=1.0, warmup=0), 0) == 1
+
+
+def test_the_policy_learns_saves_and_loads_in_the_stock_class(tmp_path):
+    env = make_vec_env(64, rules="mini")
+    model = MaskablePPO(YahtzeePolicy, env, 3e-3, n_steps=8, batch_size=256, n_epochs=1, gamma=1, seed=0)
+    model.learn(40_000).save(tmp_path / "model.zip")
+    assert np.mean([episode["r"] for episode in model.ep_info_buffer]) > 25  # random has 5; the best, 42.6
+    observations = env.reset()
+    before, after = (
+        m.predict(observations, deterministic=True)[0]
+        for m in (model, MaskablePPO.load(tmp_path / "model.zip"))
+    )
+    assert before.tolist() == after.tolist()
+
+
+def test_the_policy_refuses_the_dict_observation():
+    with pytest.raises(ValueError, match="vector observation"):
+        MaskablePPO(YahtzeePolicy, gymnasium.make("Yahtzee-v0", observation="dict"))

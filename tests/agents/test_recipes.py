@@ -1,0 +1,95 @@
+import pytest
+import yaml
+
+from tests.support import ROOT
+from yahtzee_agents.config import Config
+from yahtzee_agents.recipes import as_yaml, read_config, recipes
+
+CLEAN = "# Zoë's run\nrules: yatzy\nsteps: 10000000\nlearning_rate: 0.0003\nactor_layers: [64, 32]\naverage_rolls: false\n"
+EXPECTED = Config(rules="yatzy", steps=10**7, learning_rate=3e-4, actor_layers=[64, 32], average_rolls=False)
+
+
+def read(tmp_path, data):
+    path = tmp_path / "mine.yaml"
+    path.write_bytes(data.encode() if isinstance(data, str) else data)
+    return read_config(str(path))
+
+
+def test_the_default_recipe_spells_out_every_default():
+    assert read_config() == Config()
+    assert list(yaml.safe_load(recipes()["default"].read_text())) == list(Config.model_fields)
+    assert Config().steps <= 10_000_000
+
+
+def test_the_docs_explain_every_setting():
+    manual = (ROOT / "docs" / "training.md").read_text(encoding="utf-8")
+    assert [key for key in Config.model_fields if f"`{key}`" not in manual] == []
+
+
+@pytest.mark.parametrize("name", ["default", "model-free", "yatzy", "baseline"])
+def test_recipes_open_by_name_from_anywhere_and_survive_being_saved(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    config = read_config(name)
+    assert config == read_config(f"{name}.yaml") == read_config(f"configs/{name}.yaml")
+    assert config == read(tmp_path, as_yaml(config))
+
+
+def test_the_model_free_recipes_do_not_use_the_odds():
+    assert not read_config("model-free").average_rolls
+    assert not read_config("baseline").average_rolls
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace(": ", ":\t"),
+        CLEAN.replace(": ", ":\xa0"),
+        CLEAN.replace("yatzy", "\u201cYatzy\u201d").replace("false", "No").replace("0.0003", "3e-4"),
+        CLEAN.replace(" [64, 32]", "\n  - 64\n  - 032"),
+        *(
+            CLEAN.replace("10000000", n)
+            for n in ["10M", "10_000_000", "10,000,000", "10.000.000", "1e7", "10000k"]
+        ),
+    ],
+)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, data):
+    assert read(tmp_path, data) == EXPECTED
+
+
+def test_overrides_read_as_a_file_does_and_the_last_wins():
+    overrides = [("steps", "1M"), ("steps", "10M"), ("learning_rate", "3e-4"), ("actor_layers", "64,32")]
+    assert read_config("default", [*overrides, ("rules", "yatzy"), ("average_rolls", "false")]) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("learning_rat: 1", "Did you mean 'learning_rate'"),
+        ("seed: 1\nseed: 2", "line 2: 'seed' is set twice"),
+        ("steps: many", "'steps'.*integer, not 'many'"),
+        ("steps:", "'steps'"),
+        ("n_envs: 1.5", "'n_envs'"),
+        ("vf_coef: 1,500", "'vf_coef'"),
+        ("learning_rate: nan", "'learning_rate'"),
+        ("gamma: 1.1", "'gamma'.*less than or equal to 1"),
+        ("policy: cnn", "'yahtzee' or 'mlp'"),
+        ("actor_layers: []", "'actor_layers'"),
+        ("rules: yatzi", "Did you mean 'yatzy'"),
+        ("steps: 100", "at least one rollout"),
+        ("batch_size: 1000", "must divide the rollout"),
+        ("policy: mlp", "average_rolls"),
+        ("format: 2\nnew_key: 1", "Upgrade"),
+        ("steps=6M", "a setting on each line"),
+        ("seed: 1\n  steps: 2", "line 2"),
+        ("\x00\x01", "not YAML"),
+        pytest.param("#" * 100_001, "over 100,000 bytes", id="long"),
+        pytest.param("[" * 2000, "not YAML", id="deep"),
+    ],
+)
+def test_a_bad_config_gets_one_line_that_names_the_cause(tmp_path, text, message):
+    with pytest.raises(ValueError, match=message) as error:
+        read(tmp_path, text)
+    assert "\n" not in str(error.value)

@@ -1,0 +1,33 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from yahtzee_app.main import main
+from yahtzee_env.rules import PRESETS
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_cache(tmp_path_factory):
+    """The tests never touch the user's cache."""
+    os.environ["YAHTZEE_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(params=PRESETS)
+def preset(request):
+    return request.param
+
+
+@pytest.fixture
+def yahtzee(capsys):
+    """Runs the command in this process, and returns its exit code, output and errors."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return stop.value.code, *capsys.readouterr()
+
+    return run

@@ -1,0 +1,69 @@
+"""Helpers that several test files share."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+from hypothesis import strategies as st
+
+from yahtzee_env import Card, Rules
+from yahtzee_env.card import possible_entries
+
+ROOT = Path(__file__).parents[1]
+DATA = ROOT / "tests" / "data"
+LOWER = ("three_of_a_kind", "four_of_a_kind", "full_house", "small_straight", "large_straight", "chance")
+SWITCHED = (
+    "official,upper_threshold=1,upper_bonus=1000,yahtzee_bonus=0,full_house=0",
+    "mohtzee,joker=forced,upper_threshold=105,yahtzee_bonus=7",
+)
+_TINY = "n_envs=16 n_steps=4 batch_size=32 threads=1 validations=1 validation_games=20 evaluation_games=20"
+TINY = ["--steps", "256", *(f"--set={setting}" for setting in _TINY.split())]  # flags for a run of no time
+
+
+def card_with_open(*names, rules="official", **filled):
+    """A card whose other boxes hold `filled`, or else their lowest possible entry."""
+    rules = Rules(rules)
+    lowest = {name: possible_entries(rules, name)[0] for name in rules.boxes if name not in names}
+    return Card.of(lowest | filled, rules)
+
+
+def box_action(name, rules="official"):
+    return 32 + Rules(rules).boxes.index(name)
+
+
+@st.composite
+def starts(draw, rules):
+    """Reset options for any position. Half have five alike, and most a filled `yahtzee` box."""
+    rules = Rules(rules)
+    names = draw(st.permutations(rules.boxes))
+    open_ = set(names[: draw(st.integers(1, len(names)))])
+    if len(open_) > 1 and draw(st.integers(0, 3)):
+        open_.discard("yahtzee")
+    card = {name: draw(st.sampled_from(possible_entries(rules, name))) for name in names if name not in open_}
+    face = st.integers(1, 6)
+    dice = draw(st.lists(face, min_size=5, max_size=5) | face.map(lambda f: [f] * 5))
+    return {"card": card, "dice": dice, "rolls_left": draw(st.integers(0, 2))}
+
+
+def python(*arguments, env=None, cwd=None, executable=sys.executable, check=True):
+    """Runs a new interpreter, and returns the finished process with its output as bytes."""
+    done = subprocess.run(
+        [executable, *map(str, arguments)],
+        capture_output=True,
+        env=os.environ | (env or {}),
+        cwd=cwd,
+        timeout=400,
+    )
+    assert not check or done.returncode == 0, done.stderr.decode(errors="replace")
+    return done
+
+
+def plain(value):
+    """Nested arrays as nested lists, which `==` can compare."""
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return np.asarray(value).tolist()

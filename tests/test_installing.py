@@ -1,0 +1,92 @@
+"""The package as users get it: a wheel or a git URL, used outside the checkout."""
+
+import json
+import os
+import shutil
+import subprocess
+import sysconfig
+import venv
+import zipfile
+from importlib.metadata import distribution
+from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
+
+from tests.support import DATA, ROOT, TINY, python
+
+
+@pytest.fixture
+def source(tmp_path):
+    """A git repository of the working tree, with changes that are not yet committed."""
+    folder = tmp_path / "source"
+    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(".*", "__pycache__", "runs", "build", "dist"))
+    for command in ("init", "add .", "-c user.name=test -c user.email=test@example.org commit -m test"):
+        subprocess.run(["git", *command.split()], cwd=folder, check=True, capture_output=True)
+    return folder
+
+
+def required(name, extras=(), found=None):
+    """The installed distributions that one needs, directly or not."""
+    found = {} if found is None else found
+    for needed in map(Requirement, distribution(name).requires or []):
+        applies = not needed.marker or any(needed.marker.evaluate({"extra": e}) for e in ("", *extras))
+        if applies and needed.name not in found:
+            found[needed.name] = distribution(needed.name)
+            required(needed.name, needed.extras, found)
+    return found
+
+
+class Environment:
+    """A new virtual environment. It links to declared dependencies here, to spare their download."""
+
+    def __init__(self, folder, package):
+        venv.create(folder)
+        paths = sysconfig.get_paths("venv", {"base": folder, "platbase": folder})
+        self.folder, self.site = folder, Path(paths["purelib"])
+        self.command = Path(paths["scripts"], "yahtzee")
+        interpreter = shutil.which("python", path=paths["scripts"])
+        python("-m", "pip", "--python", interpreter, "install", "--no-deps", package)
+
+    def provide(self, *extras):
+        for needed in required("yahtzee-env", extras).values():
+            for top in {file.parts[0] for file in needed.files} - {"..", "__pycache__"}:
+                if not (self.site / top).exists():
+                    (self.site / top).symlink_to(needed.locate_file(top))
+
+    def run(self, *arguments, check=True):
+        return python(*arguments, executable=self.command, cwd=self.folder, check=check)
+
+    def check_the_main_job(self):
+        trained = json.loads(self.run("train", "yatzy", "--out", "run", *TINY, "--json").stdout)
+        assert (trained["rules"], trained["steps"]) == ("yatzy", 256)
+        assert b"Two pairs" in self.run("evaluate", "run", "--rules", "yatzy", "--games", 20).stdout
+        assert b"run scored" in self.run("watch", "run", "--rules", "yatzy").stdout
+
+
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
+
+
+def test_a_wheel_plays_without_torch_and_trains_with_it(source, tmp_path):
+    python("-m", "build", "--outdir", tmp_path, source)  # by way of the source archive
+    (wheel,) = tmp_path.glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        names = {name.split("/")[0] for name in archive.namelist() if ".dist-info" not in name}
+    assert names == {"yahtzee_env", "yahtzee_agents", "yahtzee_app"}
+
+    environment = Environment(tmp_path / "venv", wheel)
+    environment.provide()
+    assert not (environment.site / "torch").exists()
+    assert b"scored" in environment.run("watch", DATA / "run-format-1", "--gif", "game.gif").stdout
+    refused = environment.run("train", check=False)
+    assert (refused.returncode, refused.stderr.count(b"\n")) == (2, 1)
+    assert b'".[train]"' in refused.stderr
+
+    environment.provide("train")
+    environment.check_the_main_job()
+
+
+def test_a_git_url_trains_evaluates_and_watches(source, tmp_path):
+    environment = Environment(tmp_path / "venv", f"git+{source.as_uri()}")
+    environment.provide("train")
+    environment.check_the_main_job()
