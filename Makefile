@@ -13,7 +13,7 @@ ifndef RUN
 RUN := runs/$(shell $(PYTHON) -c "import time; print(time.strftime('%Y%m%d-%H%M%S'))")
 endif
 
-.PHONY: run test lint
+.PHONY: run test lint bench
 
 # Train, evaluate and watch an agent. For a quick try: make run TRAIN="--steps 300k"
 run: .venv/train-installed
@@ -30,6 +30,9 @@ lint: .venv/dev-installed
 	$(BIN)/mypy
 	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/lint-imports --no-cache
+
+bench: .venv/dev-installed
+	$(BIN)/python -m benchmarks
 
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv

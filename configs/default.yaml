@@ -3,15 +3,15 @@
 format: 1
 rules: official
 seed: 0
-steps: 4.5M
+steps: 5M
 
 policy: yahtzee
-actor_layers: [128, 128]
+actor_layers: [128, 64]
 critic_layers: [64, 64]
 
-n_envs: 512
+n_envs: 2048
 n_steps: 8
-batch_size: 1024
+batch_size: 2048
 n_epochs: 1
 average_rolls: true
 gamma: 1.0
@@ -23,7 +23,7 @@ ent_coef: 0.35
 final_ent_coef: 0.12
 
 optimizer: muon
-learning_rate: 7e-3
+learning_rate: 9e-3
 warmup: 0.02
 weight_decay: 0.05
 max_grad_norm: 1.0

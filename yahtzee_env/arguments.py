@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
 from gymnasium import spaces
+from numpy.typing import NDArray
 
 from yahtzee_env.card import Card
 from yahtzee_env.dice import N_HOLDS, REROLLS, ROLL_INDEX
@@ -18,6 +20,7 @@ from yahtzee_env.rules import Rules
 RENDER_MODES = ["ansi", "rgb_array", "human"]
 METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 2}
 OPTIONS = ("dice", "rolls_left", "card")
+FRESH_ROLL = -1
 
 
 @dataclass(frozen=True)
@@ -44,13 +47,16 @@ class Arguments:
 
 
 class Start(NamedTuple):
-    """Where a game begins."""
+    """Where a game begins, in the terms of `States`."""
 
-    card: Card
-    state: tuple[int, int, int]  # the card's `open`, `upper` and `bonus`
-    total: int
-    roll: int | None  # None: a fresh roll
+    open: int
+    upper: int
+    bonus: int
+    roll: int  # or FRESH_ROLL
     rolls_left: int
+    total: int
+    entries: NDArray[np.int16]  # 0 in the open boxes
+    yahtzee_bonuses: int
 
     @classmethod
     def read(cls, rules: Rules, options: Mapping[str, Any] | None = None) -> "Start":
@@ -58,6 +64,7 @@ class Start(NamedTuple):
         for key in given.keys() - OPTIONS:
             warnings.warn(f"{unknown('reset option', key, OPTIONS)} It is ignored.", stacklevel=3)
         card = Card.of(given.get("card", {}), rules)
-        roll = ROLL_INDEX[read_dice(given["dice"])] if "dice" in given else None
+        roll = ROLL_INDEX[read_dice(given["dice"])] if "dice" in given else FRESH_ROLL
         rolls_left = whole_number("rolls_left", given.get("rolls_left", REROLLS), 0, REROLLS)
-        return cls(card, card_state(card), card.total, roll, rolls_left)
+        entries = np.array([entry or 0 for entry in card.entries], np.int16)
+        return cls(*card_state(card), roll, rolls_left, card.total, entries, card.yahtzee_bonuses)

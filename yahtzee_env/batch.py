@@ -12,7 +12,7 @@ from yahtzee_env.errors import InputError
 from yahtzee_env.kernels import games as kernels
 from yahtzee_env.memory import require_memory
 from yahtzee_env.observation import Floats, encoder
-from yahtzee_env.position import Positions, illegal_move
+from yahtzee_env.position import Positions, card_from, illegal_move
 from yahtzee_env.rules import Rules
 from yahtzee_env.states import HOLD_MASKS, Ints, Mask, States
 
@@ -34,6 +34,8 @@ class Batch:
         self.size = size
         self.states = States(*(np.zeros(size, np.int64) for _ in States._fields))
         self.games = kernels.Games(
+            slot_key=np.zeros(size, np.uint64),
+            number=np.zeros(size, np.uint64),
             key=np.zeros(size, np.uint64),
             total=np.zeros(size, np.int64),
             entries=np.zeros((size, len(rules.boxes)), np.int16),
@@ -46,19 +48,15 @@ class Batch:
     def playing(self) -> Mask:
         return self.states.open.astype(bool)
 
-    def reset(self, keys: NDArray[np.uint64], which: Ints | None = None, start: Start | None = None) -> None:
-        """Start the games at the indices `which`, or all of them. There is a key for each."""
-        which = np.arange(self.size) if which is None else which
-        start, states, games = start or self._empty_start, self.states, self.games
-        games.key[which] = keys
-        games.total[which] = start.total
-        games.entries[which] = [entry or 0 for entry in start.card.entries]
-        games.yahtzee_bonuses[which] = start.card.yahtzee_bonuses
-        states.open[which], states.upper[which], states.bonus[which] = start.state
-        kernels.deal(self._encoder.tables, THROWS, states, games, which)
-        states.rolls_left[which] = start.rolls_left
-        if start.roll is not None:
-            states.roll[which] = start.roll
+    def seed(self, slot_keys: NDArray[np.uint64], which: Ints | slice = slice(None)) -> None:
+        """Give these slots new dice, from their first game on."""
+        self.games.slot_key[which], self.games.number[which] = slot_keys, 0
+
+    def reset(self, which: Ints, start: Start | None = None) -> None:
+        """Start the next game in these slots."""
+        kernels.begin(
+            self._encoder.tables, THROWS, self.states, self.games, which, start or self._empty_start
+        )
 
     def step(self, actions: Any, forfeit: bool = True) -> tuple[NDArray[np.float64], Mask]:
         """Play an action in each unfinished game. Returns the rewards, and which moves were illegal.
@@ -83,9 +81,9 @@ class Batch:
         return rewards, illegal
 
     def masks(self, distinct_holds: bool = True, which: Ints | None = None) -> Mask:
-        states = self._states(which)
-        masks = np.empty((len(states.open), dice.N_HOLDS + len(self._encoder.tables.face)), bool)
-        kernels.write_masks(self._encoder.tables, HOLD_MASKS[distinct_holds], states, masks)
+        states, e = self._states(which), self._encoder
+        masks = np.empty((len(states.open), dice.N_HOLDS + len(e.tables.face)), bool)
+        kernels.write_masks(e.tables, HOLD_MASKS[distinct_holds], e.is_member, states, masks)
         return masks
 
     def vectors(self, which: Ints | None = None) -> Floats:
@@ -100,10 +98,8 @@ class Batch:
         return Positions(self.rules, self.states.take(np.arange(self.size) if which is None else which))
 
     def card(self, game: int) -> Card:
-        is_open = self._encoder.is_member[self.states.open[game]]
-        entries = zip(self.games.entries[game].tolist(), is_open, strict=True)
-        bonuses = int(self.games.yahtzee_bonuses[game])
-        return Card(self.rules, tuple(None if open_ else entry for entry, open_ in entries), bonuses)
+        games = self.games
+        return card_from(self.rules, self.states.open[game], games.entries[game], games.yahtzee_bonuses[game])
 
     def _states(self, which: Ints | None) -> States:
         return self.states if which is None else self.states.take(which)

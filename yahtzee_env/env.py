@@ -1,24 +1,24 @@
 """`Yahtzee-v0`: one game, in plain Python on the lookup tables. It compiles nothing."""
 
+from functools import lru_cache
 from operator import index
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
-from numpy.typing import NDArray
 
 from yahtzee_env import dice, drawing
-from yahtzee_env.arguments import METADATA, Arguments, Start
+from yahtzee_env.arguments import FRESH_ROLL, METADATA, Arguments, Start
 from yahtzee_env.card import Card
 from yahtzee_env.dice import KEEP_NONE, N_DRAWS, N_HOLDS, REROLLS
 from yahtzee_env.errors import InputError, quoted
 from yahtzee_env.luck import ROLLS_A_TURN, branch, seed_key
 from yahtzee_env.observation import as_dict, encoder
-from yahtzee_env.position import Position, State, illegal_move
-from yahtzee_env.rules import RulesLike, as_rules
+from yahtzee_env.position import Position, State, card_from, illegal_move
+from yahtzee_env.rules import Rules, RulesLike, as_rules
 from yahtzee_env.states import HOLD_MASKS, Mask
-from yahtzee_env.tables import forfeit_box, score
+from yahtzee_env.tables import Tables, forfeit_box, score
 
 # Lists, because indexing one is several times quicker than indexing an array.
 KEEP_OF_HOLD = dice.KEEP_OF_HOLD.tolist()
@@ -27,6 +27,29 @@ FIRST_OUTCOME = dice.FIRST_OUTCOME.tolist()
 UNUSED_DRAWS = dice.UNUSED_DRAWS.tolist()
 FIVE_ALIKE = dice.FIVE_ALIKE.tolist()
 ROLL_DICE = list(dice.ROLL_DICE)
+INT8 = np.dtype(np.int8)
+
+
+class Lookups:
+    """The tables of one set of rules, in the forms that plain Python indexes fastest."""
+
+    def __init__(self, rules: Rules, distinct_holds: bool) -> None:
+        self._arguments = rules, distinct_holds
+        self.encoder = coder = encoder(rules)
+        self.tables = Tables._make(x.data if isinstance(x, np.ndarray) else x for x in coder.tables)
+        self.roll_rows = [[list(rows) for rows in by_rolls_left] for by_rolls_left in coder.roll_rows]
+        self.hold_masks = [list(map(bytes, masks)) for masks in HOLD_MASKS[distinct_holds]]
+        self.box_masks = coder.is_member.view(f"V{len(rules.boxes)}").ravel().tolist()
+        self.last_mask = b"\1".ljust(N_HOLDS + len(rules.boxes), b"\0")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Copies and pickles of an environment share these."""
+        return lookups, self._arguments
+
+
+@lru_cache(maxsize=16)
+def lookups(rules: Rules, distinct_holds: bool) -> Lookups:
+    return Lookups(rules, distinct_holds)
 
 
 class YahtzeeEnv(gymnasium.Env[Any, Any]):
@@ -71,11 +94,12 @@ class YahtzeeEnv(gymnasium.Env[Any, Any]):
         self._arguments = Arguments(self.rules, observation, distinct_holds, on_illegal, render_mode)
         self.observation_space, self.action_space = self._arguments.spaces()
         self._n_actions = N_HOLDS + len(self.rules.boxes)
-        self._encoder = encoder(self.rules)
+        self._look = lookups(self.rules, bool(distinct_holds))
         self._empty_start = Start.read(self.rules)
         self._slot_key: int | None = None
         self._games = 0
         self._open = 0
+        self._legal = -1  # the legal boxes as last shown; -1 once the card has changed
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -86,14 +110,13 @@ class YahtzeeEnv(gymnasium.Env[Any, Any]):
         super().reset(seed=None if seed is None else int(seed))
         self._key = branch(self._slot_key, self._games)
         self._games += 1
-        self._entries = list(start.card.entries)
-        self._yahtzee_bonuses = start.card.yahtzee_bonuses
-        self._open, self._upper, self._bonus = start.state
+        self._entries, self._yahtzee_bonuses = start.entries.tolist(), start.yahtzee_bonuses
+        self._open, self._upper, self._bonus = start.open, start.upper, start.bonus
         self._total = start.total
         self._turn = len(self._entries) - self._open.bit_count()
-        self._shown_legal = -1
+        self._legal = -1
         self._roll_dice(KEEP_NONE, REROLLS)
-        if start.roll is not None:
+        if start.roll != FRESH_ROLL:
             self._roll = start.roll
         self._rolls_left = start.rolls_left
         return self._show(illegal=False)
@@ -112,19 +135,19 @@ class YahtzeeEnv(gymnasium.Env[Any, Any]):
         reward, illegal = 0.0, False
         if number < N_HOLDS and self._rolls_left:
             self._roll_dice(KEEP_OF_HOLD[self._roll][number], self._rolls_left - 1)
-        elif number >= N_HOLDS and self._shown_legal >> (number - N_HOLDS) & 1:
+        elif number >= N_HOLDS and self._legal >> (number - N_HOLDS) & 1:
             reward = self._fill(number - N_HOLDS)
         elif self._arguments.on_illegal == "raise":
             raise illegal_move(self.position, number)
         else:
-            reward, illegal = self._fill(forfeit_box(self._encoder.tables, self._open, self._roll)), True
+            reward, illegal = self._fill(forfeit_box(self._look.tables, self._open, self._roll)), True
         observation, info = self._show(illegal)
         return observation, reward, not self._open, False, info
 
     def action_masks(self) -> Mask:
         """The actions on offer, as booleans."""
         self._require_reset()
-        return self._mask().view(bool)
+        return np.frombuffer(bytearray(self._mask), bool)
 
     @property
     def position(self) -> Position:
@@ -134,7 +157,7 @@ class YahtzeeEnv(gymnasium.Env[Any, Any]):
     @property
     def card(self) -> Card:
         self._require_reset()
-        return Card(self.rules, tuple(self._entries), self._yahtzee_bonuses)
+        return card_from(self.rules, self._open, self._entries, self._yahtzee_bonuses)
 
     def render(self) -> Any:
         return drawing.render(self.render_mode, self.card, self.position)
@@ -152,40 +175,34 @@ class YahtzeeEnv(gymnasium.Env[Any, Any]):
         if self._bonus and FIVE_ALIKE[self._roll]:
             self._yahtzee_bonuses += 1
         self._entries[box], gained, self._open, self._upper, self._bonus = score(
-            self._encoder.tables, self._open, self._upper, self._bonus, self._roll, box
+            self._look.tables, self._open, self._upper, self._bonus, self._roll, box
         )
         self._total += gained
         self._turn += 1
-        self._shown_legal = -1
+        self._legal = -1
         if self._open:
             self._roll_dice(KEEP_NONE, REROLLS)
         else:
             self._rolls_left = 0
         return float(gained)
 
-    def _mask(self) -> NDArray[np.int8]:
-        holds = HOLD_MASKS[self._arguments.distinct_holds][self._rolls_left, self._roll]
-        mask = np.concatenate((holds, self._encoder.is_member[self._shown_legal])).view(np.int8)
-        if not self._open:
-            mask[0] = 1
-        return mask
-
     def _show(self, illegal: bool) -> tuple[Any, dict[str, Any]]:
-        roll, rolls_left, legal, joker = self._roll, self._rolls_left, self._open, 0
+        look, open_, roll, rolls_left = self._look, self._open, self._roll, self._rolls_left
+        legal, joker = open_, 0
         if alike := FIVE_ALIKE[roll]:
-            t = self._encoder.tables
-            legal, joker = int(t.legal[self._open, alike]), int(t.joker[self._open, alike])
-        if legal != self._shown_legal:
-            self._shown_legal = legal
-            self._card_row = self._encoder.card_rows(self._open, self._upper, self._bonus, legal)
+            legal, joker = look.tables.legal[open_, alike], look.tables.joker[open_, alike]
+        if legal != self._legal:  # about once a turn
+            self._legal = legal
+            self._card_row = look.encoder.card_rows(open_, self._upper, self._bonus, legal)
+        self._mask = look.hold_masks[rolls_left][roll] + look.box_masks[legal] if open_ else look.last_mask
         if self._arguments.observation == "vector":
-            observation = self._card_row * self._encoder.roll_rows[joker, rolls_left, roll]
+            observation = self._card_row * look.roll_rows[joker][rolls_left][roll]
         else:
-            observation = as_dict(self.rules, self._open, self._upper, self._bonus, roll, rolls_left)
+            observation = as_dict(self.rules, open_, self._upper, self._bonus, roll, rolls_left)
         if self.render_mode == "human":
             self.render()
         return observation, {
-            "action_mask": self._mask(),
+            "action_mask": np.frombuffer(bytearray(self._mask), INT8),
             "dice": ROLL_DICE[roll].copy(),
             "rolls_left": rolls_left,
             "score": self._total,

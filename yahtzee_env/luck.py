@@ -47,6 +47,11 @@ def branches(key: int, start: int, stop: int) -> NDArray[np.uint64]:
     return branch(np.array([key], np.uint64), np.arange(start, stop, dtype=np.uint64))
 
 
+def first_game_key(seed: int, purpose: Purpose = Purpose.ENVIRONMENT) -> int:
+    """The key of slot 0's game 0."""
+    return branch(branch(seed_key(seed, purpose), 0), 0)
+
+
 def faces(game_key: int, turn: int, roll: int, seat: int = 0) -> tuple[int, ...]:
     """The five faces of one roll (0, 1 or 2) of a turn. Rolling k dice takes the first k."""
     return drawn_faces(branch(game_key, seat * DRAWS_A_SEAT + turn * ROLLS_A_TURN + roll) % N_DRAWS)

@@ -59,6 +59,8 @@ class Encoder:
         self.is_member = members(len(rules.boxes))
         self.open_rows = np.hstack([self.is_member, self.is_member.mean(axis=1, keepdims=True)], dtype="f4")
         self.upper_rows = _upper_rows(rules)  # [bonus, open upper boxes, upper total]
+        self.legal_rows = np.ones((len(self.is_member), at.size - at.rolls_left.start), np.float32)
+        self.legal_rows[:, -len(rules.boxes) :] = self.is_member
         self.roll_rows = np.ones((2, REROLLS + 1, N_ROLLS, at.size), np.float32)  # [joker, rolls left, roll]
         self.roll_rows[..., at.rolls_left] = np.eye(REROLLS + 1)[:, None]
         self.roll_rows[..., at.faces] = (ROLL_COUNTS[:, :, None] > np.arange(N_DICE)).reshape(N_ROLLS, -1)
@@ -70,14 +72,8 @@ class Encoder:
 
     def card_rows(self, open_: Index, upper: Index, bonus: Index, legal: Any) -> Floats:
         """The card's factor: its own features, then ones, then which boxes' points may show."""
-        at, open_rows = self.layout, self.open_rows[open_]
-        rows = np.ones((*open_rows.shape[:-1], at.size), np.float32)
-        rows[..., : at.yahtzee_bonus.start] = open_rows
-        rows[..., at.yahtzee_bonus.start : at.rolls_left.start] = self.upper_rows[
-            bonus, open_ & self.tables.upper_boxes, upper
-        ]
-        rows[..., at.points] = self.is_member[legal]
-        return rows
+        upper_rows = self.upper_rows[bonus, open_ & self.tables.upper_boxes, upper]
+        return np.concatenate((self.open_rows[open_], upper_rows, self.legal_rows[legal]), -1)
 
     def encode(self, states: States) -> Floats:
         t, alike = self.tables, self.tables.alike[states.roll]

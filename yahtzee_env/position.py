@@ -220,6 +220,12 @@ def card_state(card: Card) -> tuple[int, int, int]:
     return box_set(card.rules, card.open_boxes), upper, int(card.bonus_active)
 
 
+def card_from(rules: Rules, open_: int, entries: Iterable[int], yahtzee_bonuses: int) -> Card:
+    """The card with these open boxes, and these entries in the others."""
+    shown = tuple(None if open_ >> box & 1 else int(entry) for box, entry in enumerate(entries))
+    return Card(rules, shown, int(yahtzee_bonuses))
+
+
 def illegal_move(position: Position, action: int) -> InputError:
     """The error that says why the rules forbid an action."""
     if not position.open_boxes:

@@ -48,8 +48,7 @@ class YahtzeeVectorEnv(VectorEnv[Any, Any, Any]):
         self.single_observation_space, self.single_action_space = self._arguments.spaces()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._slot_keys = branches(seed_key(None), 0, self.num_envs)
-        self._games = np.zeros(self.num_envs, np.uint64)
+        self._batch.seed(branches(seed_key(None), 0, self.num_envs))
         self._started = False
 
     def reset(
@@ -61,7 +60,7 @@ class YahtzeeVectorEnv(VectorEnv[Any, Any, Any]):
         start = Start.read(self.rules, options)
         which = np.flatnonzero(chosen)
         self._seed(seed, which)
-        self._start_games(which, start)
+        self._batch.reset(which, start)
         self._started = True
         return self._show(np.zeros(self.num_envs, bool), chosen)
 
@@ -75,11 +74,11 @@ class YahtzeeVectorEnv(VectorEnv[Any, Any, Any]):
         rewards, illegal = batch.step(actions, forfeit=self._arguments.on_illegal == "forfeit")
         terminated, final = playing & ~batch.playing, {}
         if self.autoreset_mode is AutoresetMode.NEXT_STEP:
-            self._start_games(np.flatnonzero(~playing))
+            batch.reset(np.flatnonzero(~playing))
         elif self.autoreset_mode is AutoresetMode.SAME_STEP and terminated.any():
             final = self._final(terminated, illegal)
             illegal = illegal & ~terminated
-            self._start_games(np.flatnonzero(terminated))
+            batch.reset(np.flatnonzero(terminated))
         observations, info = self._show(illegal, np.ones(self.num_envs, bool))
         return observations, rewards, terminated, np.zeros(self.num_envs, bool), info | final
 
@@ -122,17 +121,10 @@ class YahtzeeVectorEnv(VectorEnv[Any, Any, Any]):
             if len(seed) != self.num_envs:
                 raise InputError(f"Give one seed, or one for each of {self.num_envs} games, not {len(seed)}.")
             which = np.array([slot for slot in which if seed[slot] is not None], np.int64)
-            self._slot_keys[which] = np.array([branch(seed_key(seed[slot]), 0) for slot in which], np.uint64)
-            self._games[which] = 0
+            self._batch.seed(np.array([branch(seed_key(seed[slot]), 0) for slot in which], np.uint64), which)
         elif seed is not None:
-            self._slot_keys[which] = branches(seed_key(seed), 0, self.num_envs)[which]
-            self._games[which] = 0
+            self._batch.seed(branches(seed_key(seed), 0, self.num_envs)[which], which)
             super().reset(seed=int(seed))
-
-    def _start_games(self, which: Ints, start: Start | None = None) -> None:
-        if len(which):
-            self._batch.reset(branch(self._slot_keys[which], self._games[which]), which, start)
-            self._games[which] += 1
 
     def _observe(self, which: Ints | None = None) -> Any:
         if self._arguments.observation == "vector":

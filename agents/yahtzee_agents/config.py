@@ -30,7 +30,7 @@ def _whole(value: Any) -> Any:
 
 
 def _list(value: Any) -> Any:
-    """Reads `[128, 128]` and `128,128` on a command line."""
+    """Reads `[128, 64]` and `128,128` on a command line."""
     return value.strip("[] ").replace(",", " ").split() if isinstance(value, str) else value
 
 
@@ -50,15 +50,15 @@ class Config(BaseModel):
     format: Annotated[Whole, Field(ge=FORMAT, le=FORMAT)] = FORMAT
     rules: Annotated[str, AfterValidator(lambda text: str(Rules(text)))] = "official"
     seed: Annotated[Whole, Field(ge=0, lt=2**32)] = 0
-    steps: Count = 4_500_000
+    steps: Count = 5_000_000
 
     policy: Literal["yahtzee", "mlp"] = "yahtzee"
-    actor_layers: Widths = [128, 128]
+    actor_layers: Widths = [128, 64]
     critic_layers: Widths = [64, 64]
 
-    n_envs: Count = 512
+    n_envs: Count = 2048
     n_steps: Count = 8
-    batch_size: Annotated[Count, Field(ge=2)] = 1024
+    batch_size: Annotated[Count, Field(ge=2)] = 2048
     n_epochs: Count = 1
     average_rolls: bool = True
     gamma: Share = 1.0
@@ -70,7 +70,7 @@ class Config(BaseModel):
     final_ent_coef: Positive = 0.12
 
     optimizer: Literal["muon", "adam"] = "muon"
-    learning_rate: Positive = 7e-3
+    learning_rate: Positive = 9e-3
     warmup: Annotated[Real, Field(lt=1)] = 0.02
     weight_decay: Real = 0.05
     max_grad_norm: Positive = 1.0

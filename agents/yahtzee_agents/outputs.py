@@ -4,6 +4,8 @@ Outputs go by meaning, not by place: one for each keep, and one for each box and
 "keep three sixes" is learned once, whatever the other dice are.
 """
 
+from functools import cache
+
 import numpy as np
 
 from yahtzee_env.dice import FIRST_ROLL, FIVE_ALIKE, HOLD_ALL, KEEP_OF_HOLD, N_DICE, N_HOLDS
@@ -28,8 +30,14 @@ def output_count(n_boxes: int) -> int:
 def output_of_action(layout: Layout, vectors: Floats) -> Ints:
     """[observation, action]: an index into the outputs."""
     points = vectors[:, layout.points]
-    outputs = np.empty((len(vectors), N_HOLDS + points.shape[1]), np.int64)
-    outputs[:, :N_HOLDS] = _HOLD_OUTPUTS[rolls_shown(layout, vectors)]
-    outputs[:, N_HOLDS:] = np.ceil(points * N_DICE - 1e-3)
-    outputs[:, N_HOLDS:] += FIRST_BOX_OUTPUT + GRADES * np.arange(points.shape[1])
+    grades = (points * N_DICE + 0.999).astype(np.int64)  # rounds up, but for float32's error
+    outputs: Ints = _outputs_at_grade_zero(points.shape[1]).take(rolls_shown(layout, vectors), axis=0)
+    outputs[:, N_HOLDS:] += grades
     return outputs
+
+
+@cache
+def _outputs_at_grade_zero(n_boxes: int) -> Ints:
+    """[roll, action]."""
+    boxes = FIRST_BOX_OUTPUT + GRADES * np.arange(n_boxes)
+    return np.hstack([_HOLD_OUTPUTS, np.tile(boxes, (len(_HOLD_OUTPUTS), 1))])

@@ -29,7 +29,7 @@ class Played(NamedTuple):
 
 
 def play(agent: Agent, solution: Solution, games: int, key: int) -> Iterator[Played]:
-    """Games 0 to `games - 1` of a seed's key, each to its end, in chunks."""
+    """Games 0 to `games - 1` of a seed's key, in chunks. Game n is the first game of slot n."""
     for first in range(0, games, CHUNK):
         keys = branches(key, first, min(first + CHUNK, games))
         yield _play_chunk(agent, solution, keys, np.random.default_rng([key, first]))
@@ -39,7 +39,8 @@ def _play_chunk(
     agent: Agent, solution: Solution, keys: NDArray[np.uint64], rng: np.random.Generator
 ) -> Played:
     batch, t = Batch(solution.rules, len(keys)), tables(solution.rules)
-    batch.reset(keys)
+    batch.seed(keys)
+    batch.reset(np.arange(batch.size))
     shape = (batch.size, len(solution.rules.boxes), ROLLS_A_TURN)
     moves, lost, illegal_moves = np.full(shape, -1, np.int8), np.zeros(shape), 0
     actions = np.zeros(batch.size, np.int64)

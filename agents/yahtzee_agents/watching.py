@@ -28,7 +28,7 @@ class JudgedMove(NamedTuple):
 def watch(agents: Sequence[Agent], seed: int) -> Iterator[JudgedMove]:
     """The moves of one game, with an agent a seat. The first seat has the dice of evaluation's game 0."""
     game = Game(agents[0].rules, len(agents))
-    solution, key = solve(game.rules), luck.branch(luck.seed_key(seed, luck.Purpose.EVALUATION), 0)
+    solution, key = solve(game.rules), luck.first_game_key(seed, luck.Purpose.EVALUATION)
     rng = np.random.default_rng(key)
     while not game.over:
         seat, card = game.seat, game.card

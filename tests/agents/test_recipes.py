@@ -5,7 +5,13 @@ from tests.support import ROOT
 from yahtzee_agents.config import Config
 from yahtzee_agents.recipes import as_yaml, read_config, recipes
 
-CLEAN = "# Zoë's run\nrules: yatzy\nsteps: 10000000\nlearning_rate: 0.0003\nactor_layers: [64, 32]\naverage_rolls: false\n"
+CLEAN = """# A naïve run
+rules: yatzy
+steps: 10000000
+learning_rate: 0.0003
+actor_layers: [64, 32]
+average_rolls: false
+"""
 EXPECTED = Config(rules="yatzy", steps=10**7, learning_rate=3e-4, actor_layers=[64, 32], average_rolls=False)
 
 

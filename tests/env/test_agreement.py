@@ -50,7 +50,7 @@ def play_all_three(rules, seed, start, distinct):
     envs, rng = singles + batches, np.random.default_rng(seed)
     observations, infos = zip(*(env.reset(seed=seed, options=start) for env in envs), strict=True)
 
-    game, key = Game(rules), luck.branch(luck.branch(luck.seed_key(seed), 0), 0)
+    game, key = Game(rules), luck.first_game_key(seed)
     if start:
         game.cards[0], game.rolls_left = Card.of(start["card"], rules), start["rolls_left"] + 1
     game.roll(start["dice"] if start else luck.faces(key, 0, 0))

@@ -24,25 +24,27 @@ def test_both_checkers_pass_without_a_warning(preset, observation):
 
 
 RECORDED = {
-    "official": "e12396eab14c991d",
-    "free-joker": "abef1ef364dd4ff3",
-    "no-joker": "abef1ef364dd4ff3",
-    "mohtzee": "61c22fe13b082ccc",
-    "yatzy": "9165be95438791a5",
-    "mini": "0c2e7e0230a717ca",
+    "official": "34ccdbf0b88ac421",
+    "free-joker": "c14a36acdfdd87d5",
+    "no-joker": "71275aff6bb9c01a",
+    "mohtzee": "fceb3136c4e8def4",
+    "yatzy": "2805411a53bf9893",
+    "mini": "38b86931bbc6455d",
 }
 
 
 def trajectory_digest(rules):
     env, digest = make(rules=rules), hashlib.sha256()
-    observation, info = env.reset(seed=2024)
+    joker = {"card": {"sixes": 18} | ({} if rules == "mini" else {"yahtzee": 50}), "dice": "66666"}
+    (observation, info), games = env.reset(seed=2024), 0
     for step in range(2000):
         numbers = [np.rint(observation * 1e4), info["action_mask"], info["dice"], [info["score"]]]
         digest.update(np.concatenate(numbers).astype("<i8").tobytes())
         offered = np.flatnonzero(info["action_mask"])
         observation, _, ended, _, info = env.step(offered[step * 7 % len(offered)])
         if ended:
-            observation, info = env.reset()
+            games += 1  # every other game starts at a joker
+            observation, info = env.reset(options=joker if games % 2 else None)
     return digest.hexdigest()[:16]
 
 

@@ -7,8 +7,19 @@ from yahtzee_env.reading import read_box, read_dice
 
 @pytest.mark.parametrize(
     "dice",
-    ["11666", "1,1,6,6,6", "6 1 6 1 6", " [1, 1, 6, 6, 6]\r\n", "1-1-6-6-6", "1;1;6;6;6", "\uff11\uff11666", "\u2680\u2680\u2685\u2685\u2685", (6, 6, 6, 1, 1), np.array([1, 6, 1, 6, 6])],
-)  # fmt: skip
+    [
+        "11666",
+        "1,1,6,6,6",
+        "6 1 6 1 6",
+        " [1, 1, 6, 6, 6]\r\n",
+        "1-1-6-6-6",
+        "1;1;6;6;6",
+        "\uff11\uff11666",
+        "\u2680\u2680\u2685\u2685\u2685",
+        (6, 6, 6, 1, 1),
+        np.array([1, 6, 1, 6, 6]),
+    ],
+)
 def test_dice_are_read_as_people_type_them(dice):
     assert read_dice(dice) == (1, 1, 6, 6, 6)
 

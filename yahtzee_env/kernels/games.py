@@ -6,8 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from yahtzee_env import luck, tables
+from yahtzee_env.arguments import FRESH_ROLL, Start
 from yahtzee_env.dice import KEEP_NONE, N_DRAWS, N_HOLDS, REROLLS
 from yahtzee_env.kernels.jit import helper, kernel
+from yahtzee_env.kernels.rows import TAIL, copy_into, copy_tail
 from yahtzee_env.luck import ROLLS_A_TURN
 from yahtzee_env.observation import Floats
 from yahtzee_env.states import Ints, Mask, States
@@ -21,6 +23,8 @@ branch = helper(luck.branch)
 class Games(NamedTuple):
     """What a game has besides its position."""
 
+    slot_key: NDArray[np.uint64]
+    number: NDArray[np.uint64]  # of the slot's next game
     key: NDArray[np.uint64]
     total: Ints
     entries: NDArray[np.int16]  # [game, box]; meaningless where the box is open
@@ -48,16 +52,25 @@ def throw(
 
 @helper
 def is_legal(t: Tables, states: States, i: int, action: int) -> bool:
-    if action < N_HOLDS:
-        return bool(states.rolls_left[i] > 0)
-    return bool(t.legal[states.open[i], t.alike[states.roll[i]]] >> (action - N_HOLDS) & 1)
+    # One set of actions, since a branch on the kind of action would be mispredicted half of the time.
+    holds = (2**N_HOLDS - 1) * (states.rolls_left[i] > 0)
+    boxes = np.int64(t.legal[states.open[i], t.alike[states.roll[i]]])
+    return bool((holds | boxes << N_HOLDS) >> action & 1)
 
 
 @kernel
-def deal(t: Tables, throws: Throws, states: States, games: Games, which: Ints) -> None:
-    """Throw the first roll of a turn."""
+def begin(t: Tables, throws: Throws, states: States, games: Games, which: Ints, start: Start) -> None:
+    """Start the next game in each of these slots."""
     for i in which:
+        games.key[i] = branch(games.slot_key[i], games.number[i])
+        games.number[i] += 1
+        games.total[i], games.yahtzee_bonuses[i] = start.total, start.yahtzee_bonuses
+        copy_into(games.entries[i], 0, start.entries)
+        states.open[i], states.upper[i], states.bonus[i] = start.open, start.upper, start.bonus
         throw(t, throws, states, games, i, KEEP_NONE, REROLLS)
+        states.rolls_left[i] = start.rolls_left
+        if start.roll != FRESH_ROLL:
+            states.roll[i] = start.roll
 
 
 @kernel
@@ -107,17 +120,13 @@ def step(
 
 
 @kernel
-def write_masks(t: Tables, holds: Mask, states: States, masks: Mask) -> None:
-    """As `states.action_masks`. `holds` is [rolls left, roll, hold]."""
+def write_masks(t: Tables, holds: Mask, members: Mask, states: States, masks: Mask) -> None:
+    """As `states.action_masks`. `holds` is [rolls left, roll, hold]; `members` is [set of boxes, box]."""
     for i in range(len(masks)):
-        mask, offered = masks[i], holds[states.rolls_left[i], states.roll[i]]
-        for hold in range(N_HOLDS):
-            mask[hold] = offered[hold]
-        legal = t.legal[states.open[i], t.alike[states.roll[i]]]
-        for box in range(len(t.face)):
-            mask[N_HOLDS + box] = legal >> box & 1
+        copy_into(masks[i], 0, holds[states.rolls_left[i], states.roll[i]])
+        copy_into(masks[i], N_HOLDS, members[t.legal[states.open[i], t.alike[states.roll[i]]]])
         if not states.open[i]:
-            mask[0] = True
+            masks[i, 0] = True
 
 
 @kernel
@@ -125,19 +134,14 @@ def write_vectors(
     t: Tables, open_rows: Floats, upper_rows: Floats, roll_rows: Floats, states: States, vectors: Floats
 ) -> None:
     """As `Encoder.encode`, from the same rows."""
-    n_boxes, upper_start = len(t.face), open_rows.shape[1]
-    points_start = vectors.shape[1] - n_boxes
+    card_size = open_rows.shape[1] + upper_rows.shape[3]
     for i in range(len(vectors)):
         open_, alike, vector = states.open[i], t.alike[states.roll[i]], vectors[i]
-        row = roll_rows[t.joker[open_, alike], states.rolls_left[i], states.roll[i]]
-        for feature in range(len(row)):
-            vector[feature] = row[feature]
-        row = open_rows[open_]
-        for feature in range(len(row)):
-            vector[feature] = row[feature]
-        row = upper_rows[states.bonus[i], open_ & t.upper_boxes, states.upper[i]]
-        for feature in range(len(row)):
-            vector[upper_start + feature] = row[feature]
-        legal = t.legal[open_, alike]
-        for box in range(n_boxes):
-            vector[points_start + box] *= np.float32(legal >> box & 1)
+        roll_row = roll_rows[t.joker[open_, alike], states.rolls_left[i], states.roll[i]]
+        copy_into(vector, card_size, roll_row[card_size:])
+        copy_into(vector, 0, open_rows[open_])
+        copy_into(
+            vector, open_rows.shape[1], upper_rows[states.bonus[i], open_ & t.upper_boxes, states.upper[i]]
+        )
+        # The boxes' points end the row, and show only where the box is legal.
+        copy_tail(vector, roll_row, np.uint16(~t.legal[open_, alike] << (TAIL - len(t.face))))

@@ -11,11 +11,12 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # `_nrt=False` drops reference counting, which would cost more than the arithmetic in the helpers.
 _OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INLINED = ("arguments", "dice", "luck", "states", "tables")
 
 
 def _source_stamp() -> str:
     here = Path(__file__).parent
-    files = [*sorted(here.glob("*.py")), *(here.parent / f"{name}.py" for name in ("dice", "luck", "tables"))]
+    files = [*sorted(here.glob("*.py")), *(here.parent / f"{name}.py" for name in _INLINED)]
     return hashlib.sha256(b"".join(file.read_bytes() for file in files if file.is_file())).hexdigest()[:12]
 
 

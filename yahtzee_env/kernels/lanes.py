@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 from numpy.typing import NDArray
 
@@ -60,7 +61,10 @@ def add(typing: Any, a: Any, b: Any) -> Any:
 @intrinsic
 def larger(typing: Any, a: Any, b: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, both: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", *both), *both)
+        # A compare and a select would become a masked store, which is very slow on AMD processors.
+        kind = ir.FunctionType(_VECTOR, [_VECTOR, _VECTOR])
+        maximum = cgutils.get_or_insert_function(builder.module, kind, f"llvm.maxnum.v{LANES}f64")
+        return builder.call(maximum, both, fastmath=["nnan", "nsz"])
 
     return _LANES(_LANES, _LANES), generate
 

@@ -34,7 +34,8 @@ def card_values(rules: Rules, shape: tuple[int, int, int]) -> Values:
             open_, bonus = np.concatenate([open_, earning]), np.concatenate([bonus, np.ones_like(earning)])
         wanted = distinct[open_ & t.upper_boxes]
         row, upper = np.divmod(np.flatnonzero(wanted), shape[2])
-        _value_cards(rules, values, States(open_[row], upper, bonus[row], upper, upper))
+        unused = np.zeros_like(upper)
+        _value_cards(rules, values, States(open_[row], upper, bonus[row], roll=unused, rolls_left=unused))
         solved = values[open_, bonus]
         values[open_, bonus] = np.where(wanted, solved, solved[:, -1:])
     return values

@@ -1,5 +1,6 @@
 """`MaskablePPO`, set up from a config. The update itself is the stock one."""
 
+from collections import deque
 from typing import Any
 
 import torch
@@ -26,7 +27,18 @@ def entropy_weight(config: Config, done: float) -> float:
     return float(config.ent_coef * (config.final_ent_coef / config.ent_coef) ** min(done, 1.0))
 
 
+def _optimizer(config: Config, policy: torch.nn.Module) -> Muon:
+    matrices: list[torch.Tensor] = []
+    others: list[torch.Tensor] = []
+    for name, parameter in policy.named_parameters():
+        hidden = name.startswith("mlp_extractor.") and name.endswith(".weight")
+        (matrices if hidden and config.optimizer == "muon" else others).append(parameter)
+    return Muon(matrices, others, weight_decay=config.weight_decay, fused=True)
+
+
 class YahtzeePPO(MaskablePPO):
+    ep_info_buffer: deque[dict[str, float]]
+
     def __init__(self, config: Config) -> None:
         self.config = config
         ours = config.policy == "yahtzee"
@@ -50,12 +62,7 @@ class YahtzeePPO(MaskablePPO):
             seed=config.seed,
             device=config.device,
         )
-        hidden = {id(p): p for p in self.policy.mlp_extractor.parameters() if p.ndim == 2}
-        matrices = hidden if config.optimizer == "muon" else {}
-        others = [p for p in self.policy.parameters() if id(p) not in matrices]
-        self.policy.optimizer = Muon(
-            list(matrices.values()), others, weight_decay=config.weight_decay, fused=True
-        )
+        self.policy.optimizer = _optimizer(config, self.policy)
 
     def _done(self) -> float:
         """How far the run is, at the middle of the latest rollout, so that no update has a rate of zero."""
@@ -65,7 +72,7 @@ class YahtzeePPO(MaskablePPO):
         self.ent_coef = entropy_weight(self.config, self._done())
         self.logger.record("train/ent_coef", self.ent_coef)
         super().train()
-        if not all(parameter.isfinite().all() for parameter in self.policy.parameters()):
+        if not torch.nn.utils.get_total_norm(self.policy.parameters()).isfinite():
             raise InputError(f"Training diverged at step {self.num_timesteps:,}. Lower learning_rate.")
 
     @torch.no_grad()
@@ -87,11 +94,11 @@ class YahtzeePPO(MaskablePPO):
             distribution = self.policy.get_distribution(obs_as_tensor(observations, self.device), masks)
             chosen = distribution.sample()
             actions = chosen.numpy(force=True)
-            self._last_obs, rewards, dones, infos = env.step(actions)
+            self._last_obs, rewards, dones, info = env.step_arrays(actions)
             self.num_timesteps += env.num_envs
             if not callback.on_step():
                 return False
-            self._update_info_buffer([infos[game] for game in dones.nonzero()[0]])
+            self.ep_info_buffer.extend(info["episodes"])
             rewards = rewards * self.config.reward_scale
             log_probs = distribution.log_prob(chosen)
             rollout_buffer.add(

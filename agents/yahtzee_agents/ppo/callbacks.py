@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
@@ -24,10 +24,9 @@ class Status(NamedTuple):
 
 
 def weights_of(model: BaseAlgorithm, config: Config) -> Weights:
+    policy: Any = model.policy
     # The head's combined weight goes in too, so that playing needs to know nothing of traits.
-    tensors = model.policy.state_dict() | {
-        "action_net.weight": model.policy.get_submodule("action_net").weight
-    }
+    tensors = policy.state_dict() | {"action_net.weight": policy.action_net.weight}
     header = Header(
         policy=config.policy,
         rules=config.rules,

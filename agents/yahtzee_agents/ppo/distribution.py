@@ -6,39 +6,33 @@ import torch
 from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistribution
 from torch import Tensor
 
-RULED_OUT = -1e8  # finite, so that zero times its logarithm is zero
+PENALTY = 1e8  # on a masked action's logit; finite, so that its term of the entropy is zero
 
 
 class LeanDistribution(MaskableCategoricalDistribution):
     """The stock one builds and validates a `Categorical` three times a call."""
 
-    def proba_distribution(self, action_logits: Tensor) -> Self:
+    def proba_distribution(self, action_logits: Tensor, masks: Any = None) -> Self:
         self._logits = action_logits
-        self._log_probs: Tensor | None = None
+        self.apply_masking(masks)
         return self
 
     def apply_masking(self, masks: Any) -> None:
         logits = self._logits
         if masks is not None:
             offered = torch.as_tensor(masks, dtype=logits.dtype, device=logits.device).reshape(logits.shape)
-            logits = logits + (1 - offered) * RULED_OUT
-        self._log_probs = logits.log_softmax(dim=1)
-
-    @property
-    def log_probs(self) -> Tensor:
-        """[observation, action]."""
-        if self._log_probs is None:
-            self._log_probs = self._logits.log_softmax(dim=1)
-        return self._log_probs
+            logits = logits.add(offered - 1, alpha=PENALTY)
+        # A second softmax, since `exp` is several times slower where it underflows.
+        self.log_probs, self.probs = logits.log_softmax(dim=1), logits.softmax(dim=1)
 
     def log_prob(self, actions: Tensor) -> Tensor:
         return self.log_probs.gather(1, actions.reshape(-1, 1)).squeeze(1)
 
     def entropy(self) -> Tensor:
-        return -(self.log_probs.exp() * self.log_probs).sum(dim=1)
+        return -(self.probs * self.log_probs).sum(dim=1)
 
     def sample(self) -> Tensor:
-        totals = self.log_probs.exp().cumsum(dim=1)
+        totals = self.probs.cumsum(dim=1)
         draws = torch.rand_like(totals[:, -1:]) * totals[:, -1:]
         return torch.searchsorted(totals, draws, right=True).squeeze(1)
 

@@ -54,7 +54,7 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
             observation_space,
             action_space,
             lr_schedule,
-            net_arch or {"pi": [128, 128], "vf": [64, 64]},
+            net_arch or {"pi": [128, 64], "vf": [64, 64]},
             nn.SiLU,
             optimizer_class=optimizer_class,
             optimizer_kwargs=optimizer_kwargs,
@@ -96,9 +96,7 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
         index = torch.as_tensor(output_of_action(self.layout, obs.numpy(force=True)), device=obs.device)
         by_points = obs[:, self.layout.points] * (POINTS_SCALE * self.points_weight)
         logits = outputs.gather(1, index) + nn.functional.pad(by_points, (N_HOLDS, 0))
-        distribution = LeanDistribution(logits.shape[1]).proba_distribution(logits)
-        distribution.apply_masking(action_masks)
-        return distribution
+        return LeanDistribution(logits.shape[1]).proba_distribution(logits, action_masks)
 
     def predict_values(self, obs: Any) -> Tensor:
         return self.values_and_averages(obs)[0].unsqueeze(1)

@@ -12,6 +12,8 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from yahtzee_env.errors import InputError, whole_number
+from yahtzee_env.observation import Floats
+from yahtzee_env.states import Mask
 from yahtzee_env.vector_env import YahtzeeVectorEnv
 
 # The single environment's names for what the batch has a row of for each game.
@@ -62,24 +64,29 @@ class YahtzeeVecEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, dones, _, info = self.games.step(self._actions)
-        self._returns += rewards
-        self._lengths += 1
+        observations, rewards, dones, info = self.step_arrays(self._actions)
         infos = _by_game(info)
         if len(ended := np.flatnonzero(dones)):
-            for game, last in zip(ended.tolist(), _by_game(info["final_info"], ended), strict=True):
+            lasts = _by_game(info["final_info"], ended)
+            for game, last, episode in zip(ended.tolist(), lasts, info["episodes"], strict=True):
                 self.reset_infos[game], infos[game] = infos[game], last
                 last["terminal_observation"] = info["final_obs"][game]
                 last["TimeLimit.truncated"] = False
-                last["episode"] = {
-                    "r": float(self._returns[game]),
-                    "l": int(self._lengths[game]),
-                    "t": time.time() - self._began,
-                }
-            self._returns[ended], self._lengths[ended] = 0, 0
-        return observations, rewards.astype(np.float32), dones, infos
+                last["episode"] = episode
+        return observations, rewards, dones, infos
 
-    def action_masks(self) -> Any:
+    def step_arrays(self, actions: Any) -> tuple[Any, Floats, Mask, dict[str, Any]]:
+        """`step` without a dict for each game: `info` is the batch's, plus the `episodes` that ended."""
+        observations, rewards, dones, _, info = self.games.step(actions)
+        self._returns += rewards
+        self._lengths += 1
+        ended = zip(self._returns[dones].tolist(), self._lengths[dones].tolist(), strict=True)
+        seconds = time.time() - self._began
+        info["episodes"] = [{"r": total, "l": length, "t": seconds} for total, length in ended]
+        self._returns[dones], self._lengths[dones] = 0, 0
+        return observations, rewards.astype(np.float32), dones, info
+
+    def action_masks(self) -> Mask:
         """[game, action]."""
         return self.games.action_masks()
 

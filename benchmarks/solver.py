@@ -1,0 +1,74 @@
+"""The solver, beside yatzy-solver, which is in Rust. Each may use every core."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import gymnasium
+import numpy as np
+import yatzy_solver
+
+from benchmarks.measuring import Row, interleaved, require, seconds, speed_row
+from yahtzee_agents import load
+from yahtzee_env import solve, tables
+from yahtzee_env.dice import ROLL_DICE
+from yahtzee_env.position import Positions
+from yahtzee_env.solver import induction
+from yahtzee_env.states import action_masks
+
+VARIANT = "american+forced-joker"  # its name for `official`
+
+
+def solve_afresh() -> float:
+    """With the kernels compiled, but none of the tables kept."""
+    for cached in (tables.tables, tables.upper_section, induction.lattice):
+        cached.cache_clear()
+    return solve(cache=False).expected_score
+
+
+def mid_game(count: int) -> Positions:
+    """From separate games of `greedy`, 19 moves in."""
+    env, agent = gymnasium.make_vec("Yahtzee-v0", count), load("greedy")
+    observations, _ = env.reset(seed=0)
+    for _ in range(19):
+        observations, *_ = env.step(agent.predict(observations)[0])
+    positions: Positions = env.positions  # type: ignore[attr-defined]
+    return positions
+
+
+def peer_arrays(positions: Positions) -> tuple[Any, ...]:
+    states = positions.states
+    return (
+        (2**13 - 1 - states.open).astype(np.uint32),
+        states.upper.astype(np.uint16),
+        states.bonus.astype(bool),
+        ROLL_DICE[states.roll].astype(np.uint8),
+        states.rolls_left.astype(np.uint8),
+    )
+
+
+def rows(tiny: bool) -> Iterator[Row]:
+    count, repeats = (200, 1) if tiny else (20_000, 5)
+    optimum = solve_afresh()
+    peers: list[Any] = []
+
+    def build() -> None:
+        peers[:] = [yatzy_solver.Solver.build(yatzy_solver.Variant(VARIANT))]
+
+    ours, theirs = interleaved([partial(seconds, solve_afresh), partial(seconds, build)], repeats)
+    require(abs(optimum - peers[0].state_value("upper 0 | filled -")) < 1e-9, "the optima differ")
+    yield Row("Solving official, s (yatzy-solver)", f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.1f}x")
+
+    positions = mid_game(count)
+    our_values = partial(solve().action_values, positions)
+    their_values = partial(peers[0].option_values_batch, *peer_arrays(positions))
+    offered = np.where(action_masks(positions.rules, positions.states), our_values(), np.nan)
+    listed = their_values()[1]
+    same = np.allclose(
+        np.sort(offered)[:, : listed.shape[1]], np.sort(listed), rtol=0, atol=1e-9, equal_nan=True
+    )
+    require(same, "the values of moves differ")
+    ours, theirs = interleaved(
+        [partial(seconds, our_values), partial(seconds, their_values)], 2 * repeats - 1
+    )
+    yield speed_row("Values of all moves, positions/s (yatzy-solver)", count / ours, count / theirs)
