@@ -2,8 +2,11 @@
 format: 1
 steps: 5M
 policy: mlp
+actor_layers: [128, 128]
 critic_layers: [128, 128]
+n_envs: 512
 n_steps: 16
+batch_size: 1024
 average_rolls: false
 gae_lambda: 0.5
 vf_coef: 1.0

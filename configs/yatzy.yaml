@@ -1,4 +1,4 @@
 # The default recipe on Scandinavian Yatzy, whose card has two more boxes.
 format: 1
 rules: yatzy
-steps: 6M
+steps: 7M

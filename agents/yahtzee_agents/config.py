@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from yahtzee_env.reading import plain
 from yahtzee_env.rules import Rules
 
 FORMAT = 1
@@ -34,6 +35,7 @@ def _list(value: Any) -> Any:
     return value.strip("[] ").replace(",", " ").split() if isinstance(value, str) else value
 
 
+AnyCase = BeforeValidator(lambda value: plain(value) if isinstance(value, str) else value)
 Whole = Annotated[int, Field(strict=True), BeforeValidator(_whole)]
 Count = Annotated[Whole, Field(ge=1, le=10**12)]
 Real = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=0), BeforeValidator(_number)]
@@ -52,7 +54,7 @@ class Config(BaseModel):
     seed: Annotated[Whole, Field(ge=0, lt=2**32)] = 0
     steps: Count = 5_000_000
 
-    policy: Literal["yahtzee", "mlp"] = "yahtzee"
+    policy: Annotated[Literal["yahtzee", "mlp"], AnyCase] = "yahtzee"
     actor_layers: Widths = [128, 64]
     critic_layers: Widths = [64, 64]
 
@@ -69,7 +71,7 @@ class Config(BaseModel):
     ent_coef: Positive = 0.35
     final_ent_coef: Positive = 0.12
 
-    optimizer: Literal["muon", "adam"] = "muon"
+    optimizer: Annotated[Literal["muon", "adam"], AnyCase] = "muon"
     learning_rate: Positive = 9e-3
     warmup: Annotated[Real, Field(lt=1)] = 0.02
     weight_decay: Real = 0.05
@@ -79,7 +81,7 @@ class Config(BaseModel):
     validation_games: Annotated[Count, Field(ge=2)] = 1000
     evaluation_games: Annotated[Count, Field(ge=2, le=10**9)] = 10_000
     threads: Annotated[Count, Field(le=256)] = 2
-    device: str = "cpu"
+    device: Annotated[str, AnyCase] = "cpu"
 
     @property
     def rollout_size(self) -> int:

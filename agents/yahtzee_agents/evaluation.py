@@ -14,11 +14,12 @@ from typing import Any, TypedDict
 
 import numpy as np
 
+from yahtzee_agents.adapters import adapted
+from yahtzee_agents.base import BaseAgent
 from yahtzee_agents.loading import load
 from yahtzee_agents.playing import Played, play
-from yahtzee_env.agent import Agent
 from yahtzee_env.dice import N_HOLDS
-from yahtzee_env.errors import InputError, quoted, whole_number
+from yahtzee_env.errors import InputError, whole_number
 from yahtzee_env.luck import Purpose, seed_key
 from yahtzee_env.rules import Rules, RulesLike, as_rules
 from yahtzee_env.solver import Solution, solve
@@ -55,7 +56,7 @@ class Evaluation(TypedDict):
 
 
 def evaluate(
-    agent: Agent | str | os.PathLike[str],
+    agent: Any,
     games: int = DEFAULT_GAMES,
     seed: int = 0,
     rules: RulesLike | None = None,
@@ -64,18 +65,18 @@ def evaluate(
 ) -> Evaluation:
     """Play games 0 to `games - 1` of the seed, on dice that training never uses, and judge every move.
 
-    `agent` is one from `load`, or a name for it. `rules` defaults to a loaded agent's own, else `official`.
+    `agent` is one from `load` or a name for it, a model with Stable-Baselines3's `predict`, or a function
+    from a `Position` to an action. `rules` defaults to a loaded agent's own, and else to `official`.
     `progress` is called with the number of games played so far.
     """
     games, seed = whole_number("games", games, 1, MAX_GAMES), whole_number("seed", seed, 0)
+    chosen = as_rules("official" if rules is None else rules)
     if isinstance(agent, str | os.PathLike):
-        agent = load(agent, rules or "official")
-    if not hasattr(agent, "act"):
-        raise InputError(f"Expected an agent from yahtzee_agents.load, or its name, not {quoted(agent)}.")
-    if rules is not None and as_rules(rules) != agent.rules:
-        raise InputError(
-            f"This agent was loaded for {agent.rules}, not {rules}. Load it with rules='{rules}'."
-        )
+        agent = load(agent, chosen)
+    elif not isinstance(agent, BaseAgent):
+        agent = adapted(agent, chosen)
+    elif rules is not None and chosen != agent.rules:
+        raise InputError(f"This agent was loaded for {agent.rules}, not {chosen}. Load it with those rules.")
     solution = solve(agent.rules)
     return summarize(
         play(agent, solution, games, seed_key(seed, Purpose.EVALUATION)), solution, seed, progress

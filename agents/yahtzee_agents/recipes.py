@@ -76,7 +76,7 @@ def _read_settings(path: Path) -> dict[str, Any]:
     if len(data) > MAX_BYTES:
         raise InputError(f"{path} is over {MAX_BYTES:,} bytes, so it is no config.")
     try:
-        settings = yaml.load(_decoded(data), _Loader) or {}
+        settings = yaml.load(_decoded(data), _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(

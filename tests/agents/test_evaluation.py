@@ -1,11 +1,12 @@
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from yahtzee_agents import evaluate, load, playing
 from yahtzee_agents.watching import watch
-from yahtzee_env import Rules, solve
+from yahtzee_env import solve
 
 
 def test_optimal_has_no_regret_and_a_raw_mean_within_four_errors_of_the_optimum(preset):
@@ -77,15 +78,16 @@ def test_a_seed_fixes_even_the_random_agent():
     )
 
 
+def test_a_function_and_a_model_are_judged_like_the_agent_that_they_copy():
+    greedy = load("greedy", "mini")
+    expected = evaluate(greedy, 20)
+    assert evaluate(SimpleNamespace(predict=greedy.predict), 20, rules="mini") == expected
+    assert evaluate(lambda position: greedy.predict(position.observation())[0], 20, rules="mini") == expected
+
+
 def test_illegal_moves_are_counted_and_charged_as_their_forfeits():
-    class NeverStops:
-        rules = Rules("mini")
-
-        def act(self, positions, mask, rng):
-            return np.zeros(len(positions), np.int64)
-
-    result = evaluate(NeverStops(), games=4000)
-    assert result["illegal_moves"] == 3 * 4000
+    result = evaluate(lambda position: 0, games=2000, rules="mini")
+    assert result["illegal_moves"] == 3 * 2000
     assert result["expected_score"] < solve("mini").expected_score - 20
     errors = result["mean_score_error"] + result["expected_score_error"]
     assert abs(result["mean_score"] - result["expected_score"]) < 4 * errors
@@ -98,6 +100,8 @@ def test_illegal_moves_are_counted_and_charged_as_their_forfeits():
         ({"seed": -1}, "seed must be"),
         ({"rules": "yatzy"}, "loaded for official, not yatzy"),
         ({"agent": 3}, "Expected an agent"),
+        ({"agent": lambda position: "keep 6"}, "one whole-number action"),
+        ({"agent": lambda position: 45}, "from 0 to 44"),
     ],
 )
 def test_bad_arguments_are_refused(arguments, message):

@@ -10,7 +10,9 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 from sb3_contrib.common.maskable.distributions import MaskableCategorical
 from scipy import stats
+from stable_baselines3 import PPO
 
+from yahtzee_agents import evaluate
 from yahtzee_agents.config import Config
 from yahtzee_agents.learned import LearnedAgent
 from yahtzee_agents.ppo import YahtzeePolicy, make_vec_env
@@ -151,3 +153,13 @@ def test_the_policy_learns_saves_and_loads_in_the_stock_class(tmp_path):
 def test_the_policy_refuses_the_dict_observation():
     with pytest.raises(ValueError, match="vector observation"):
         MaskablePPO(YahtzeePolicy, gymnasium.make("Yahtzee-v0", observation="dict"))
+
+
+@pytest.mark.parametrize(("policy", "observation"), [("MlpPolicy", "vector"), ("MultiInputPolicy", "dict")])
+def test_stock_models_are_evaluated_with_the_mask_only_if_they_take_one(policy, observation):
+    env = make_vec_env(1, rules="mini", observation=observation)
+    masked, unmasked = (kind(policy, env, seed=0) for kind in (MaskablePPO, PPO))
+    assert evaluate(masked, 50, rules="mini")["illegal_moves"] == 0
+    assert evaluate(unmasked, 50, rules="mini")["illegal_moves"] > 0
+    with pytest.raises(ValueError, match="Pass its rules"):
+        evaluate(masked, 50)

@@ -49,6 +49,7 @@ def test_the_model_free_recipes_do_not_use_the_odds():
     "data",
     [
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+        CLEAN + "optimizer: Muon",
         CLEAN.encode("utf-16"),
         CLEAN.encode("cp1252"),
         CLEAN.replace(": ", ":\t"),
@@ -88,6 +89,7 @@ def test_overrides_read_as_a_file_does_and_the_last_wins():
         ("batch_size: 1000", "must divide the rollout"),
         ("policy: mlp", "average_rolls"),
         ("format: 2\nnew_key: 1", "Upgrade"),
+        ("", "a setting on each line"),
         ("steps=6M", "a setting on each line"),
         ("seed: 1\n  steps: 2", "line 2"),
         ("\x00\x01", "not YAML"),
