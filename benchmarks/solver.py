@@ -1,10 +1,13 @@
 """The solver, beside yatzy-solver, which is in Rust. Each may use every core."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
+from unittest.mock import patch
 
 import gymnasium
+import numba
 import numpy as np
 import yatzy_solver
 
@@ -12,6 +15,7 @@ from benchmarks.measuring import Row, interleaved, require, seconds, speed_row
 from yahtzee_agents import load
 from yahtzee_env import solve, tables
 from yahtzee_env.dice import ROLL_DICE
+from yahtzee_env.kernels import turn
 from yahtzee_env.position import Positions
 from yahtzee_env.solver import induction
 from yahtzee_env.states import action_masks
@@ -24,6 +28,21 @@ def solve_afresh() -> float:
     for cached in (tables.tables, tables.upper_section, induction.lattice):
         cached.cache_clear()
     return solve(cache=False).expected_score
+
+
+def solve_on_one_thread() -> float:
+    with patch.object(numba.config, "NUMBA_NUM_THREADS", 1):
+        return seconds(solve_afresh)
+
+
+def vector_instructions() -> str:
+    """The kinds of packed float64 arithmetic in the solver's machine code, on x86 or ARM."""
+    kernel: Any = turn.value_cards
+    fresh = numba.njit(kernel.py_func, _nrt=False)  # code from the cache cannot be inspected
+    fresh.compile(kernel.signatures[0])
+    code = fresh.inspect_asm(kernel.signatures[0])
+    found = re.findall(r"\b(v?(?:add|mul|max)pd)\b.*([xyz]mm)|\b(f(?:add|mul|maxnm))\b.*(2d)", code)
+    return ", ".join(sorted({" ".join(filter(None, groups)) for groups in found})) or "none found"
 
 
 def mid_game(count: int) -> Positions:
@@ -58,6 +77,9 @@ def rows(tiny: bool) -> Iterator[Row]:
     ours, theirs = interleaved([partial(seconds, solve_afresh), partial(seconds, build)], repeats)
     require(abs(optimum - peers[0].state_value("upper 0 | filled -")) < 1e-9, "the optima differ")
     yield Row("Solving official, s (yatzy-solver)", f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.1f}x")
+
+    yield Row("The same on one thread, s", f"{interleaved([solve_on_one_thread], repeats)[0]:.2f}")
+    yield Row("Vector instructions in the solver", vector_instructions())
 
     positions = mid_game(count)
     our_values = partial(solve().action_values, positions)

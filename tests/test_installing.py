@@ -90,3 +90,15 @@ def test_a_git_url_trains_evaluates_and_watches(source, tmp_path):
     environment = Environment(tmp_path / "venv", f"git+{source.as_uri()}")
     environment.provide("train")
     environment.check_the_main_job()
+
+
+def test_kernels_compile_where_no_cache_can_be_written(source, tmp_path):
+    # A file stands where each folder would go, which stops even a superuser.
+    for blocked in (source / "yahtzee_env" / "kernels" / "__pycache__", tmp_path / "home"):
+        blocked.touch()
+    places = dict.fromkeys(
+        ["HOME", "XDG_CACHE_HOME", "YAHTZEE_CACHE_DIR", "NUMBA_CACHE_DIR"], str(tmp_path / "home")
+    )
+    code = "import yahtzee_env as y; print(y.__file__, y.solve('mini').expected_score > 0)"
+    out = python("-c", code, cwd=source, env=places).stdout.decode()
+    assert out.split() == [str(source / "yahtzee_env" / "__init__.py"), "True"]

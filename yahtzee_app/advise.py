@@ -13,7 +13,10 @@ EXAMPLE = 'yahtzee advise --dice 11666 --rolls-left 2 --card "fours=8,yahtzee=50
 def command(
     dice: Annotated[str, typer.Option(help='Five dice, in any order: 11666, 1,1,6,6,6 or "6 1 6 1 6".')],
     rolls_left: Annotated[int, typer.Option(help="2 after a turn's first roll, then 1, then 0.")] = 2,
-    card: Annotated[str, typer.Option(help="The filled boxes, and any yahtzee_bonuses (a count).")] = "",
+    card: Annotated[
+        list[str] | None, typer.Option(help="The filled boxes, and any yahtzee_bonuses (a count).")
+    ] = None,
+    more_dice: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="DIE")] = None,  # unquoted
     top: Annotated[int, typer.Option(min=1, help="How many moves the table lists. JSON has all.")] = 10,
     rules: RulesOption = "official",
     as_json: JsonOption = False,
@@ -24,8 +27,8 @@ def command(
     from yahtzee_env.dice import N_HOLDS, kept
     from yahtzee_env.position import spaced
 
-    filled = Card.of(card, rules)
-    position = Position.of(filled, dice, rolls_left)
+    filled = Card.of(",".join(card or []), rules)
+    position = Position.of(filled, " ".join([dice, *(more_dice or [])]), rolls_left)
     with spinner():
         moves = advise(filled, position)
 

@@ -16,19 +16,22 @@ EXAMPLE = "yahtzee evaluate runs/first --games 100000"
 
 def command(
     agent: Annotated[str, typer.Argument(metavar="AGENT", help=AGENT_HELP)],
-    games: Annotated[int, typer.Option(help="How many games to play.")] = 10_000,
+    games: Annotated[str, typer.Option(metavar="N", help="How many games: 100000 or 100k.")] = "10000",
     seed: Annotated[int, typer.Option(help="Agents on one seed meet the same luck.")] = 0,
     rules: RulesOption = "official",
     as_json: JsonOption = False,
 ) -> None:
     """Measure an agent against perfect play, and show where it gives up points."""
     from yahtzee_agents import evaluate
+    from yahtzee_agents.config import read_whole
+    from yahtzee_env.errors import whole_number
 
+    count = whole_number("--games", read_whole(games), 1)
     with spinner():
         player = load_agent(agent, rules)
     with progress_bar() as bar:
-        task = bar.add_task("Playing", total=games)
-        result = evaluate(player, games, seed, progress=lambda done: bar.update(task, completed=done))
+        task = bar.add_task("Playing", total=count)
+        result = evaluate(player, count, seed, progress=lambda done: bar.update(task, completed=done))
     if as_json:
         print_json({"agent": agent, **result})
     else:

@@ -41,7 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     try:
         code = app(arguments, prog_name="yahtzee", standalone_mode=False)
     except typer.TyperException as error:
-        _fail(f"{getattr(error, 'format_message', error.__str__)()} See --help.")
+        _fail(getattr(error, "format_message", error.__str__)() + " (See --help.)")
     except (ValueError, ImportError) as error:
         from yahtzee_agents.extras import MissingExtraError
         from yahtzee_env.errors import InputError

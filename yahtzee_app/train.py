@@ -1,6 +1,6 @@
 """`yahtzee train`."""
 
-import shlex
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,7 +8,7 @@ import typer
 
 from yahtzee_app.console import print_json, progress_bar, say, spinner
 from yahtzee_app.evaluate import print_scores
-from yahtzee_app.options import RULES_HELP, JsonOption
+from yahtzee_app.options import RULES_HELP, JsonOption, at_home
 
 if TYPE_CHECKING:
     from yahtzee_agents.config import Config
@@ -48,7 +48,7 @@ def command(
         if value is not None
     ]
     chosen = read_config(config, [*map(_setting, settings or []), *flags])
-    folder = out or runs.unused(Path("runs", Path(config).stem))
+    folder = at_home(out) or runs.unused(Path("runs", Path(config).stem))
     runs.require_free(folder)
     result = _train(chosen, folder)
     if as_json:
@@ -71,7 +71,9 @@ def _setting(text: str) -> tuple[str, Any]:
 
 
 def _quoted(folder: Path) -> str:
-    return shlex.quote(folder.as_posix())
+    """The folder as an argument. Double quotes suit cmd.exe too, and `./` tells it from a built-in agent."""
+    text = f"./{folder}" if len(folder.parts) == 1 else folder.as_posix()
+    return text if re.fullmatch(r"[\w./:-]+", text) else '"' + re.sub(r'(["$`\\])', r"\\\1", text) + '"'
 
 
 def _train(config: "Config", folder: Path) -> "Trained":

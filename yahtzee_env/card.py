@@ -1,14 +1,14 @@
 """One player's card: which boxes the dice may fill, and for what."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Self
 
-from yahtzee_env.boxes import Dice
-from yahtzee_env.dice import ROLLS
+from yahtzee_env.boxes import FACES
+from yahtzee_env.dice import N_DICE, ROLLS
 from yahtzee_env.errors import InputError, quoted, whole_number
-from yahtzee_env.reading import BONUSES, read_box, read_entries
+from yahtzee_env.reading import BONUSES, read_box, read_dice, read_entries
 from yahtzee_env.rules import Rules, RulesLike, as_rules, joker_needs_filled, joker_order, points, sheet
 
 
@@ -34,9 +34,10 @@ class Card:
         if bonuses and not card.bonus_active:
             lack = "50 in the yahtzee box" if rules.yahtzee_bonus else f"a Yahtzee bonus, which {rules} lacks"
             raise InputError(f"{BONUSES}={bonuses} needs {lack}.")
-        if bonuses and bonuses >= len(entries):
+        room = sum(entry in _five_alike_entries(rules, name) for name, entry in entries.items()) - 1
+        if bonuses > max(room, 0):
             raise InputError(
-                f"{BONUSES}={bonuses} is too many: each fills a box, so this card allows {len(entries) - 1}."
+                f"{BONUSES}={bonuses} is too many: each takes a box of five alike. This card allows {room}."
             )
         return card
 
@@ -70,8 +71,9 @@ class Card:
     def total(self) -> int:
         return sum(self.filled.values()) + self.upper_bonus + self.yahtzee_bonuses * self.rules.yahtzee_bonus
 
-    def choices(self, dice: Dice) -> dict[str, int]:
+    def choices(self, dice: str | Iterable[int]) -> dict[str, int]:
         """The boxes that these dice may fill, in card order, each with the points that it would get."""
+        dice = read_dice(dice)
         legal, filled, joker = set(self.open_boxes), set(self.filled), False
         if legal and len(set(dice)) == 1 and "yahtzee" in filled:
             legal &= next(group for group in joker_order(self.rules, dice[0]) if group & legal)
@@ -79,8 +81,9 @@ class Card:
             joker = needs is not None and needs <= filled
         return {name: points(box, dice, joker) for name, box in sheet(self.rules).items() if name in legal}
 
-    def fill(self, box: str, dice: Dice) -> Self:
+    def fill(self, box: str, dice: str | Iterable[int]) -> Self:
         """The card after these dice go in a box."""
+        box, dice = read_box(box, self.rules.boxes), read_dice(dice)
         choices = self.choices(dice)
         if box not in choices:
             raise InputError(f"These dice cannot go in {quoted(box)}. Choose from: {', '.join(choices)}.")
@@ -93,6 +96,11 @@ class Card:
 def possible_entries(rules: Rules, name: str) -> list[int]:
     """What some roll scores in a box. A joker adds nothing to these."""
     return sorted({points(sheet(rules)[name], roll) for roll in ROLLS})
+
+
+def _five_alike_entries(rules: Rules, name: str) -> set[int]:
+    jokers = (False, rules.joker != "none")
+    return {points(sheet(rules)[name], (face,) * N_DICE, joker) for face in FACES for joker in jokers}
 
 
 def _by_name(filled: object, rules: Rules) -> dict[str, object]:

@@ -9,10 +9,10 @@ class InputError(ValueError):
     """A mistake in what a user gave. Its message is one line that names the cause and the fix."""
 
 
-def unknown(kind: str, name: object, choices: Iterable[str]) -> InputError:
-    """The error for a name that is none of the choices; it suggests the nearest."""
+def unknown(kind: str, name: object, choices: Iterable[str], meant: str | None = None) -> InputError:
+    """The error for a name that is none of the choices. It suggests `meant`, or else the nearest."""
     choices = list(choices)
-    nearest = difflib.get_close_matches(str(name).lower()[:100], choices, n=1, cutoff=0.5)
+    nearest = [meant] if meant else difflib.get_close_matches(str(name).lower()[:100], choices, 1, cutoff=0.5)
     guess = f" Did you mean {nearest[0]!r}?" if nearest else ""
     listing = "" if nearest and len(choices) > 8 else f" Choose from: {', '.join(choices)}."
     return InputError(f"Unknown {kind} {quoted(name)}.{guess}{listing}")

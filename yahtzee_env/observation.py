@@ -11,6 +11,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from yahtzee_env.dice import FACE_CODES, N_DICE, N_ROLLS, REROLLS, ROLL_COUNTS, ROLL_DICE, ROLL_OF_CODE
+from yahtzee_env.errors import InputError
 from yahtzee_env.rules import Rules
 from yahtzee_env.states import Ints, States
 from yahtzee_env.tables import members, tables, upper_section
@@ -89,6 +90,14 @@ class Encoder:
             bonus=(vectors[:, at.yahtzee_bonus.start] > 0.5).astype(np.int64),
             roll=rolls_shown(at, vectors),
             rolls_left=vectors[:, at.rolls_left].argmax(axis=1),
+        )
+
+
+def require_raw(vectors: Floats) -> None:
+    """Whatever reads the position back from an observation needs it as the environment gave it."""
+    if not ((vectors >= 0) & (vectors <= 1)).all():
+        raise InputError(
+            "The observation is outside [0, 1]. Do not normalise it: give VecNormalize norm_obs=False."
         )
 
 

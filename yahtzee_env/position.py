@@ -51,6 +51,8 @@ class Position:
     @classmethod
     def of(cls, card: Card, dice: str | Iterable[int], rolls_left: int = REROLLS) -> Self:
         """The position with these dice, in any order, on a card that has an open box."""
+        if not isinstance(card, Card):
+            raise InputError(f"Expected a Card, as from Card.of({{'fours': 8}}, rules), not {quoted(card)}.")
         rolls_left = whole_number("rolls_left", rolls_left, 0, REROLLS)
         return cls(card.rules, State(*card_state(card), ROLL_INDEX[read_dice(dice)], rolls_left))
 
@@ -137,6 +139,8 @@ class Position:
         words = " ".join(plain(text).strip("\"'`.!").split())
         if words in ("roll", "reroll", "roll all", "reroll all"):
             action = 0
+        elif words.startswith(("roll ", "reroll ")):
+            raise InputError(f"Name the dice to keep, as in 'keep {self.dice[-1]}', not those to roll.")
         elif hold := re.fullmatch(r"(?:keep|hold):?(.*)", words):
             action = self._hold_of(hold[1].strip())
         else:

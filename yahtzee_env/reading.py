@@ -54,9 +54,11 @@ def read_dice(dice: str | Iterable[int]) -> Dice:
 
 def read_box(text: object, names: Iterable[str]) -> str:
     """Which of `names` is meant by `Full House`, `full-house`, `aces` or `3 of a kind`."""
-    wanted = _letters(str(text))
-    for name in names:
+    wanted, names = _letters(str(text)), tuple(names)
+    for name in (*names, *_OTHER_NAMES):
         if wanted in map(_letters, [name, *_OTHER_NAMES.get(name, [])]):
+            if name not in names:
+                raise InputError(f"These rules have no box {quoted(text)}. Choose from: {', '.join(names)}.")
             return name
     raise unknown("box", text, names)
 
@@ -64,15 +66,12 @@ def read_box(text: object, names: Iterable[str]) -> str:
 def read_entries(text: str) -> list[tuple[str, int | str]]:
     """The boxes and points in `fours=8, Full House: 25; aces 3`."""
     entries = []
-    # An entry ends at a separator, or at the space after "=8".
-    for part in re.split(r"[,;\n]", re.sub(r"([=:]\s*\d+)\s+", r"\1,", plain(text).strip("{}"))):
+    # An entry ends at a separator, or at the space after its points.
+    for part in re.split(r"[,;\n]", re.sub(r"((?:[=:]|[a-z] )\s*\d+)\s+", r"\1,", plain(text).strip("{}"))):
         if part := part.strip():
-            name, *points = re.split("[=:]", part, maxsplit=1)
-            if not points:
-                name, *points = part.rsplit(maxsplit=1)
-            if not points or not (points[0].strip() and ("=" in part or ":" in part or points[0].isdigit())):
+            if not (entry := re.fullmatch(r"([^=:]*)[=:](.+)", part) or re.fullmatch(r"(.*)\s(\d+)", part)):
                 raise InputError(f"The entry {quoted(part)} has no points. Write it like fours=8,yahtzee=50.")
-            entries.append((name.strip(), number_in(points[0])))
+            entries.append((entry[1].strip(), number_in(entry[2])))
     return entries
 
 

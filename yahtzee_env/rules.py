@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
 from yahtzee_env.boxes import SHEETS, UPPER, Box, Dice
-from yahtzee_env.errors import InputError, number_in, one_of, quoted, whole_number
+from yahtzee_env.errors import InputError, number_in, one_of, quoted, unknown, whole_number
 
 JOKERS = ("forced", "free", "none")
 LIMITS = {
@@ -86,6 +86,8 @@ RulesLike: TypeAlias = Rules | str
 
 
 def as_rules(rules: RulesLike) -> Rules:
+    if isinstance(rules, dict):  # how Gymnasium's `EnvSpec.to_json` stores a `Rules`
+        return Rules(**rules)
     return rules if isinstance(rules, Rules) else Rules(rules)
 
 
@@ -117,7 +119,12 @@ def _parse(text: object) -> tuple[str, dict[str, Any]]:
     if not isinstance(text, str):
         raise InputError(f"rules must be a preset's name or a Rules, not {quoted(text)}.")
     name, *parts = (part.strip() for part in text.lower().split(","))
-    name = one_of("preset", "-".join(name.replace("_", " ").split()), PRESETS)
+    if "=" in name:
+        raise InputError(f"Switches follow a preset's name. Did you mean {quoted('official,' + text)}?")
+    if (name := "-".join(name.replace("_", " ").split())) not in PRESETS:
+        raise unknown(
+            "preset", name, PRESETS, "official" if name in ("yahtzee", "standard", "default") else None
+        )
     switches = {}
     for part in filter(None, parts):
         switch, equals, value = part.partition("=")

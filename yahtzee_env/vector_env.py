@@ -22,6 +22,9 @@ from yahtzee_env.states import Ints, Mask
 
 Seeds = int | Sequence[int | None] | None
 
+# The single environment's names for what the batch has a row of for each game.
+BY_GAME = {"position": "positions", "card": "cards", "action_masks": "action_masks", "render": "render"}
+
 
 class YahtzeeVectorEnv(VectorEnv[Any, Any, Any]):
     """`num_envs` games of `Yahtzee-v0`. It takes the single environment's arguments, and `autoreset_mode`."""
@@ -97,6 +100,18 @@ class YahtzeeVectorEnv(VectorEnv[Any, Any, Any]):
     def cards(self) -> tuple[Card, ...]:
         self._require_reset()
         return tuple(map(self._batch.card, range(self.num_envs)))
+
+    def call(self, name: str) -> tuple[Any, ...]:
+        """What the single environment's attribute or method of this name gives, for each game."""
+        if name in BY_GAME:
+            rows = getattr(self, BY_GAME[name])
+            return tuple(rows() if callable(rows) else rows)
+        value = getattr(self, f"single_{name}" if name.endswith("_space") else name)
+        if callable(value):
+            raise AttributeError(f"The batch cannot call {name!r} game by game. Call it on the batch.")
+        return (value,) * self.num_envs
+
+    get_attr = call
 
     def render(self) -> tuple[Any, ...]:
         games = zip(self.cards, self.positions, strict=True)

@@ -16,11 +16,17 @@ from yahtzee_env.states import Ints, Mask
 
 
 class ModelAgent:
-    """An object with Stable-Baselines3's `predict`. It gets the mask only if it takes one."""
+    """An object with Stable-Baselines3's `predict`. It gets the mask only if it takes one.
+
+    A model that is attached to a `VecNormalize` sees its observations through it.
+    """
 
     def __init__(self, model: Any, rules: Rules) -> None:
         self.rules, self._model = rules, model
-        self._takes = inspect.signature(model.predict).parameters
+        parameters = inspect.signature(model.predict).parameters
+        takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+        self._takes = [name for name in ("deterministic", "action_masks") if takes_any or name in parameters]
+        self._normalizer = getattr(model, "get_vec_normalize_env", lambda: None)()
         space = getattr(model, "observation_space", None)
         self._kind = "dict" if isinstance(space, spaces.Dict) else "vector"
         if space is not None and space != observation_space(rules, self._kind):
@@ -31,8 +37,10 @@ class ModelAgent:
     def act(self, positions: Positions, mask: Mask, rng: np.random.Generator) -> Ints:
         states = positions.states
         seen = as_dict(self.rules, *states) if self._kind == "dict" else encoder(self.rules).encode(states)
+        if self._normalizer is not None:
+            seen = self._normalizer.normalize_obs(seen)
         offered = {"deterministic": True, "action_masks": mask}
-        result = self._model.predict(seen, **{name: offered[name] for name in offered if name in self._takes})
+        result = self._model.predict(seen, **{name: offered[name] for name in self._takes})
         return _checked(result[0] if isinstance(result, tuple) else result, len(positions))
 
 

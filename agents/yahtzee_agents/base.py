@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from yahtzee_env.errors import InputError, whole_number
-from yahtzee_env.observation import encoder
-from yahtzee_env.position import Positions
+from yahtzee_env.observation import encoder, require_raw
+from yahtzee_env.position import Position, Positions
 from yahtzee_env.rules import Rules
 from yahtzee_env.states import Ints, Mask
 from yahtzee_env.states import action_masks as masks_of
@@ -38,10 +38,10 @@ class BaseAgent(ABC):
     ) -> tuple[Ints, None]:
         """The action for a vector observation, or for each of a batch. With no mask, it works one out."""
         coder = encoder(self.rules)
-        if isinstance(observation, dict | tuple):
+        if isinstance(observation, dict | tuple | Position):
             raise InputError(
                 f"predict takes the vector observation, not a {type(observation).__name__}. "
-                "Use observation='vector', and unpack reset() as `observation, info`."
+                "Use observation='vector' or position.observation(), and unpack reset()'s pair."
             )
         vectors, size = np.asarray(observation, np.float32), coder.layout.size
         if vectors.ndim not in (1, 2) or vectors.shape[-1] != size:
@@ -49,6 +49,7 @@ class BaseAgent(ABC):
                 f"Under {self.rules}, an observation has {size} features, not shape {vectors.shape}. "
                 "Load the agent with the environment's rules."
             )
+        require_raw(vectors)
         states = coder.decode(vectors.reshape(-1, size))
         mask = masks_of(self.rules, states)
         if action_masks is not None:

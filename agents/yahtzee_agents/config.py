@@ -24,7 +24,7 @@ def _number(value: Any) -> Any:
     return int(number) if number == number.to_integral_value() else float(number)
 
 
-def _whole(value: Any) -> Any:
+def read_whole(value: Any) -> Any:
     """Also reads `10,000` and `10.000`: in a whole number, either mark can only group thousands."""
     grouped = isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}([,.]\d{3})+", value.strip())
     return _number(re.sub("[,.]", "", value) if grouped else value)
@@ -32,11 +32,13 @@ def _whole(value: Any) -> Any:
 
 def _list(value: Any) -> Any:
     """Reads `[128, 64]` and `128,128` on a command line."""
-    return value.strip("[] ").replace(",", " ").split() if isinstance(value, str) else value
+    if not isinstance(value, str) or re.search(r"\d,0", value):  # `1,024` may be one width or two
+        return value
+    return value.strip("[] ").replace(",", " ").split()
 
 
 AnyCase = BeforeValidator(lambda value: plain(value) if isinstance(value, str) else value)
-Whole = Annotated[int, Field(strict=True), BeforeValidator(_whole)]
+Whole = Annotated[int, Field(strict=True), BeforeValidator(read_whole)]
 Count = Annotated[Whole, Field(ge=1, le=10**12)]
 Real = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=0), BeforeValidator(_number)]
 Positive = Annotated[Real, Field(gt=0)]
@@ -68,8 +70,8 @@ class Config(BaseModel):
     reward_scale: Positive = 0.02
     clip_range: Positive = 0.2
     vf_coef: Real = 3.0
-    ent_coef: Positive = 0.35
-    final_ent_coef: Positive = 0.12
+    ent_coef: Real = 0.35
+    final_ent_coef: Real = 0.12
 
     optimizer: Annotated[Literal["muon", "adam"], AnyCase] = "muon"
     learning_rate: Positive = 9e-3
@@ -84,8 +86,13 @@ class Config(BaseModel):
     device: Annotated[str, AnyCase] = "cpu"
 
     @property
+    def rollout_steps(self) -> int:
+        """`n_steps`, unless the whole run is shorter."""
+        return min(self.n_steps, self.steps // self.n_envs)
+
+    @property
     def rollout_size(self) -> int:
-        return self.n_envs * self.n_steps
+        return self.n_envs * self.rollout_steps
 
     @property
     def rollouts(self) -> int:
@@ -94,11 +101,13 @@ class Config(BaseModel):
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
-        rollout = f"n_envs x n_steps = {self.rollout_size:,}"
-        if not self.rollouts:
-            raise ValueError(f"steps ({self.steps:,}) must be at least one rollout: {rollout}.")
+        if self.steps < self.n_envs:
+            raise ValueError(f"steps ({self.steps:,}) must be at least n_envs ({self.n_envs:,}).")
         if self.rollout_size % self.batch_size:
+            rollout = f"{self.n_envs:,} n_envs x {self.rollout_steps:,} steps"
             raise ValueError(f"batch_size ({self.batch_size:,}) must divide the rollout: {rollout}.")
+        if self.final_ent_coef > self.ent_coef:
+            raise ValueError(f"final_ent_coef ({self.final_ent_coef}) is above ent_coef. Lower it too.")
         if self.average_rolls and self.policy != "yahtzee":
             raise ValueError("average_rolls needs policy: yahtzee. Set average_rolls to false.")
         return self

@@ -13,6 +13,8 @@ from yahtzee_agents.config import FORMAT, Config
 from yahtzee_env.errors import InputError, quoted, unknown
 
 MAX_BYTES = 100_000
+# What other libraries call our settings, where the spelling gives no clue.
+USUAL_NAMES = {"lr": "learning_rate", "total_timesteps": "steps", "net_arch": "actor_layers"}
 
 
 class _Loader(yaml.BaseLoader):
@@ -41,12 +43,12 @@ def read_config(name: str = "default", overrides: Iterable[tuple[str, Any]] = ()
     settings = _read_settings(path)
     if settings.get("format", str(FORMAT)) != str(FORMAT):
         raise InputError(
-            f"{path} has format {quoted(settings['format'])}, not {FORMAT}. Upgrade yahtzee-env."
+            f"{path} has format {quoted(settings['format'])}, not {FORMAT}. Upgrade if it is newer."
         )
     settings.update(overrides)
     for key in settings:
         if key not in Config.model_fields:
-            raise unknown("config key", key, Config.model_fields)
+            raise unknown("config key", key, Config.model_fields, USUAL_NAMES.get(key))
     try:
         return Config(**settings)
     except pydantic.ValidationError as error:

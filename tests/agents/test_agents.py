@@ -5,6 +5,7 @@ from scipy import stats
 
 from tests.support import DATA, card_with_open
 from yahtzee_agents import load
+from yahtzee_env import Card, Position
 
 RUN = DATA / "run-format-1"
 
@@ -62,6 +63,8 @@ def test_predict_keeps_to_a_given_mask_and_suits_the_single_environment(name):
     ("arguments", "message"),
     [
         ({"observation": observed("yatzy")[0]}, "environment's rules"),
+        ({"observation": observed()[0] - 0.5}, "Do not normalise"),
+        ({"observation": Position.of(Card.of(), "11666")}, "position.observation"),
         ({"observation": observed()}, "unpack reset"),
         ({"observation": observed()[0], "action_masks": np.ones(47)}, "must have shape"),
         ({"observation": observed()[0], "action_masks": np.zeros(45)}, "offers no action"),

@@ -11,6 +11,7 @@ from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 from sb3_contrib.common.maskable.distributions import MaskableCategorical
 from scipy import stats
 from stable_baselines3 import PPO
+from stable_baselines3.common.vec_env import VecNormalize
 
 from yahtzee_agents import evaluate
 from yahtzee_agents.config import Config
@@ -134,6 +135,7 @@ def test_the_schedules():
         [0.5, 1, 0.5, 0, 0]
     )
     assert [entropy_weight(config, done) for done in (0, 0.5, 1, 1.1)] == pytest.approx([0.4, 0.2, 0.1, 0.1])
+    assert [entropy_weight(Config(ent_coef=first, final_ent_coef=0), 0.5) for first in (0.4, 0)] == [0.2, 0]
     assert learning_rate(Config(learning_rate=1.0, warmup=0), 0) == 1
 
 
@@ -150,7 +152,9 @@ def test_the_policy_learns_saves_and_loads_in_the_stock_class(tmp_path):
     assert before.tolist() == after.tolist()
 
 
-def test_the_policy_refuses_the_dict_observation():
+def test_the_policy_refuses_dict_and_normalised_observations():
+    with pytest.raises(ValueError, match="norm_obs=False"):
+        MaskablePPO(YahtzeePolicy, VecNormalize(make_vec_env(2)), n_steps=32).learn(64)
     with pytest.raises(ValueError, match="vector observation"):
         MaskablePPO(YahtzeePolicy, gymnasium.make("Yahtzee-v0", observation="dict"))
 
@@ -163,3 +167,20 @@ def test_stock_models_are_evaluated_with_the_mask_only_if_they_take_one(policy, 
     assert evaluate(unmasked, 50, rules="mini")["illegal_moves"] > 0
     with pytest.raises(ValueError, match="Pass its rules"):
         evaluate(masked, 50)
+
+
+def test_a_model_is_evaluated_through_its_vec_normalize():
+    env = VecNormalize(make_vec_env(8, rules="mini"))
+    model = MaskablePPO("MlpPolicy", env, n_steps=32, seed=0).learn(256)
+
+    class ByHand:
+        def __init__(self, prepare):
+            self.prepare = prepare
+
+        def predict(self, observations, **keywords):
+            return model.predict(self.prepare(observations), **keywords)
+
+    attached, normalised, raw = (
+        evaluate(agent, 50, rules="mini") for agent in (model, ByHand(env.normalize_obs), ByHand(np.copy))
+    )
+    assert attached == normalised != raw

@@ -76,6 +76,9 @@ def test_overrides_read_as_a_file_does_and_the_last_wins():
     [
         ("learning_rat: 1", "Did you mean 'learning_rate'"),
         ("seed: 1\nseed: 2", "line 2: 'seed' is set twice"),
+        ("lr: 1", "Did you mean 'learning_rate'"),
+        ("actor_layers: 1,024", "'actor_layers'"),
+        ("ent_coef: 0", "final_ent_coef .* Lower it too"),
         ("steps: many", "'steps'.*integer, not 'many'"),
         ("steps:", "'steps'"),
         ("n_envs: 1.5", "'n_envs'"),
@@ -85,7 +88,7 @@ def test_overrides_read_as_a_file_does_and_the_last_wins():
         ("policy: cnn", "'yahtzee' or 'mlp'"),
         ("actor_layers: []", "'actor_layers'"),
         ("rules: yatzi", "Did you mean 'yatzy'"),
-        ("steps: 100", "at least one rollout"),
+        ("steps: 100", "at least n_envs"),
         ("batch_size: 1000", "must divide the rollout"),
         ("policy: mlp", "average_rolls"),
         ("format: 2\nnew_key: 1", "Upgrade"),

@@ -61,8 +61,13 @@ def test_advise_gives_the_final_total(yahtzee):
     assert re.search(r"score large_straight +83\.00 +0\.00", yahtzee("advise", *arguments)[1])
 
 
+def test_advise_takes_unquoted_dice_and_a_card_in_parts(yahtzee):
+    typed = ["--dice", 6, 1, 6, 1, 6, "--card", "fours=8", "--card", "yahtzee=50"]
+    assert yahtzee("advise", *typed) == yahtzee("advise", "--dice", "11666", "--card", "fours=8,yahtzee=50")
+
+
 def test_evaluate_prints_what_the_library_returns(yahtzee):
-    result, arguments = evaluate("greedy", 300, 5), ["evaluate", "greedy", "--games", 300, "--seed", 5]
+    result, arguments = evaluate("greedy", 300, 5), ["evaluate", "greedy", "--games", "0.3k", "--seed", 5]
     assert as_json(yahtzee, *arguments) == {"agent": "greedy", **result}
     out, chance = yahtzee(*arguments)[1], result["boxes"]["chance"]
     for name in ("mean_score", "expected_score"):

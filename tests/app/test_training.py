@@ -20,12 +20,12 @@ def train(yahtzee, *arguments):
 
 def test_a_short_run_beats_the_best_published_agent_and_leaves_a_whole_folder(yahtzee, tmp_path):
     result = train(
-        yahtzee, "--out", tmp_path, "--steps", "500k", "--set", "threads=1", "--set", "validations=4"
+        yahtzee, "--out", tmp_path, "--steps", "1M", "--set", "threads=1", "--set", "validations=4"
     )
     assert result["expected_score"] > 245  # greedy has 217, and the best published agent 241.8
-    assert result["steps"] == 499_712  # whole rollouts
+    assert result["steps"] == 999_424  # whole rollouts
     assert result["expected_score"] == evaluate(tmp_path, result["games"], result["seed"])["expected_score"]
-    overrides = [("steps", "500k"), ("threads", "1"), ("validations", "4")]
+    overrides = [("steps", "1M"), ("threads", "1"), ("validations", "4")]
     assert read_config(str(tmp_path / "config.yaml")) == read_config("default", overrides)
 
     events = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
@@ -45,6 +45,10 @@ def test_every_recipe_learns(yahtzee, tmp_path, recipe):
     quick = ["--set", "threads=1", "--set", "validations=1", "--set", "evaluation_games=500"]
     result = train(yahtzee, recipe, "--out", tmp_path, "--steps", "150k", *quick)
     assert result["expected_score"] > 120  # random has under 50
+
+
+def test_a_run_shorter_than_a_rollout_gets_one_shorter_rollout(yahtzee, tmp_path):
+    assert train(yahtzee, "--out", tmp_path, *TINY, "--steps", "40")["steps"] == 32
 
 
 def test_every_preset_trains(yahtzee, tmp_path, preset):
@@ -72,7 +76,15 @@ def test_the_solver_s_verdicts_do_not_change_what_is_learned(yahtzee, tmp_path):
 def test_progress_goes_to_standard_error_and_the_next_steps_to_standard_output(yahtzee, tmp_path):
     _, out, err = yahtzee("train", "--rules", "mini", "--out", tmp_path / "my run", *TINY)
     assert "256 of 256 steps, score " in err
-    assert f"yahtzee watch '{(tmp_path / 'my run').as_posix()}' --rules mini" in out
+    assert f'yahtzee watch "{(tmp_path / "my run").as_posix()}" --rules mini' in out
+
+
+def test_the_folder_may_be_at_home_or_share_a_built_in_agent_s_name(yahtzee, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    assert train(yahtzee, "--out", "~/run", *TINY)["run"] == str(tmp_path / "home" / "run")
+    assert "yahtzee evaluate ./optimal\n" in yahtzee("train", "--out", "optimal", *TINY)[1]
 
 
 def test_a_diverging_run_stops_with_a_message(yahtzee, tmp_path):

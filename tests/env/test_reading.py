@@ -68,6 +68,7 @@ def test_boxes_are_read_as_people_type_them(text, name):
     [
         "ones=3,three_of_a_kind=18,yahtzee=50",
         "Aces: 3; 3 of a kind: 18; Yahtzee: 50",
+        "aces 3 3 of a kind 18 yahtzee 50",
         "aces 3, 3 of a kind 18, yahtzee 50,",
         "ones=3 3 of a kind=18 yahtzee = 50",
         '{"ones": 3, "three_of_a_kind": 18, "yahtzee": 50}',
@@ -86,7 +87,7 @@ def test_yahtzee_bonuses_count_toward_the_total():
     ("card", "message"),
     [
         ("ful house=25", "Did you mean 'full_house'"),
-        ("one_pair=4", "Unknown box 'one_pair'"),
+        ("one_pair=4", "These rules have no box 'one_pair'"),
         ("chance=0", "No roll scores 0 in chance. The nearest possible entry is 5"),
         ("fours=9", "nearest possible entry is 8"),
         ("full_house=35", "nearest possible entry is 25"),
@@ -98,6 +99,7 @@ def test_yahtzee_bonuses_count_toward_the_total():
         ("ones=1,aces=2", "ones twice"),
         ("yahtzee=0,fours=20,yahtzee_bonuses=1", "needs 50 in the yahtzee box"),
         ("yahtzee=50,fours=20,yahtzee_bonuses=2", "allows 1"),
+        ("yahtzee=50,ones=1,chance=21,yahtzee_bonuses=1", "allows 0"),
         ({"fours": 8.5}, "not 8.5"),
         (["fours"], "must map boxes to points"),
     ],
@@ -130,6 +132,7 @@ def test_moves_are_read_as_people_type_them(text, action):
     [
         ("keep 1 1 1", 2, "the dice are 1 1 6 6 6"),
         ("keep 6", 0, "no rolls are left"),
+        ("reroll 1 1", 2, "dice to keep"),
         ("fours", 2, "that box is filled"),
         ("score chanse", 2, "Did you mean 'chance'"),
     ],
@@ -137,3 +140,11 @@ def test_moves_are_read_as_people_type_them(text, action):
 def test_impossible_moves_are_refused(text, rolls_left, message):
     with pytest.raises(ValueError, match=message):
         Position.of(Card.of("fours=8"), "11666", rolls_left).parse_move(text)
+
+
+def test_a_card_reads_and_checks_the_dice_and_the_box_that_it_is_given():
+    assert Card.of().fill("Full House", "32323").total == 25
+    with pytest.raises(ValueError, match="not 9"):
+        Card.of().fill("chance", (9,) * 5)
+    with pytest.raises(ValueError, match="Expected a Card"):
+        Position.of({"fours": 8}, "11666")

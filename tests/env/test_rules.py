@@ -135,6 +135,8 @@ def test_the_spelling_names_the_switches_that_differ():
     ("text", "message"),
     [
         ("oficial", "Did you mean 'official'"),
+        ("Yahtzee", "Did you mean 'official'"),
+        ("joker=free", "Did you mean 'official,joker=free'"),
         ("", "Choose from: official"),
         ("official,jokr=free", "Did you mean 'joker'"),
         ("official,joker=force", "Did you mean 'forced'"),
@@ -153,3 +155,9 @@ def test_the_spelling_names_the_switches_that_differ():
 def test_bad_rules_are_refused_by_name(text, message):
     with pytest.raises(ValueError, match=message):
         Rules(text)
+
+
+def test_rules_survive_gymnasium_s_json_spec(preset):
+    rules = Rules(preset, **({"upper_bonus": 1} if preset == "yatzy" else {"full_house": 1}))
+    spec = gymnasium.make("Yahtzee-v0", rules=rules).spec
+    assert gymnasium.make(type(spec).from_json(spec.to_json())).rules == rules

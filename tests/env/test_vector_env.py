@@ -141,3 +141,11 @@ def test_bad_arguments_are_refused(use, message):
 def test_a_step_before_the_first_reset_raises():
     with pytest.raises(ResetNeeded):
         make().step([0, 0, 0])
+
+
+@pytest.mark.parametrize("name", ["action_masks", "position", "card", "rules", "action_space", "render"])
+def test_call_answers_as_gymnasium_s_own_loop_does(name):
+    envs = make(render_mode="ansi"), make(render_mode="ansi", vectorization_mode="sync")
+    for env in envs:
+        env.reset(seed=[1, 2, 3])
+    assert plain(envs[0].call(name)) == plain(envs[1].call(name))

@@ -23,8 +23,9 @@ def learning_rate(config: Config, done: float) -> float:
 
 
 def entropy_weight(config: Config, done: float) -> float:
-    """An exponential fall from `ent_coef` to `final_ent_coef`."""
-    return float(config.ent_coef * (config.final_ent_coef / config.ent_coef) ** min(done, 1.0))
+    """An exponential fall from `ent_coef` to `final_ent_coef`, or a linear one if that is zero."""
+    first, last, done = config.ent_coef, config.final_ent_coef, min(done, 1.0)
+    return float(first * (last / first) ** done if last else first * (1 - done))
 
 
 def _optimizer(config: Config, policy: torch.nn.Module) -> Muon:
@@ -47,7 +48,7 @@ class YahtzeePPO(MaskablePPO):
             YahtzeePolicy if ours else "MlpPolicy",
             make_vec_env(config.n_envs, rules=config.rules),
             learning_rate=lambda remaining: learning_rate(config, self._done()),
-            n_steps=config.n_steps,
+            n_steps=config.rollout_steps,
             batch_size=config.batch_size,
             n_epochs=config.n_epochs,
             gamma=config.gamma,
@@ -96,6 +97,7 @@ class YahtzeePPO(MaskablePPO):
             actions = chosen.numpy(force=True)
             self._last_obs, rewards, dones, info = env.step_arrays(actions)
             self.num_timesteps += env.num_envs
+            callback.update_locals(locals())
             if not callback.on_step():
                 return False
             self.ep_info_buffer.extend(info["episodes"])

@@ -14,7 +14,7 @@ from yahtzee_agents.ppo.distribution import LeanDistribution
 from yahtzee_agents.ppo.heads import TRAITS, TraitHead
 from yahtzee_env.dice import FIRST_ROLL, N_HOLDS
 from yahtzee_env.errors import InputError
-from yahtzee_env.observation import Layout, rolls_shown
+from yahtzee_env.observation import Layout, require_raw, rolls_shown
 
 POINTS_A_UNIT = 50.0  # the critic's outputs are in this unit, which keeps them near one
 POINTS_A_TURN = 15.0  # the critic's first guess
@@ -63,12 +63,9 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
     def _build(self, lr_schedule: Schedule) -> None:
         arch = self.net_arch
         actor, critic = (arch["pi"], arch["vf"]) if isinstance(arch, dict) else (arch, arch)
-        self.mlp_extractor = nn.ModuleDict(  # type: ignore[assignment]
-            {
-                "policy_net": layers([self.layout.size, *actor]),
-                "value_net": layers([self.layout.faces.start, *critic]),
-            }
-        )
+        actor, critic = [self.layout.size, *actor], [self.layout.faces.start, *critic]
+        networks = {"policy_net": layers(actor), "value_net": layers(critic)}
+        self.mlp_extractor = nn.ModuleDict(networks)  # type: ignore[assignment]
         self.mlp_extractor.apply(lambda module: self.init_weights(module, gain=2**0.5))
         traits = nn.functional.pad(TRAITS[:FIRST_ROLL], (0, 0, 0, output_count(self.n_boxes) - FIRST_ROLL))
         self.action_net = TraitHead(actor[-1], traits)
@@ -124,6 +121,7 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
+        require_raw(obs.numpy(force=True))
         distribution = self.get_distribution(obs, action_masks)
         actions = distribution.get_actions(deterministic)
         return actions, self.predict_values(obs), distribution.log_prob(actions)

@@ -14,16 +14,14 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 from yahtzee_env.errors import InputError, whole_number
 from yahtzee_env.observation import Floats
 from yahtzee_env.states import Mask
-from yahtzee_env.vector_env import YahtzeeVectorEnv
-
-# The single environment's names for what the batch has a row of for each game.
-BY_GAME = {"position": "positions", "card": "cards"}
-METHODS = ("action_masks", "render")
+from yahtzee_env.vector_env import BY_GAME, YahtzeeVectorEnv
 
 
 def make_vec_env(n_envs: int, seed: int | None = None, **env_arguments: Any) -> "YahtzeeVecEnv":
     """`n_envs` games of `Yahtzee-v0` for Stable-Baselines3. It takes the environment's arguments."""
     n_envs = whole_number("n_envs", n_envs, 1)
+    if "autoreset_mode" in env_arguments:
+        raise InputError("A VecEnv always resets in the same step. Leave out autoreset_mode.")
     env = YahtzeeVecEnv(YahtzeeVectorEnv(n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **env_arguments))
     if seed is not None:
         env.seed(seed)
@@ -94,11 +92,8 @@ class YahtzeeVecEnv(VecEnv):
         return attr_name in BY_GAME or hasattr(self.games, attr_name)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        if attr_name in BY_GAME:
-            rows = getattr(self.games, BY_GAME[attr_name])
-            return [rows[game] for game in self._get_indices(indices)]
-        value = getattr(self.games, f"single_{attr_name}" if attr_name.endswith("_space") else attr_name)
-        return [value for _ in self._get_indices(indices)]
+        rows = self.games.call(attr_name)
+        return [rows[game] for game in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         raise AttributeError(f"Cannot set {attr_name!r} on the batch's games. Pass it to make_vec_env.")
@@ -106,10 +101,7 @@ class YahtzeeVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        if method_name not in METHODS:
-            raise AttributeError(f"The batch's games have no method {method_name!r}; they have {METHODS}.")
-        rows = getattr(self.games, method_name)(*args, **kwargs)
-        return list(rows) if indices is None else [rows[game] for game in self._get_indices(indices)]
+        return self.get_attr(method_name, indices)
 
     def env_is_wrapped(
         self, wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None

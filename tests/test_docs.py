@@ -1,0 +1,40 @@
+import re
+
+import pytest
+
+from tests.support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLES = {
+    f"{page.stem}-{number}": code
+    for page in PAGES
+    for number, code in enumerate(
+        re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.S), 1
+    )
+}
+
+
+@pytest.mark.parametrize("name", sorted(EXAMPLES.keys() - {"README-1", "README-2"}))
+def test_the_docs_examples_run_and_their_assertions_hold(name):
+    exec(EXAMPLES[name], {})
+
+
+def test_the_readme_s_game_is_played_to_its_end(capsys):
+    exec(EXAMPLES["README-1"], {})
+    assert "Game over" in capsys.readouterr().out
+
+
+def test_the_readme_s_stock_agent_learns_in_a_tenth_of_its_steps(capsys):
+    assert "4_096_000" in EXAMPLES["README-2"]
+    exec(EXAMPLES["README-2"].replace("4_096_000", "409_600"), {})
+    assert float(capsys.readouterr().out) > 170  # random has under 50
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_within_the_project_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", path.read_text(encoding="utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
