@@ -63,7 +63,7 @@ class Batch:
 
         An illegal move is forfeited, or else raises. A step that raises changes no game.
         """
-        given, t, where = np.asarray(actions), self._encoder.tables, self.playing
+        given, t = np.asarray(actions), self._encoder.tables
         if given.shape != (self.size,) or given.dtype.kind not in "iu":
             raise InputError(
                 f"Expected {self.size} whole-number actions, one a game, "
@@ -71,14 +71,13 @@ class Batch:
             )
         actions = np.array(given, np.int64)
         rewards, illegal = np.zeros(self.size), np.zeros(self.size, bool)
-        if (game := kernels.check(t, self.states, actions, where, illegal)) >= 0:
-            last = dice.N_HOLDS + len(t.face) - 1
-            raise InputError(f"Game {game}: action {given[game]} is not a whole number from 0 to {last}.")
-        if not forfeit and illegal.any():
-            game = int(illegal.argmax())
+        game = kernels.step(t, THROWS, self.states, self.games, actions, forfeit, illegal, rewards)
+        if game < 0:
+            return rewards, illegal
+        if illegal[game]:
             raise InputError(f"Game {game}: {illegal_move(self.positions()[game], int(actions[game]))}")
-        kernels.step(t, THROWS, self.states, self.games, actions, where, illegal, rewards)
-        return rewards, illegal
+        last = dice.N_HOLDS + len(t.face) - 1
+        raise InputError(f"Game {game}: action {given[game]} is not a whole number from 0 to {last}.")
 
     def masks(self, distinct_holds: bool = True, which: Ints | None = None) -> Mask:
         states, e = self._states(which), self._encoder

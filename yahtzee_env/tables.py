@@ -114,7 +114,7 @@ def score(
     The kernels compile this same function.
     """
     alike = t.alike[roll]
-    entry = gained = int(t.points[t.joker[open_, alike], roll, box])
+    entry = gained = int(t.points[t.joker[open_, alike] if alike else 0, roll, box])
     if alike and bonus:
         gained += t.yahtzee_bonus
     if t.face[box] and upper < t.upper_threshold:

@@ -52,6 +52,7 @@ class YahtzeeVectorEnv(VectorEnv[Any, Any, Any]):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._batch.seed(branches(seed_key(None), 0, self.num_envs))
+        self._everyone = np.ones(self.num_envs, bool)
         self._started = False
 
     def reset(
@@ -77,12 +78,12 @@ class YahtzeeVectorEnv(VectorEnv[Any, Any, Any]):
         rewards, illegal = batch.step(actions, forfeit=self._arguments.on_illegal == "forfeit")
         terminated, final = playing & ~batch.playing, {}
         if self.autoreset_mode is AutoresetMode.NEXT_STEP:
-            batch.reset(np.flatnonzero(~playing))
+            batch.reset((~playing).nonzero()[0])
         elif self.autoreset_mode is AutoresetMode.SAME_STEP and terminated.any():
             final = self._final(terminated, illegal)
             illegal = illegal & ~terminated
             batch.reset(np.flatnonzero(terminated))
-        observations, info = self._show(illegal, np.ones(self.num_envs, bool))
+        observations, info = self._show(illegal, self._everyone)
         return observations, rewards, terminated, np.zeros(self.num_envs, bool), info | final
 
     def action_masks(self) -> Mask:
@@ -123,7 +124,7 @@ class YahtzeeVectorEnv(VectorEnv[Any, Any, Any]):
 
     def _reset_mask(self, given: Any) -> Mask:
         if given is None:
-            return np.ones(self.num_envs, bool)
+            return self._everyone
         mask = np.asarray(given)
         if mask.shape != (self.num_envs,) or mask.dtype != bool:
             raise InputError(f"reset_mask must be {self.num_envs} booleans, not {mask.dtype} {mask.shape}.")

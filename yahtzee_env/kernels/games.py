@@ -51,10 +51,19 @@ def throw(
 
 
 @helper
+def offer(t: Tables, states: States, i: int) -> tuple[int, int]:
+    """The legal boxes, and the joker. Only five alike needs their tables, which would crowd the cache."""
+    open_, alike = states.open[i], t.alike[states.roll[i]]
+    if alike:
+        return t.legal[open_, alike], t.joker[open_, alike]
+    return open_, 0
+
+
+@helper
 def is_legal(t: Tables, states: States, i: int, action: int) -> bool:
     # One set of actions, since a branch on the kind of action would be mispredicted half of the time.
     holds = (2**N_HOLDS - 1) * (states.rolls_left[i] > 0)
-    boxes = np.int64(t.legal[states.open[i], t.alike[states.roll[i]]])
+    boxes, _ = offer(t, states, i)
     return bool((holds | boxes << N_HOLDS) >> action & 1)
 
 
@@ -74,30 +83,26 @@ def begin(t: Tables, throws: Throws, states: States, games: Games, which: Ints, 
 
 
 @kernel
-def check(t: Tables, states: States, actions: Ints, where: Mask, illegal: Mask) -> int:
-    """Mark the moves that the rules forbid. Returns a game whose action is outside the space, or -1."""
-    for i in range(len(actions)):
-        if where[i]:
-            if not 0 <= actions[i] < N_HOLDS + len(t.face):
-                return i
-            illegal[i] = not is_legal(t, states, i, actions[i])
-    return -1
-
-
-@kernel
 def step(
     t: Tables,
     throws: Throws,
     states: States,
     games: Games,
     actions: Ints,
-    where: Mask,
+    forfeit: bool,
     illegal: Mask,
     rewards: NDArray[np.float64],
-) -> None:
-    """Play checked actions, and forfeit the illegal ones."""
+) -> int:
+    """Play each unfinished game's action and return -1, or else change none and return a game at fault."""
     for i in range(len(actions)):
-        if not where[i]:
+        if states.open[i]:
+            if not 0 <= actions[i] < N_HOLDS + len(t.face):
+                return i
+            illegal[i] = not is_legal(t, states, i, actions[i])
+            if illegal[i] and not forfeit:
+                return i
+    for i in range(len(actions)):
+        if not states.open[i]:
             continue
         roll = states.roll[i]
         if actions[i] < N_HOLDS and not illegal[i]:
@@ -117,6 +122,7 @@ def step(
             throw(t, throws, states, games, i, KEEP_NONE, REROLLS)
         else:
             states.rolls_left[i] = 0
+    return -1
 
 
 @kernel
@@ -124,7 +130,7 @@ def write_masks(t: Tables, holds: Mask, members: Mask, states: States, masks: Ma
     """As `states.action_masks`. `holds` is [rolls left, roll, hold]; `members` is [set of boxes, box]."""
     for i in range(len(masks)):
         copy_into(masks[i], 0, holds[states.rolls_left[i], states.roll[i]])
-        copy_into(masks[i], N_HOLDS, members[t.legal[states.open[i], t.alike[states.roll[i]]]])
+        copy_into(masks[i], N_HOLDS, members[offer(t, states, i)[0]])
         if not states.open[i]:
             masks[i, 0] = True
 
@@ -136,12 +142,12 @@ def write_vectors(
     """As `Encoder.encode`, from the same rows."""
     card_size = open_rows.shape[1] + upper_rows.shape[3]
     for i in range(len(vectors)):
-        open_, alike, vector = states.open[i], t.alike[states.roll[i]], vectors[i]
-        roll_row = roll_rows[t.joker[open_, alike], states.rolls_left[i], states.roll[i]]
+        open_, vector, (legal, joker) = states.open[i], vectors[i], offer(t, states, i)
+        roll_row = roll_rows[joker, states.rolls_left[i], states.roll[i]]
         copy_into(vector, card_size, roll_row[card_size:])
         copy_into(vector, 0, open_rows[open_])
         copy_into(
             vector, open_rows.shape[1], upper_rows[states.bonus[i], open_ & t.upper_boxes, states.upper[i]]
         )
         # The boxes' points end the row, and show only where the box is legal.
-        copy_tail(vector, roll_row, np.uint16(~t.legal[open_, alike] << (TAIL - len(t.face))))
+        copy_tail(vector, roll_row, np.uint16(~legal << (TAIL - len(t.face))))
