@@ -33,15 +33,17 @@ class Lattice(NamedTuple):
     keep_of_hold: Indices  # [roll, hold]
     ending_of: Indices  # [box, roll]
     ending_roll: Indices  # [ending]: one roll of its class
-    first_ending: Ints  # [box], and one more: a box's endings are consecutive
+    first_ending: Indices  # [box], and one more: a box's endings are consecutive
 
 
 @helper
 def box_worth(t: Tables, values: Values, open_: int, upper: int, bonus: int, roll: int, box: int) -> float:
-    if not t.legal[open_, t.alike[roll]] >> box & 1:
+    legal = t.legal[open_, t.alike[roll]] if t.alike[roll] else open_
+    if not legal >> box & 1:
         return -np.inf
     _, gained, open_, upper, bonus = score(t, open_, upper, bonus, roll, box)
-    return float(gained + values[open_, bonus, upper])
+    # Unsigned indices spare the checks for negative ones.
+    return float(gained + values[np.uint32(open_), np.uint32(bonus), np.uint32(upper)])
 
 
 @helper
@@ -53,8 +55,8 @@ def stop(
     any_open = 0
     for lane in range(count):
         any_open |= cards.open[first + lane]
-    worth[FIRST_ROLL:] = -np.inf
-    for box in range(len(t.face)):
+    worth[FIRST_ROLL:].fill(-np.inf)
+    for box in range(np.uint16(len(t.face))):
         if not any_open >> box & 1:
             continue
         for lane in range(count):

@@ -116,5 +116,5 @@ def lattice(rules: Rules) -> Lattice:
         KEEP_OF_HOLD.astype(np.uint16),
         ending_of,
         np.array(ending_roll, np.uint16),
-        np.array(first_ending),
+        np.array(first_ending, np.uint16),
     )
