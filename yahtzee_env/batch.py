@@ -22,7 +22,7 @@ THROWS = kernels.Throws(
     dice.FIRST_OUTCOME.astype(np.uint32),
     dice.UNUSED_DRAWS.astype(np.uint32),
 )
-BYTES_A_GAME = 1200  # its state, and what two steps return
+BYTES_A_GAME = 2000  # its state, the bounds of its spaces, and what two steps return
 
 
 class Batch:

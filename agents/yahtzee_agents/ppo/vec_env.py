@@ -48,10 +48,14 @@ class YahtzeeVecEnv(VecEnv):
         return [self._seed] * self.num_envs
 
     def reset(self) -> Any:
-        if all(options is self._options[0] or not (options or self._options[0]) for options in self._options):
-            observations, info = self.games.reset(seed=self._seed, options=self._options[0])
-        else:
-            observations, info = self._reset_one_by_one()
+        if len(self._options) != self.num_envs:
+            raise InputError(f"Give one dict of options, or {self.num_envs}, not {len(self._options)}.")
+        first = self._options[0]
+        observations, info = self.games.reset(seed=self._seed, options=first)
+        for game, options in enumerate(self._options):
+            if options is not first and (options or first):  # this game has a start of its own
+                only = {"reset_mask": np.arange(self.num_envs) == game}
+                observations, info = self.games.reset(seed=self._seed, options=options | only)
         self._seed = None
         self._reset_options()
         self._returns[:], self._lengths[:] = 0, 0
@@ -114,18 +118,6 @@ class YahtzeeVecEnv(VecEnv):
 
     def close(self) -> None:
         self.games.close()
-
-    def _reset_one_by_one(self) -> tuple[Any, dict[str, Any]]:
-        if len(self._options) != self.num_envs:
-            raise InputError(f"Give one dict of options, or {self.num_envs}, not {len(self._options)}.")
-        if self._seed is None and not self.reset_infos[0]:
-            self.seed()
-        if self._seed is not None:
-            self.games.reset(seed=self._seed)
-        for game, options in enumerate(self._options):
-            only = np.arange(self.num_envs) == game
-            result = self.games.reset(seed=self._seed, options=options | {"reset_mask": only})
-        return result
 
 
 def _by_game(info: dict[str, Any], games: Any = slice(None)) -> list[dict[str, Any]]:
