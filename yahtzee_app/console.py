@@ -18,6 +18,8 @@ from rich.progress import (
 )
 from rich.table import Table
 
+GETTING_READY = "Getting ready (the first run compiles)"
+
 
 def console(stderr: bool = False) -> Console:
     """Markup is off, so that a user's text stays text."""
@@ -49,7 +51,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     console().print(table)
 
 
-def spinner(text: str = "Getting ready (the first run compiles)") -> AbstractContextManager[Any]:
+def spinner(text: str = GETTING_READY) -> AbstractContextManager[Any]:
     return console(stderr=True).status(text, spinner="line")
 
 

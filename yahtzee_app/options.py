@@ -1,7 +1,5 @@
 """The options that several subcommands share."""
 
-import os
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -13,8 +11,3 @@ AGENT_HELP = "random, greedy, optimal, a run folder or a weights file."
 
 RulesOption = Annotated[str, typer.Option("--rules", metavar="RULES", help=RULES_HELP)]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-
-
-def at_home(path: Path | None) -> Path | None:
-    """Expands `~`, which cmd.exe never does, and bash does not in `--out=~/run`."""
-    return path and Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on an unknown user)

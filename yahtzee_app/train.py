@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from yahtzee_app.console import print_json, progress_bar, say, spinner
+from yahtzee_app.console import GETTING_READY, print_json, progress_bar, say, spinner
 from yahtzee_app.evaluate import print_scores
-from yahtzee_app.options import RULES_HELP, JsonOption, at_home
+from yahtzee_app.options import RULES_HELP, JsonOption
 
 if TYPE_CHECKING:
     from yahtzee_agents.config import Config
@@ -41,6 +41,7 @@ def command(
     """Train a PPO agent, and measure it against perfect play."""
     from yahtzee_agents import runs
     from yahtzee_agents.recipes import read_config
+    from yahtzee_env.files import expanded
 
     flags = [
         (key, value)
@@ -48,7 +49,7 @@ def command(
         if value is not None
     ]
     chosen = read_config(config, [*map(_setting, settings or []), *flags])
-    folder = at_home(out) or runs.unused(Path("runs", Path(config).stem))
+    folder = expanded(out) if out else runs.unused(Path("runs", Path(config).stem))
     runs.require_free(folder)
     result = _train(chosen, folder)
     if as_json:
@@ -82,9 +83,9 @@ def _train(config: "Config", folder: Path) -> "Trained":
         from yahtzee_agents.ppo.training import train
         from yahtzee_agents.weights import BEST
 
-    total, shown = config.rollouts * config.rollout_size, None
+    total, shown = config.total_steps, None
     with progress_bar() as bar:
-        task = bar.add_task("Getting ready (the first run compiles)", total=None)
+        task = bar.add_task(GETTING_READY, total=None)
 
         def report(status: Status) -> None:
             nonlocal shown

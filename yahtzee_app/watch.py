@@ -8,7 +8,7 @@ import typer
 
 from yahtzee_app.agents import load_agent
 from yahtzee_app.console import console, print_json, say, spinner
-from yahtzee_app.options import AGENT_HELP, JsonOption, RulesOption, at_home
+from yahtzee_app.options import AGENT_HELP, JsonOption, RulesOption
 
 EXAMPLE = "yahtzee watch runs/first --delay 0.5"
 MAX_DELAY = 60
@@ -34,10 +34,11 @@ def command(
     """Watch an agent play, with the best move and the points lost beside each of its own."""
     from yahtzee_agents.watching import watch
     from yahtzee_app.replay import Replay
+    from yahtzee_env.files import expanded
 
     if delay is not None and not 0 <= delay <= MAX_DELAY:
         raise typer.BadParameter(f"give 0 to {MAX_DELAY} seconds, not {delay}.", param_hint="--delay")
-    gif = at_home(gif)
+    gif = gif and expanded(gif)
     if gif and (gif.is_dir() or gif.suffix.lower() != ".gif" or not gif.parent.is_dir()):
         raise typer.BadParameter(f"name a .gif file in a folder that exists, not {gif}.", param_hint="--gif")
     names, seed = agents or ["optimal"], secrets.randbelow(10**6) if seed is None else seed

@@ -31,11 +31,13 @@ class Card:
         bonuses = whole_number(BONUSES, given.pop(BONUSES, 0), 0)
         entries = {name: _checked_entry(rules, name, entry) for name, entry in given.items()}
         card = cls(rules, tuple(map(entries.get, rules.boxes)), bonuses)
-        if bonuses and not card.bonus_active:
+        if not bonuses:
+            return card
+        if not card.bonus_active:
             lack = "50 in the yahtzee box" if rules.yahtzee_bonus else f"a Yahtzee bonus, which {rules} lacks"
             raise InputError(f"{BONUSES}={bonuses} needs {lack}.")
         room = sum(entry in _five_alike_entries(rules, name) for name, entry in entries.items()) - 1
-        if bonuses > max(room, 0):
+        if bonuses > room:
             raise InputError(
                 f"{BONUSES}={bonuses} is too many: each takes a box of five alike. This card allows {room}."
             )

@@ -1,8 +1,13 @@
-"""Atomic writes."""
+"""Users' paths, and atomic writes."""
 
 import os
 import uuid
 from pathlib import Path
+
+
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """The path with `~` expanded, which cmd.exe never does, and bash does not in `--out=~/run`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -96,8 +96,12 @@ class Config(BaseModel):
 
     @property
     def rollouts(self) -> int:
-        """Steps round down to whole rollouts, so that no schedule runs past its end."""
         return self.steps // self.rollout_size
+
+    @property
+    def total_steps(self) -> int:
+        """`steps`, rounded down to whole rollouts, so that no schedule runs past its end."""
+        return self.rollouts * self.rollout_size
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:

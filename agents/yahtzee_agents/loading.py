@@ -9,6 +9,7 @@ from yahtzee_agents.baselines import BestMoveAgent, RandomAgent
 from yahtzee_agents.learned import LearnedAgent
 from yahtzee_agents.weights import BEST, Weights
 from yahtzee_env.errors import InputError, quoted, unknown
+from yahtzee_env.files import expanded
 from yahtzee_env.rules import Rules, RulesLike, as_rules
 from yahtzee_env.solver.solution import solve, this_turn_only
 
@@ -33,7 +34,7 @@ def load(name: str | os.PathLike[str], rules: RulesLike = "official", seed: int 
 
 
 def _weights_file(name: str | os.PathLike[str]) -> Path:
-    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+    path = expanded(name)
     if not name or not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a very long name)
         neighbours = [str(run.parent) for run in sorted(path.parent.glob(f"*/{BEST}"))] if name else []
         error = unknown("agent", os.fspath(name), [*BUILT_IN, *neighbours])

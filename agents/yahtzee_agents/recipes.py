@@ -11,6 +11,7 @@ import yaml
 
 from yahtzee_agents.config import FORMAT, Config
 from yahtzee_env.errors import InputError, quoted, unknown
+from yahtzee_env.files import expanded
 
 MAX_BYTES = 100_000
 # What other libraries call our settings, where the spelling gives no clue.
@@ -21,12 +22,13 @@ class _Loader(yaml.BaseLoader):
     """Leaves every value as text for `Config` to read, and refuses a repeated key, which PyYAML allows."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        names = [key.value for key, _ in node.value]
-        for index, (key, _) in enumerate(node.value):
-            if key.value in names[:index]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
                 raise yaml.MarkedYAMLError(
                     problem=f"{quoted(key.value)} is set twice", problem_mark=key.start_mark
                 )
+            seen.add(str(key.value))
         return super().construct_mapping(node, deep)
 
 
@@ -60,8 +62,8 @@ def as_yaml(config: Config) -> str:
 
 
 def _find(name: str) -> Path:
-    if os.path.isfile(path := os.path.expanduser(name)):  # noqa: PTH111, PTH113 (these never raise)
-        return Path(path)
+    if os.path.isfile(path := expanded(name)):  # noqa: PTH113 (Path.is_file raises on a very long name)
+        return path
     # `configs/yatzy.yaml`, as the docs write it, works outside a checkout too.
     recipe = name.replace("\\", "/").removeprefix("configs/").removesuffix(".yaml")
     if recipe not in recipes():

@@ -39,7 +39,7 @@ def train(config: Config, folder: Path, report: Callable[[Status], None] = lambd
     began = time.perf_counter()
     try:
         model.learn(
-            config.rollouts * config.rollout_size,
+            config.total_steps,
             Judge(config, solution, folder, report),
             log_interval=max(config.rollouts // LOG_POINTS, 1),
         )
