@@ -42,5 +42,5 @@ bench: .venv/dev-installed
 	@echo done > $@
 
 .venv/dev-installed: pyproject.toml constraints.txt | .venv/pyvenv.cfg
-	$(INSTALL) --editable ".[train,dev]"
+	$(INSTALL) --editable ".[sweep,dev]"
 	@echo done > $@

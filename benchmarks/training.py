@@ -13,7 +13,7 @@ from stable_baselines3.common.env_util import make_vec_env
 
 from benchmarks.measuring import Row, require, run_command, seconds, speed_row
 from yahtzee_agents.config import Config
-from yahtzee_agents.ppo.training import train
+from yahtzee_agents.ppo.training import begin
 
 STOCK_STEPS = 250_000
 TARGET = 253.0
@@ -30,11 +30,12 @@ def share_outside_the_network(config: Config) -> float:
     """The share of training's time outside torch: in the games, the buffer, validation, logs."""
     profile = cProfile.Profile()
     with tempfile.TemporaryDirectory() as folder:
-        profile.runcall(train, config, Path(folder))
+        profile.runcall(begin, config, Path(folder))
     own_times = {key: entry[2] for key, entry in pstats.Stats(profile).stats.items()}  # type: ignore[attr-defined]
     network = (
         "torch",
         "policy.py",
+        "body.py",
         "heads.py",
         "distribution.py",
         "optimizer.py",

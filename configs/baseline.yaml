@@ -10,6 +10,8 @@ batch_size: 1024
 average_rolls: false
 gae_lambda: 0.5
 vf_coef: 1.0
+temperature: 0
+final_temperature: 0
 ent_coef: 0.06
 final_ent_coef: 0.01
 optimizer: adam

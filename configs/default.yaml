@@ -4,10 +4,13 @@ format: 1
 rules: official
 seed: 0
 steps: 5M
+start_from: ""
 
 policy: yahtzee
 actor_layers: [128, 64]
 critic_layers: [64, 64]
+gated: true
+table_width: 16
 
 n_envs: 2048
 n_steps: 8
@@ -19,8 +22,10 @@ gae_lambda: 0.4
 reward_scale: 0.02
 clip_range: 0.2
 vf_coef: 3.0
-ent_coef: 0.35
-final_ent_coef: 0.12
+temperature: 2.0
+final_temperature: 0.5
+ent_coef: 0.0
+final_ent_coef: 0.0
 
 optimizer: muon
 learning_rate: 9e-3
@@ -31,5 +36,6 @@ max_grad_norm: 1.0
 validations: 10
 validation_games: 1000
 evaluation_games: 10_000
+checkpoint_seconds: 60
 threads: 2
 device: cpu

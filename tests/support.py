@@ -3,10 +3,14 @@
 import os
 import subprocess
 import sys
+import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import safetensors.numpy
 from hypothesis import strategies as st
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from yahtzee_env import Card, Rules
 from yahtzee_env.card import possible_entries
@@ -58,6 +62,37 @@ def python(*arguments, env=None, cwd=None, executable=sys.executable, check=True
     )
     assert not check or done.returncode == 0, done.stderr.decode(errors="replace")
     return done
+
+
+@contextmanager
+def launched(*arguments, **keywords):
+    """The command in a process of its own, which does not outlive the block."""
+    command = [sys.executable, "-m", "yahtzee_app", *map(str, arguments)]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **keywords
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_until(condition, process=None):
+    deadline = time.monotonic() + 200
+    while not condition():
+        assert process is None or process.poll() is None, process.communicate()
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def tensors(path):
+    return {name: array.tobytes() for name, array in safetensors.numpy.load_file(path).items()}
+
+
+def curves(run):
+    """Each curve's steps and values, as TensorBoard reads them."""
+    events = EventAccumulator(str(run / "tensorboard")).Reload()
+    return {tag: [(p.step, p.value) for p in events.Scalars(tag)] for tag in events.Tags()["scalars"]}
 
 
 def plain(value):

@@ -1,9 +1,11 @@
 """Results go to standard output, and progress to standard error."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from rich import box
@@ -41,11 +43,13 @@ def print_json(result: Mapping[str, Any]) -> None:
     print(json.dumps({**common, **result}, indent=2, allow_nan=False))
 
 
-def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """Labels in the first column, and figures in the others."""
+def print_table(
+    headings: Sequence[str], rows: Iterable[Sequence[str]], text_columns: Sequence[int] = (0,)
+) -> None:
+    """Text is set to the left, and figures to the right."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for index, heading in enumerate(headings):
-        table.add_column(heading, justify="right" if index else "left", overflow="fold")
+        table.add_column(heading, justify="left" if index in text_columns else "right", overflow="fold")
     for row in rows:
         table.add_row(*row)
     console().print(table)
@@ -74,3 +78,9 @@ def progress_bar() -> Progress:
 
 def with_error(value: float, error: float | None) -> str:
     return f"{value:.2f}" if error is None else f"{value:.2f} +/- {error:.2f}"
+
+
+def as_argument(folder: Path) -> str:
+    """The folder as an argument. Double quotes suit cmd.exe too, and `./` tells it from a built-in agent."""
+    text = f"./{folder}" if len(folder.parts) == 1 else folder.as_posix()
+    return text if re.fullmatch(r"[\w./:-]+", text) else '"' + re.sub(r'(["$`\\])', r"\\\1", text) + '"'

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from yahtzee_app import advise, evaluate, solve, train, watch
+from yahtzee_app import advise, evaluate, export, solve, sweep, train, watch
 from yahtzee_app.console import printable
 
 app = typer.Typer(
@@ -16,11 +16,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (train, evaluate, watch, advise, solve):
+for module in (train, evaluate, watch, advise, solve, sweep, export):
     app.command(module.__name__.rpartition(".")[2], epilog=f"Example: {module.EXAMPLE}")(module.command)
 
 
-@app.callback(invoke_without_command=True, epilog="Example: yahtzee watch greedy")
+@app.callback(invoke_without_command=True, epilog="Example: yahtzee watch")
 def root(
     context: typer.Context,
     show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,

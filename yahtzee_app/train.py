@@ -1,14 +1,13 @@
 """`yahtzee train`."""
 
-import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from yahtzee_app.console import GETTING_READY, print_json, progress_bar, say, spinner
+from yahtzee_app.console import GETTING_READY, as_argument, print_json, progress_bar, say, spinner
 from yahtzee_app.evaluate import print_scores
-from yahtzee_app.options import RULES_HELP, JsonOption
+from yahtzee_app.options import RULES_HELP, JsonOption, SetOption, setting
 
 if TYPE_CHECKING:
     from yahtzee_agents.config import Config
@@ -19,19 +18,21 @@ EXAMPLE = "yahtzee train model-free --out runs/mine --steps 2M --set learning_ra
 
 def command(
     config: Annotated[
-        str,
+        str | None,
         typer.Argument(
-            metavar="CONFIG", help="A YAML file, or a recipe: default, model-free, yatzy, baseline."
+            metavar="CONFIG",
+            help="A YAML file, or a recipe: default, model-free, baseline, champion, yatzy, champion-yatzy.",
+            show_default="default",
         ),
-    ] = "default",
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(help="A new folder for the run.", show_default="runs/CONFIG")
     ] = None,
-    steps: Annotated[str | None, typer.Option(metavar="N", help="How many steps: 2000000 or 2M.")] = None,
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Override a setting. Repeat it for more."),
+    resume: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Go on with the stopped run in this folder.")
     ] = None,
+    steps: Annotated[str | None, typer.Option(metavar="N", help="How many steps: 2000000 or 2M.")] = None,
+    settings: SetOption = None,
     rules: Annotated[str | None, typer.Option("--rules", metavar="RULES", help=RULES_HELP)] = None,
     seed: Annotated[
         int | None, typer.Option(help="For the first weights, the dice and the exploration.")
@@ -48,59 +49,50 @@ def command(
         for key, value in (("steps", steps), ("rules", rules), ("seed", seed))
         if value is not None
     ]
-    chosen = read_config(config, [*map(_setting, settings or []), *flags])
-    folder = expanded(out) if out else runs.unused(Path("runs", Path(config).stem))
-    runs.require_free(folder)
-    result = _train(chosen, folder)
+    if resume:
+        folder = runs.resumable(expanded(resume), runs.CONFIG, out and expanded(out))
+        config = config or str(folder / runs.CONFIG)
+    else:
+        config = config or "default"
+        folder = expanded(out) if out else runs.default_folder(config)
+        runs.require_free(folder)
+    chosen = read_config(config, [*map(setting, settings or []), *flags])
+    result = _train(chosen, folder, resuming=resume is not None)
     if as_json:
         print_json(result)
         return
     say(f"Trained for {result['steps']:,} steps, at {result['steps_per_second']:,.0f} a second.")
     print_scores(str(folder), result)
-    agent = _quoted(folder) + ("" if chosen.rules == "official" else f" --rules {chosen.rules}")
+    agent = as_argument(folder) + ("" if chosen.rules == "official" else f" --rules {chosen.rules}")
     say()
     say(f"Next: yahtzee evaluate {agent}")
     say(f"      yahtzee watch {agent}")
-    say(f"      tensorboard --logdir {_quoted(folder)}")
+    say(f"      tensorboard --logdir {as_argument(folder)}")
 
 
-def _setting(text: str) -> tuple[str, Any]:
-    key, equals, value = text.partition("=")
-    if not equals:
-        raise typer.BadParameter(f"write it like steps=2M, not {text!r}.", param_hint="--set")
-    return key.strip(), value.strip()
-
-
-def _quoted(folder: Path) -> str:
-    """The folder as an argument. Double quotes suit cmd.exe too, and `./` tells it from a built-in agent."""
-    text = f"./{folder}" if len(folder.parts) == 1 else folder.as_posix()
-    return text if re.fullmatch(r"[\w./:-]+", text) else '"' + re.sub(r'(["$`\\])', r"\\\1", text) + '"'
-
-
-def _train(config: "Config", folder: Path) -> "Trained":
+def _train(config: "Config", folder: Path, resuming: bool) -> "Trained":
     with spinner("Loading torch"):
-        from yahtzee_agents.ppo.callbacks import Status
-        from yahtzee_agents.ppo.training import train
-        from yahtzee_agents.weights import BEST
+        from yahtzee_agents.checkpoints import Progress
+        from yahtzee_agents.ppo.training import begin, resume
+        from yahtzee_agents.stopping import Stopped
 
     total, shown = config.total_steps, None
     with progress_bar() as bar:
         task = bar.add_task(GETTING_READY, total=None)
 
-        def report(status: Status) -> None:
+        def report(progress: Progress) -> None:
             nonlocal shown
-            score = "" if status.expected_score is None else f", score {status.expected_score:.1f}"
-            text = f"{status.steps:,} of {total:,} steps{score}"
-            bar.update(task, description=text, completed=status.steps, total=total)
-            if bar.disable and status.expected_score != shown:  # a log gets a line for each validation
-                say(f"{text}, {bar.tasks[0].time_remaining or 0:.0f} s left", stderr=True)
-            shown = status.expected_score
+            score = "" if progress.latest_score is None else f", score {progress.latest_score:.2f}"
+            text = f"{progress.steps:,} of {total:,} steps{score}"
+            if bar.tasks[0].total is None:  # or a resumed run's past steps would count towards its speed
+                bar.reset(task, total=total, completed=progress.steps)
+            bar.update(task, description=text, completed=progress.steps)
+            if bar.disable and progress.latest_score != shown:  # a log gets a line for each validation
+                say(f"{text}, {progress.seconds * (total / progress.steps - 1):.0f} s left", stderr=True)
+            shown = progress.latest_score
 
         try:
-            return train(config, folder, report)
-        except KeyboardInterrupt:
-            kept = (
-                f"The best weights so far are in {folder}." if (folder / BEST).exists() else "No weights yet."
-            )
-            say(f"Stopped. {kept}", stderr=True)
-            raise
+            return (resume if resuming else begin)(config, folder, report)
+        except Stopped as stop:
+            say(f"Stopped and saved. Go on with: yahtzee train --resume {as_argument(folder)}", stderr=True)
+            raise typer.Exit(stop.exit_code) from None

@@ -21,3 +21,8 @@ def write_atomically(path: Path, data: bytes) -> None:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def unfinished_writes(folder: Path) -> list[Path]:
+    """The temporary files that a killed `write_atomically` leaves."""
+    return list(folder.glob(f".*.{'[0-9a-f]' * 8}.tmp"))

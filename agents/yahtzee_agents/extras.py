@@ -2,15 +2,17 @@
 
 from importlib.util import find_spec
 
-MODULES = {"train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard")}
+_TRAIN = ("torch", "stable_baselines3", "sb3_contrib", "tensorboard")
+MODULES = {"train": _TRAIN, "sweep": (*_TRAIN, "optuna", "scipy")}
 
 
 class MissingExtraError(ImportError):
     """Its message names the line that installs the extra."""
 
 
-def require_extra(extra: str) -> None:
-    for module in MODULES[extra]:
+def require_extra(extra: str, *also: str) -> None:
+    """`also` names modules of the extra that only some of its uses need."""
+    for module in (*MODULES[extra], *also):
         if find_spec(module) is None:
             raise MissingExtraError(
                 f"This needs the {extra} extra ({module} is missing). "

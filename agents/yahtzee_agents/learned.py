@@ -1,9 +1,18 @@
 """A trained policy in NumPy, so that playing needs no torch. It uses one forward pass and no search."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from yahtzee_agents.base import BaseAgent
-from yahtzee_agents.outputs import POINTS_SCALE, output_count, output_of_action
+from yahtzee_agents.outputs import (
+    POINTS_SCALE,
+    TABLE_ROWS,
+    TABLE_SCALE,
+    output_count,
+    output_of_action,
+    table_rows,
+)
 from yahtzee_agents.weights import Weights
 from yahtzee_env.dice import N_HOLDS
 from yahtzee_env.errors import InputError
@@ -54,16 +63,24 @@ class LearnedAgent(BaseAgent):
         ]
         n_boxes = len(self.rules.boxes)
         self._points_weight = tensors["points_weight"].reshape(n_boxes) if self._by_meaning else None
+        table = tensors.get("mlp_extractor.policy_net.table", np.zeros((TABLE_ROWS, 0), np.float32))
+        self._table = TABLE_SCALE * table.reshape(TABLE_ROWS, table.size // TABLE_ROWS)
         outputs = self._outputs(np.zeros((1, encoder(self.rules).layout.size), np.float32))
         expected = output_count(n_boxes) if self._by_meaning else N_HOLDS + n_boxes
         if outputs.shape != (1, expected) or not all(np.isfinite(t).all() for t in tensors.values()):
             raise ValueError
 
     def _outputs(self, vectors: Floats) -> Floats:
-        *hidden, (last_weight, last_bias) = self._layers
-        x, activation = (2 * vectors - 1, silu) if self._by_meaning else (vectors, np.tanh)
-        for weight, bias in hidden:
-            x = activation(x @ weight + bias)
+        x = vectors
+        if self._by_meaning:
+            x = np.hstack([2 * x - 1, self._table[table_rows(encoder(self.rules).layout, x)]])
+        for (weight, bias), (following, _) in pairwise(self._layers):
+            x, width = x @ weight + bias, len(following)
+            if x.shape[1] == 2 * width:  # a gated layer has two outputs for each that it passes on
+                x = silu(x[:, :width]) * x[:, width:]
+            else:
+                x = silu(x) if self._by_meaning else np.tanh(x)
+        last_weight, last_bias = self._layers[-1]
         return x @ last_weight + last_bias
 
     def _logits(self, positions: Positions) -> Floats:

@@ -1,4 +1,4 @@
-"""Which of the policy's outputs is each action's logit. The torch policy and its NumPy twin share this.
+"""What the torch policy and its NumPy twin share: which output is each action's logit, and the table's rows.
 
 Outputs go by meaning, not by place: one for each keep, and one for each box and grade of score. So
 "keep three sixes" is learned once, whatever the other dice are.
@@ -21,6 +21,18 @@ POINTS_SCALE = 100.0  # lets the learned weights on the points grow as fast as t
 KEEP_ALL, BREAK_FIVE_ALIKE, FIRST_BOX_OUTPUT = range(FIRST_ROLL, FIRST_ROLL + 3)
 _HOLD_OUTPUTS = np.where(FIVE_ALIKE[:, None], BREAK_FIVE_ALIKE, KEEP_OF_HOLD)
 _HOLD_OUTPUTS[:, HOLD_ALL] = KEEP_ALL
+
+UPPER_BOXES, NEEDS = 6, 64  # the table tells apart every set of open upper boxes, and 0 to 63 points needed
+TABLE_ROWS = 2**UPPER_BOXES * NEEDS
+TABLE_SCALE = 3.0  # a row is seldom seen, so it must learn fast
+
+
+def table_rows(layout: Layout, vectors: Floats) -> Ints:
+    """Each observation's row of the learned table. It is row 0 once the upper bonus is decided."""
+    is_open = vectors[:, layout.open_boxes][:, :UPPER_BOXES].astype(np.int64)
+    needed = np.rint(vectors[:, layout.upper_needed.start] * (NEEDS - 1)).astype(np.int64)
+    rows = is_open @ (NEEDS << np.arange(is_open.shape[1])) + needed
+    return np.where(vectors[:, layout.upper_contested.start] > 0.5, rows, 0)
 
 
 def output_count(n_boxes: int) -> int:

@@ -1,13 +1,20 @@
-"""The run folder. Training never writes into one that holds anything."""
+"""The folder of a run or a sweep. A new one must be empty, and one process at a time writes it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from yahtzee_agents.config import Config
-from yahtzee_agents.recipes import as_yaml
-from yahtzee_env.errors import InputError
+from filelock import FileLock, Timeout
 
-CONFIG, LOGS = "config.yaml", "tensorboard"
+from yahtzee_env.errors import InputError
+from yahtzee_env.files import unfinished_writes
+
+CONFIG, LOGS, LOCK = "config.yaml", "tensorboard", ".lock"
+
+
+def default_folder(config: str) -> Path:
+    return unused(Path("runs", Path(config).stem))
 
 
 def unused(folder: Path) -> Path:
@@ -19,19 +26,51 @@ def unused(folder: Path) -> Path:
 
 def require_free(folder: Path) -> None:
     if not _is_free(folder):
-        raise InputError(f"{folder} is in use, and training never overwrites. Try --out {unused(folder)}")
+        resume = f", or --resume {folder}" if (folder / LOCK).exists() or (folder / CONFIG).exists() else ""
+        raise InputError(f"{folder} is in use, and is never overwritten. Try --out {unused(folder)}{resume}")
 
 
-def claim(folder: Path, config: Config) -> None:
-    """Make the folder and write the full config. Of two runs that race for it, one gets an error."""
+def resumable(folder: Path, marker: str, out: Path | None = None) -> Path:
+    """The folder, if it holds the file that shows work was begun there. `out` can only repeat it."""
+    if out and out.resolve() != folder.resolve():
+        raise InputError(f"--resume goes on in {folder} itself. Leave out --out.")
+    if not (folder / marker).is_file():
+        inside = sorted(folder.glob(f"*/{marker}"))
+        fix = f"Did you mean {inside[-1].parent}?" if inside else "Give the folder that --out named."
+        raise InputError(f"There is nothing to resume in {folder}: it has no {marker}. {fix}")
+    return folder
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Make and lock a new folder. Of two processes that race for it, one gets an error."""
     require_free(folder)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with (folder / CONFIG).open("x", encoding="utf-8") as file:
-            file.write(as_yaml(config))
     except OSError as error:
         raise InputError(f"Cannot start a run in {folder}: {error.strerror}. Choose another --out.") from None
+    with locked(folder):
+        require_free(folder)
+        yield
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """The system frees the lock when its process ends, however it ends."""
+    lock = FileLock(folder / LOCK, timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"Another process is writing {folder}. Stop it, or wait until it ends.") from None
+    try:
+        for path in unfinished_writes(folder):
+            path.unlink()
+        yield
+    finally:
+        lock.release()
 
 
 def _is_free(folder: Path) -> bool:
-    return not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
+    if not folder.is_dir():
+        return not folder.exists()
+    return set(folder.iterdir()) <= {folder / LOCK, *unfinished_writes(folder)}

@@ -16,11 +16,12 @@ from stable_baselines3.common.vec_env import VecNormalize
 from yahtzee_agents import evaluate
 from yahtzee_agents.config import Config
 from yahtzee_agents.learned import LearnedAgent
+from yahtzee_agents.outputs import table_rows
 from yahtzee_agents.ppo import YahtzeePolicy, make_vec_env
-from yahtzee_agents.ppo.algorithm import YahtzeePPO, entropy_weight, learning_rate
-from yahtzee_agents.ppo.callbacks import weights_of
+from yahtzee_agents.ppo.algorithm import YahtzeePPO, falling, learning_rate
 from yahtzee_agents.ppo.distribution import LeanDistribution
 from yahtzee_agents.ppo.optimizer import Muon
+from yahtzee_agents.ppo.state import weights_of
 from yahtzee_env import Rules
 from yahtzee_env.dice import ROLL_INDEX, ROLLS, kept
 from yahtzee_env.observation import encoder
@@ -45,11 +46,13 @@ def collected(**settings):
     return model, model.rollout_buffer
 
 
-@pytest.mark.parametrize("settings", [{}, MLP], ids=["yahtzee", "mlp"])
+@pytest.mark.parametrize(
+    "settings", [{}, {"gated": False, "table_width": 0}, MLP], ids=["yahtzee", "plain", "mlp"]
+)
 def test_the_numpy_twin_picks_the_moves_of_the_torch_policy(preset, settings):
     model = scrambled(rules=preset, **settings)
     twin, env = (
-        LearnedAgent(weights_of(model, model.config), Rules(preset)),
+        LearnedAgent(weights_of(model), Rules(preset)),
         make_vec_env(64, 0, rules=preset),
     )
     env.set_options({"dice": "44444"})
@@ -91,6 +94,24 @@ def test_with_the_odds_the_next_value_is_its_mean_over_every_throw():
         assert buffer.returns[step, game] == pytest.approx(target, abs=1e-5)
 
 
+def test_the_temperature_adds_each_move_s_surprise_to_its_points():
+    (_, plain), (model, warm) = (collected(temperature=t, final_temperature=t) for t in (0, 3))
+    observations, masks = torch.tensor(warm.observations[0]), warm.action_masks[0]
+    for game, odds in enumerate(model.policy.get_distribution(observations, masks).probs.detach().numpy()):
+        surprise = -np.log(odds[int(warm.actions[0, game, 0])]) - stats.entropy(odds)
+        assert warm.rewards[0, game] - plain.rewards[0, game] == pytest.approx(3 * 0.02 * surprise, abs=1e-6)
+
+
+def test_the_table_has_a_row_for_each_state_of_the_upper_race_and_one_for_when_it_is_over():
+    def row(**card):
+        vector, _ = gymnasium.make("Yahtzee-v0").reset(options={"card": card})
+        return table_rows(encoder(Rules("official")).layout, vector[None])[0]
+
+    assert row(ones=3, twos=4) == row(ones=1, twos=6, chance=20)
+    assert len({row(), row(ones=0), row(ones=1), row(ones=2), row(twos=2), 0}) == 6
+    assert row(fours=20, fives=25, sixes=18) == row(fours=0, fives=0, sixes=0) == 0
+
+
 def test_the_lean_distribution_is_the_stock_one():
     torch.manual_seed(0)
     logits, masks = torch.randn(20, 45), (torch.rand(20, 45) < 0.3).numpy()
@@ -130,12 +151,12 @@ def test_muon_steps_as_torch_s_own_does_but_for_precision(monkeypatch):
 
 
 def test_the_schedules():
-    config = Config(learning_rate=1.0, warmup=0.2, ent_coef=0.4, final_ent_coef=0.1)
+    config = Config(learning_rate=1.0, warmup=0.2)
     assert [learning_rate(config, done) for done in (0.1, 0.2, 0.6, 1, 1.1)] == pytest.approx(
         [0.5, 1, 0.5, 0, 0]
     )
-    assert [entropy_weight(config, done) for done in (0, 0.5, 1, 1.1)] == pytest.approx([0.4, 0.2, 0.1, 0.1])
-    assert [entropy_weight(Config(ent_coef=first, final_ent_coef=0), 0.5) for first in (0.4, 0)] == [0.2, 0]
+    assert [falling(0.4, 0.1, done) for done in (0, 0.5, 1, 1.1)] == pytest.approx([0.4, 0.2, 0.1, 0.1])
+    assert [falling(first, 0, 0.5) for first in (0.4, 0)] == [0.2, 0]
     assert learning_rate(Config(learning_rate=1.0, warmup=0), 0) == 1
 
 

@@ -3,7 +3,8 @@ import yaml
 
 from tests.support import ROOT
 from yahtzee_agents.config import Config
-from yahtzee_agents.recipes import as_yaml, read_config, recipes
+from yahtzee_agents.recipes import as_yaml, read_config
+from yahtzee_agents.settings_files import shipped
 
 CLEAN = """# A naïve run
 rules: yatzy
@@ -23,7 +24,7 @@ def read(tmp_path, data):
 
 def test_the_default_recipe_spells_out_every_default():
     assert read_config() == Config()
-    assert list(yaml.safe_load(recipes()["default"].read_text())) == list(Config.model_fields)
+    assert list(yaml.safe_load(shipped()["default"].read_text())) == list(Config.model_fields)
     assert Config().steps <= 10_000_000
 
 
@@ -32,7 +33,7 @@ def test_the_docs_explain_every_setting():
     assert [key for key in Config.model_fields if f"`{key}`" not in manual] == []
 
 
-@pytest.mark.parametrize("name", ["default", "model-free", "yatzy", "baseline"])
+@pytest.mark.parametrize("name", shipped())
 def test_recipes_open_by_name_from_anywhere_and_survive_being_saved(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     config = read_config(name)
@@ -78,7 +79,8 @@ def test_overrides_read_as_a_file_does_and_the_last_wins():
         ("seed: 1\nseed: 2", "line 2: 'seed' is set twice"),
         ("lr: 1", "Did you mean 'learning_rate'"),
         ("actor_layers: 1,024", "'actor_layers'"),
-        ("ent_coef: 0", "final_ent_coef .* Lower it too"),
+        ("temperature: 0", "final_temperature .* Lower it too"),
+        ("final_ent_coef: 0.1", "final_ent_coef .* Lower it too"),
         ("steps: many", "'steps'.*integer, not 'many'"),
         ("steps:", "'steps'"),
         ("n_envs: 1.5", "'n_envs'"),

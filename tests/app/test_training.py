@@ -1,13 +1,13 @@
 import json
-import signal
-import subprocess
-import sys
+import re
 
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tensorboard.plugins.hparams.plugin_data_pb2 import HParamsPluginData
 
-from tests.support import TINY
-from yahtzee_agents import evaluate
+from tests.support import ROOT, TINY, curves
+from yahtzee_agents import evaluate, ppo
+from yahtzee_agents.config import Config
 from yahtzee_agents.recipes import read_config
 from yahtzee_agents.weights import Weights
 
@@ -93,17 +93,18 @@ def test_a_diverging_run_stops_with_a_message(yahtzee, tmp_path):
     assert "Lower learning_rate" in err
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGINT")
-def test_ctrl_c_keeps_the_best_weights_so_far(tmp_path):
-    arguments = ["train", "--out", tmp_path, *TINY, "--steps", "64M", "--set", "validations=100k"]
-    with subprocess.Popen(
-        [sys.executable, "-m", "yahtzee_app", *arguments], stderr=subprocess.PIPE, text=True
-    ) as run:
-        first = run.stderr.readline()
-        run.send_signal(signal.SIGINT)
-        rest = run.communicate(timeout=60)[1]
-    assert "score" in first
-    assert run.returncode == 130
-    assert "best weights so far" in rest
-    assert "Traceback" not in rest
-    assert evaluate(tmp_path, 10)["games"] == 10
+def test_python_trains_as_the_command_does(yahtzee, tmp_path):
+    typed = train(yahtzee, "--out", tmp_path / "typed", *TINY)
+    called = ppo.train(tmp_path / "typed" / "config.yaml", tmp_path / "called", evaluation_games=20)
+    assert (called.keys(), called["expected_score"]) == (typed.keys(), typed["expected_score"])
+    with pytest.raises(ValueError, match="Did you mean 'learning_rate'"):
+        ppo.train(lr=1)
+
+
+def test_tensorboard_gets_the_settings_and_the_curves_that_the_docs_explain(yahtzee, tmp_path):
+    train(yahtzee, "--out", tmp_path, *TINY, "--steps", "1024", "--set", "gamma=0.75")
+    manual = (ROOT / "docs" / "training.md").read_text(encoding="utf-8").partition("## TensorBoard")[2]
+    assert set(curves(tmp_path)) == set(re.findall(r"`((?:validation|train|rollout|time)/\w+)`", manual))
+    start = EventAccumulator(str(tmp_path / "tensorboard")).Reload().PluginTagToContent("hparams")
+    settings = HParamsPluginData.FromString(start["_hparams_/session_start_info"]).session_start_info.hparams
+    assert (settings.keys(), settings["gamma"].number_value) == (Config.model_fields.keys(), 0.75)

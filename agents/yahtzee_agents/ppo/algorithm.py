@@ -1,6 +1,7 @@
 """`MaskablePPO`, set up from a config. The update itself is the stock one."""
 
 from collections import deque
+from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -15,6 +16,12 @@ from yahtzee_agents.ppo.policy import YahtzeePolicy
 from yahtzee_agents.ppo.vec_env import make_vec_env
 from yahtzee_env.errors import InputError
 
+MAX_NORM = 1e6  # a healthy network's weights have a norm of some hundreds
+
+
+class DivergedError(InputError):
+    """The network's numbers have become huge or NaN."""
+
 
 def learning_rate(config: Config, done: float) -> float:
     """A linear rise over the warm-up, then a linear fall to zero. `done` runs from 0 to 1."""
@@ -22,9 +29,9 @@ def learning_rate(config: Config, done: float) -> float:
     return config.learning_rate * max(share, 0.0)
 
 
-def entropy_weight(config: Config, done: float) -> float:
-    """An exponential fall from `ent_coef` to `final_ent_coef`, or a linear one if that is zero."""
-    first, last, done = config.ent_coef, config.final_ent_coef, min(done, 1.0)
+def falling(first: float, last: float, done: float) -> float:
+    """An exponential fall from `first` to `last`, or a linear one if that is zero."""
+    done = min(done, 1.0)
     return float(first * (last / first) ** done if last else first * (1 - done))
 
 
@@ -37,16 +44,22 @@ def _optimizer(config: Config, policy: torch.nn.Module) -> Muon:
     return Muon(matrices, others, weight_decay=config.weight_decay, fused=True)
 
 
+def policy_arguments(config: Config) -> dict[str, Any]:
+    keywords = {"net_arch": {"pi": config.actor_layers, "vf": config.critic_layers}}
+    if config.policy == "mlp":
+        return {"policy": "MlpPolicy", "policy_kwargs": keywords}
+    ours = config.model_dump(include={"reward_scale", "gated", "table_width"})
+    return {"policy": YahtzeePolicy, "policy_kwargs": keywords | ours}
+
+
 class YahtzeePPO(MaskablePPO):
     ep_info_buffer: deque[dict[str, float]]
 
     def __init__(self, config: Config) -> None:
         self.config = config
-        ours = config.policy == "yahtzee"
-        policy_kwargs: dict[str, Any] = {"net_arch": {"pi": config.actor_layers, "vf": config.critic_layers}}
+        self.games = make_vec_env(config.n_envs, rules=config.rules)
         super().__init__(
-            YahtzeePolicy if ours else "MlpPolicy",
-            make_vec_env(config.n_envs, rules=config.rules),
+            env=self.games,
             learning_rate=lambda remaining: learning_rate(config, self._done()),
             n_steps=config.rollout_steps,
             batch_size=config.batch_size,
@@ -59,22 +72,34 @@ class YahtzeePPO(MaskablePPO):
             rollout_buffer_class=YahtzeeBuffer,
             rollout_buffer_kwargs={"average_rolls": config.average_rolls},
             stats_window_size=1000,
-            policy_kwargs=policy_kwargs | ({"reward_scale": config.reward_scale} if ours else {}),
             seed=config.seed,
             device=config.device,
+            **policy_arguments(config),
         )
         self.policy.optimizer = _optimizer(config, self.policy)
+        self.policy.optimizer.register_step_post_hook(lambda *_: self._require_sane(self.policy.parameters()))
+        self.go_on_from(0, self.games.reset())
+
+    def go_on_from(self, steps: int, observations: Any) -> None:
+        self.num_timesteps, self._last_obs = steps, observations
+        self._last_episode_starts = self.games.state()["length"] == 0
+
+    def _require_sane(self, tensors: Iterable[torch.Tensor]) -> None:
+        if not torch.nn.utils.get_total_norm(tensors) < MAX_NORM:  # also true of NaN
+            raise DivergedError(f"Training diverged at step {self.num_timesteps:,}. Lower learning_rate.")
 
     def _done(self) -> float:
         """How far the run is, at the middle of the latest rollout, so that no update has a rate of zero."""
         return max(self.num_timesteps / self.config.rollout_size - 0.5, 0) / self.config.rollouts
 
+    def _temperature(self) -> float:
+        return falling(self.config.temperature, self.config.final_temperature, self._done())
+
     def train(self) -> None:
-        self.ent_coef = entropy_weight(self.config, self._done())
+        self.ent_coef = falling(self.config.ent_coef, self.config.final_ent_coef, self._done())
+        self.logger.record("train/temperature", self._temperature())
         self.logger.record("train/ent_coef", self.ent_coef)
         super().train()
-        if not torch.nn.utils.get_total_norm(self.policy.parameters()).isfinite():
-            raise InputError(f"Training diverged at step {self.num_timesteps:,}. Lower learning_rate.")
 
     @torch.no_grad()
     def collect_rollouts(
@@ -88,11 +113,13 @@ class YahtzeePPO(MaskablePPO):
         """As the stock method, but with no loops over games, and the critic left to the buffer."""
         rollout_buffer.reset()
         callback.on_rollout_start()
-        no_values = torch.zeros(env.num_envs)
+        no_values, temperature = torch.zeros(env.num_envs), self._temperature()
         for _ in range(n_rollout_steps):
             observations: Any = self._last_obs
             masks = env.action_masks()
             distribution = self.policy.get_distribution(obs_as_tensor(observations, self.device), masks)
+            entropy: Any = distribution.entropy()
+            self._require_sane([entropy])
             chosen = distribution.sample()
             actions = chosen.numpy(force=True)
             self._last_obs, rewards, dones, info = env.step_arrays(actions)
@@ -101,12 +128,16 @@ class YahtzeePPO(MaskablePPO):
             if not callback.on_step():
                 return False
             self.ep_info_buffer.extend(info["episodes"])
-            rewards = rewards * self.config.reward_scale
             log_probs = distribution.log_prob(chosen)
+            if temperature:
+                # A move's surprise averages zero, so the critic still learns points. It cancels the part of
+                # the advantage that the policy already knows, which an entropy bonus leaves in as noise.
+                surprise = -log_probs - entropy
+                rewards = rewards + temperature * surprise.numpy(force=True)
             rollout_buffer.add(
                 observations,
                 actions,
-                rewards,
+                rewards * self.config.reward_scale,
                 self._last_episode_starts,
                 no_values,
                 log_probs,

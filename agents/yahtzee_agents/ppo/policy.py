@@ -1,6 +1,6 @@
 """An actor and a critic made for this game. They see the vector observation and nothing else."""
 
-from itertools import pairwise
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -9,30 +9,27 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from yahtzee_agents.outputs import POINTS_SCALE, output_count, output_of_action
+from yahtzee_agents.outputs import POINTS_SCALE, output_count, output_of_action, table_rows
+from yahtzee_agents.ppo.body import Body
 from yahtzee_agents.ppo.distribution import LeanDistribution
 from yahtzee_agents.ppo.heads import TRAITS, TraitHead
 from yahtzee_env.dice import FIRST_ROLL, N_HOLDS
 from yahtzee_env.errors import InputError
-from yahtzee_env.observation import Layout, require_raw, rolls_shown
+from yahtzee_env.observation import Floats, Layout, require_raw, rolls_shown
+from yahtzee_env.states import Ints
 
 POINTS_A_UNIT = 50.0  # the critic's outputs are in this unit, which keeps them near one
 POINTS_A_TURN = 15.0  # the critic's first guess
-
-
-def layers(widths: list[int]) -> nn.Sequential:
-    return nn.Sequential(*(part for pair in pairwise(widths) for part in (nn.Linear(*pair), nn.SiLU())))
 
 
 class YahtzeePolicy(MaskableActorCriticPolicy):
     """A policy for `MaskablePPO`, under any rules: `MaskablePPO(YahtzeePolicy, env)`.
 
     The actor has an output for each keep and each grade of each box. The critic does not see the dice: it
-    gives a level for the card and the rolls left, and an offset for each of the 252 rolls. Both stretch
-    their inputs to [-1, 1].
+    gives a level for the card and the rolls left, and an offset for each of the 252 rolls.
 
     `net_arch` is a list of widths, or a dict with one for `pi` and one for `vf`. `reward_scale` is the
-    reward for one point.
+    reward for one point. `gated` and `table_width` are the config keys of those names.
     """
 
     def __init__(
@@ -44,10 +41,13 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
         reward_scale: float = 1.0,
         optimizer_class: type[torch.optim.Optimizer] = torch.optim.Adam,
         optimizer_kwargs: dict[str, Any] | None = None,
+        *,
+        gated: bool = False,
+        table_width: int = 0,
     ) -> None:
         self.n_boxes = int(action_space.n) - N_HOLDS
         self.layout = Layout.of(self.n_boxes)
-        self.reward_scale = reward_scale
+        self.reward_scale, self.gated, self.table_width = reward_scale, gated, table_width
         if observation_space.shape != (self.layout.size,):
             raise InputError(f"YahtzeePolicy needs Yahtzee-v0's vector observation, not {observation_space}.")
         super().__init__(
@@ -63,10 +63,11 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
     def _build(self, lr_schedule: Schedule) -> None:
         arch = self.net_arch
         actor, critic = (arch["pi"], arch["vf"]) if isinstance(arch, dict) else (arch, arch)
-        actor, critic = [self.layout.size, *actor], [self.layout.faces.start, *critic]
-        networks = {"policy_net": layers(actor), "value_net": layers(critic)}
+        networks = {
+            "policy_net": Body(self.layout.size, actor, self.gated, self.table_width),
+            "value_net": Body(self.layout.faces.start, critic, self.gated, self.table_width),
+        }
         self.mlp_extractor = nn.ModuleDict(networks)  # type: ignore[assignment]
-        self.mlp_extractor.apply(lambda module: self.init_weights(module, gain=2**0.5))
         traits = nn.functional.pad(TRAITS[:FIRST_ROLL], (0, 0, 0, output_count(self.n_boxes) - FIRST_ROLL))
         self.action_net = TraitHead(actor[-1], traits)
         self.points_weight = nn.Parameter(torch.zeros(self.n_boxes))
@@ -84,13 +85,18 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
             "reward_scale",
             "optimizer_class",
             "optimizer_kwargs",
+            "gated",
+            "table_width",
         )
         return {"lr_schedule": self._dummy_schedule} | {name: getattr(self, name) for name in names}
 
+    def _lookup(self, index: Callable[[Layout, Floats], Ints], obs: Tensor) -> Tensor:
+        return torch.as_tensor(index(self.layout, obs.numpy(force=True)), device=obs.device)
+
     def get_distribution(self, obs: Any, action_masks: Any = None) -> LeanDistribution:
         obs = obs.float()
-        outputs = self.action_net(self.mlp_extractor.policy_net(2 * obs - 1))
-        index = torch.as_tensor(output_of_action(self.layout, obs.numpy(force=True)), device=obs.device)
+        outputs = self.action_net(self.mlp_extractor.policy_net(obs, self._lookup(table_rows, obs)))
+        index = self._lookup(output_of_action, obs)
         by_points = obs[:, self.layout.points] * (POINTS_SCALE * self.points_weight)
         logits = outputs.gather(1, index) + nn.functional.pad(by_points, (N_HOLDS, 0))
         return LeanDistribution(logits.shape[1]).proba_distribution(logits, action_masks)
@@ -103,7 +109,9 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
     ) -> tuple[Tensor, ...]:
         """Each position's value and, given `odds[row, roll]`, its mean over the rolls by its row's odds."""
         obs = obs.float()
-        hidden = self.mlp_extractor.value_net(2 * obs[:, : self.layout.faces.start] - 1)
+        hidden = self.mlp_extractor.value_net(
+            obs[:, : self.layout.faces.start], self._lookup(table_rows, obs)
+        )
         first_guess = obs[:, self.layout.turns_left] * (self.n_boxes * POINTS_A_TURN / POINTS_A_UNIT)
         level: Tensor = (self.value_net(hidden) + first_guess).squeeze(1)
 
@@ -111,7 +119,7 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
             offset: Tensor = (weight.index_select(0, index) * hidden).sum(dim=1) + bias.index_select(0, index)
             return (level + offset) * (POINTS_A_UNIT * self.reward_scale)
 
-        rolls = torch.as_tensor(rolls_shown(self.layout, obs.numpy(force=True)), device=obs.device)
+        rolls = self._lookup(rolls_shown, obs)
         weight, bias = self.roll_net.weight, self.roll_net.bias
         values = value(weight, bias, rolls)
         if odds is None or rows is None:

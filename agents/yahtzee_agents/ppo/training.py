@@ -1,24 +1,26 @@
-"""One training run, from a config to a run folder."""
+"""A training run from end to end: begun or resumed, stopped safely, and evaluated."""
 
-import time
+import os
 from collections.abc import Callable
 from pathlib import Path
-
-import torch
-from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
+from typing import Any
 
 from yahtzee_agents import runs
+from yahtzee_agents.checkpoints import CHECKPOINT, Checkpoint, Progress
 from yahtzee_agents.config import Config
 from yahtzee_agents.evaluation import Evaluation, evaluate
-from yahtzee_agents.ppo.algorithm import YahtzeePPO
-from yahtzee_agents.ppo.callbacks import Judge, Status
-from yahtzee_env.errors import InputError, quoted
-from yahtzee_env.memory import require_memory
-from yahtzee_env.solver import solve
+from yahtzee_agents.ppo.algorithm import DivergedError
+from yahtzee_agents.ppo.machine import require_machine
+from yahtzee_agents.ppo.run import Run
+from yahtzee_agents.recipes import as_yaml, read_config
+from yahtzee_agents.starting import starting_weights, with_network_of
+from yahtzee_agents.stopping import StopRequest
+from yahtzee_agents.weights import BEST, LAST, Weights
+from yahtzee_env.errors import InputError
+from yahtzee_env.files import expanded, write_atomically
 
-LOG_POINTS = 200  # on each of TensorBoard's training curves
-BYTES_A_STEP = 1500  # in the buffer, with its shuffled copy
-BYTES_A_UNIT = 16  # a layer's output and its gradient, before and after the activation
+Report = Callable[[Progress], None]
+MAY_CHANGE = ("threads", "device", "checkpoint_seconds", "evaluation_games")  # when a run is resumed
 
 
 class Trained(Evaluation):
@@ -29,34 +31,77 @@ class Trained(Evaluation):
     steps_per_second: float  # validation included
 
 
-def train(config: Config, folder: Path, report: Callable[[Status], None] = lambda status: None) -> Trained:
+def train(
+    config: str | os.PathLike[str] = "default", out: str | os.PathLike[str] | None = None, **settings: Any
+) -> Trained:
+    """As `yahtzee train CONFIG --out OUT --set KEY=VALUE --json`, and returns what that prints."""
+    name = os.fspath(config)
+    return begin(read_config(name, settings.items()), expanded(out) if out else runs.default_folder(name))
+
+
+def begin(config: Config, folder: Path, report: Report = lambda progress: None) -> Trained:
     """Train in a new folder. `report` is called after each update."""
-    _require_machine(config)
-    torch.set_num_threads(config.threads)
-    model, solution = YahtzeePPO(config), solve(config.rules)
-    runs.claim(folder, config)
-    model.set_logger(Logger(None, [TensorBoardOutputFormat(str(folder / runs.LOGS))]))
-    began = time.perf_counter()
-    try:
-        model.learn(
-            config.total_steps,
-            Judge(config, solution, folder, report),
-            log_interval=max(config.rollouts // LOG_POINTS, 1),
-        )
-    finally:
-        model.logger.close()
-    speed = model.num_timesteps / (time.perf_counter() - began)
-    result = evaluate(folder, config.evaluation_games, config.seed, config.rules)
-    return {"run": str(folder), "steps": model.num_timesteps, "steps_per_second": speed, **result}
+    weights = starting_weights(config)
+    require_machine(config := with_network_of(weights, config))
+    with runs.claimed(folder):
+        write_atomically(folder / runs.CONFIG, as_yaml(config).encode())
+        return _complete(config, folder, weights, report)
 
 
-def _require_machine(config: Config) -> None:
-    units = sum(config.actor_layers + config.critic_layers)
-    size = config.rollout_size * (BYTES_A_STEP + BYTES_A_UNIT * units)
-    require_memory(size, f"A rollout of {config.rollout_size:,} steps", "Lower n_envs or n_steps.")
+def resume(config: Config, folder: Path, report: Report = lambda progress: None) -> Trained:
+    """Go on from the folder's checkpoint. A finished run is only evaluated."""
+    require_machine(config)
+    with runs.locked(folder):
+        if not (folder / CHECKPOINT).exists():
+            if (folder / BEST).exists() or (folder / LAST).exists():
+                raise InputError(f"{folder} has no {CHECKPOINT}. {_start_from(folder)}")
+            return _complete(config, folder, starting_weights(config), report)  # it was killed as it began
+        checkpoint = Checkpoint.load(folder / CHECKPOINT)
+        _require_same(config, checkpoint.config, folder)
+        if checkpoint.progress.steps == config.total_steps:
+            return _evaluated(config, folder, checkpoint.progress)
+        return _complete(config, folder, checkpoint, report)
+
+
+def _complete(config: Config, folder: Path, start: Checkpoint | Weights | None, report: Report) -> Trained:
     try:
-        torch.zeros(1, device=config.device).cpu()
-    except Exception:  # torch's error differs with the kind of device
+        run = Run(config, folder, start)
+        _train(run, report)
+    except DivergedError as error:
+        raise InputError(f"{error} {folder} keeps the last good checkpoint.") from None
+    except OSError as error:
         raise InputError(
-            f"Config key 'device': torch cannot use {quoted(config.device)} here. Try cpu."
+            f"Cannot write to {folder}: {error.strerror}. "
+            f"The last checkpoint is whole. Fix that, then use --resume {folder}"
         ) from None
+    return _evaluated(config, folder, run.progress)
+
+
+def _evaluated(config: Config, folder: Path, progress: Progress) -> Trained:
+    result = evaluate(folder, config.evaluation_games, config.seed, config.rules)
+    speed = progress.steps / progress.seconds
+    return {"run": str(folder), "steps": progress.steps, "steps_per_second": speed, **result}
+
+
+def _train(run: Run, report: Report) -> None:
+    with StopRequest() as request:
+        while not (run.finished or request.stop):
+            run.update()
+            if not request.stop:  # the terminal may be gone
+                report(run.progress)
+        if request.stop:
+            run.save()
+            raise request.stop
+
+
+def _require_same(config: Config, saved: Config, folder: Path) -> None:
+    for key, value in saved.model_dump(exclude=set(MAY_CHANGE)).items():
+        if getattr(config, key) != value:
+            raise InputError(
+                f"{folder} began with {key}: {value}, and cannot go on with {getattr(config, key)}. "
+                f"Only {', '.join(MAY_CHANGE)} may change. {_start_from(folder)}"
+            )
+
+
+def _start_from(folder: Path) -> str:
+    return f"A new run can take its weights: --set start_from={folder}"

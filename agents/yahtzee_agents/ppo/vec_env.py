@@ -11,6 +11,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
+from yahtzee_agents.tensor_files import Arrays
 from yahtzee_env.errors import InputError, whole_number
 from yahtzee_env.observation import Floats
 from yahtzee_env.states import Mask
@@ -91,6 +92,21 @@ class YahtzeeVecEnv(VecEnv):
     def action_masks(self) -> Mask:
         """[game, action]."""
         return self.games.action_masks()
+
+    def state(self) -> Arrays:
+        """The games in progress and their dice streams: the arrays themselves, not copies."""
+        batch = self.games._batch
+        return (
+            batch.states._asdict()
+            | batch.games._asdict()
+            | {"return": self._returns, "length": self._lengths}
+        )
+
+    def restore(self, state: Arrays) -> Any:
+        """Take up another's `state`, after a reset. Returns the observations."""
+        for name, array in self.state().items():
+            array[...] = state[name]
+        return self.games._observe()
 
     def has_attr(self, attr_name: str) -> bool:
         return attr_name in BY_GAME or hasattr(self.games, attr_name)

@@ -1,0 +1,17 @@
+# The recipe of the pretrained `ppo` for Scandinavian Yatzy.
+format: 1
+rules: yatzy
+steps: 12M
+actor_layers: [128, 128]
+critic_layers: [128, 128]
+table_width: 16
+n_envs: 1024
+batch_size: 1024
+temperature: 1.5
+final_temperature: 0.25
+learning_rate: 5e-3
+weight_decay: 0.02
+validations: 20
+validation_games: 5000
+evaluation_games: 100_000
+threads: 1

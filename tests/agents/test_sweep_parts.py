@@ -1,0 +1,151 @@
+"""A sweep's file, its choices and its ranking, without any training."""
+
+import math
+
+import pytest
+
+from tests.support import ROOT
+from yahtzee_agents.sweeps.plan import _File, read_plan
+from yahtzee_agents.sweeps.ranking import best_config, ranking
+from yahtzee_agents.sweeps.record import Record, RunRecord, Trial
+from yahtzee_agents.sweeps.search import next_settings, should_prune
+
+CLEAN = """config: model-free
+set:
+  steps: 1000000
+seeds: [1, 2]
+trials: 8
+search:
+  learning_rate: {low: 0.001, high: 0.01, log: true}
+  actor_layers: [[32], [64, 64]]
+"""
+
+
+@pytest.fixture
+def plan(tmp_path):
+    def read(data):
+        (tmp_path / "sweep.yaml").write_bytes(data.encode() if isinstance(data, str) else data)
+        return read_plan(str(tmp_path / "sweep.yaml"))
+
+    return read
+
+
+def add(record, scores=(None,), curve=(), state="complete"):
+    runs = [
+        RunRecord(seed=seed, curve=dict(enumerate(curve, 1)), expected_score=score, expected_score_error=0.5)
+        for seed, score in enumerate(scores)
+    ]
+    record.trials.append(
+        Trial(number=len(record.trials), settings=next_settings(record), state=state, runs=runs)
+    )
+    return record.trials[-1]
+
+
+def test_the_docs_explain_every_key():
+    manual = (ROOT / "docs" / "sweeps.md").read_text(encoding="utf-8")
+    assert [key for key in _File.model_fields if f"`{key}`" not in manual] == []
+
+
+def test_the_shipped_sweeps_open_by_name():
+    assert (read_plan("seeds").trials, read_plan("configs/sweeps/search.yaml").trials) == (1, 12)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+        CLEAN.replace("1000000", "1M").replace("0.001", "1e-3").replace("true", "Yes"),
+        CLEAN.replace("[1, 2]", "1, 2") + "prune:\n",
+    ],
+)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(plan, data):
+    assert plan(data) == plan(CLEAN)
+
+
+def test_a_config_is_found_beside_the_sweep_and_runs_get_one_thread(plan, tmp_path):
+    (tmp_path / "mine.yaml").write_text("gamma: 0.5\nthreads: 8")
+    base = plan("config: mine.yaml").base
+    assert (base.gamma, base.threads, plan("set: {threads: 2}").base.threads) == (0.5, 1, 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("trails: 3", "Did you mean 'trials'"),
+        ("steps: 1M", "goes under `set:`"),
+        ("seed: 1", "Did you mean 'seeds'"),
+        ("seeds: [1, 1]", "each seed once"),
+        ("seeds: 3", r"'seeds' must be a list, like \[0, 1, 2\]"),
+        ("seeds: [a]", "Sweep key 'seeds'"),
+        ("set: {seed: 1}", "nothing else may set the seed"),
+        ("set: {steps: many}", "'steps'"),
+        ("set: {gamma: 1}\nsearch: {gamma: [0, 1]}", "both set and searched"),
+        ("search: {lr: [1]}", "Did you mean 'learning_rate'"),
+        ("search: {lr: {}}", "Did you mean 'learning_rate'"),
+        ("search: {rules: [mini]}", "cannot be searched"),
+        ("search: {gamma: [0.5, 2]}", "'gamma'.*less than or equal to 1"),
+        ("search: {gamma: [0.5, .5]}", "a choice twice"),
+        ("search: {gamma: 0.5}", "must be like"),
+        ("search: {gamma: {low: 1, high: 0}}", "low under high"),
+        ("search: {gated: {low: no, high: yes}}", "needs numbers"),
+        ("search: {gamma: {low: 0, high: 1, log: yes}}", "must be above 0"),
+        ("search: {gamma: {low: 0.5, high: 1, log: 2}}", "'log' in the search for 'gamma'"),
+        ("search: {gamma: {low: 0, high: 1}}", "how many to try"),
+        ("search:\n  gamma: [1]\n  gamma: [0]", "set twice"),
+        ("trials: 5", "'trials' needs a `search`"),
+        ("trials: 5000", "'trials'.*1000"),
+        ("format: 2", "Upgrade"),
+    ],
+)
+def test_a_bad_sweep_gets_one_line_that_names_the_cause(plan, text, message):
+    with pytest.raises(ValueError, match=message) as error:
+        plan(text)
+    assert "\n" not in str(error.value)
+
+
+@pytest.mark.parametrize(("trials", "expected"), [("", 6), ("trials: 100", 6), ("trials: 5", 5)])
+def test_no_combination_is_tried_twice(plan, trials, expected):
+    record = Record(plan=plan(f"search: {{n_epochs: {{low: 1, high: 3}}, gated: [yes, no]}}\n{trials}"))
+    tried = {tuple(add(record, [0]).settings.values()) for _ in range(record.plan.trials)}
+    assert len(tried) == expected
+    assert tried <= {(epochs, gated) for epochs in (1, 2, 3) for gated in (True, False)}
+
+
+def test_the_search_closes_in_on_the_best_value(plan):
+    record = Record(plan=plan("search: {learning_rate: {low: 1e-5, high: 1, log: true}}\ntrials: 30"))
+    misses = []
+    for _ in range(30):
+        trial = add(record, [0])
+        misses.append(abs(math.log10(trial.settings["learning_rate"]) + 4))
+        trial.runs[0].expected_score = -misses[-1]
+    assert sum(misses[-15:]) / 15 < 0.8  # random values miss by 1.7
+
+
+@pytest.mark.parametrize(
+    ("extra", "complete", "curve", "pruned"),
+    [
+        ("", 3, [1, 1, 1, 1], True),
+        ("", 3, [1, 1, 1, 25], False),
+        ("", 3, [1, 1, 1], False),
+        ("", 2, [1, 1, 1, 1], False),
+        ("prune: false", 3, [1, 1, 1, 1], False),
+    ],
+)
+def test_a_trial_under_the_median_is_pruned_once_that_means_something(plan, extra, complete, curve, pruned):
+    record = Record(plan=plan(f"search: {{gamma: {{low: 0, high: 1}}}}\ntrials: 9\n{extra}"))
+    for level in (10, 20, 30)[:complete]:
+        add(record, [level], [level] * 10)
+    assert should_prune(record, add(record, curve=curve, state="running")) == pruned
+
+
+def test_intervals_are_student_s_across_seeds_and_normal_over_the_dice(plan, tmp_path):
+    record = Record(plan=plan("search: {n_epochs: [1, 2, 3]}\nseeds: [0, 1, 2]"))
+    add(record, [None, 999, None], state="pruned")
+    add(record, [100, 101, 102])
+    add(record, [199, 200, 201])
+    first, second, third = ranking(record, tmp_path)
+    assert [first["trial"], second["trial"], third["trial"], third["interval"]] == [2, 1, 0, None]
+    assert first["interval"] == pytest.approx([200 - 4.303 / 3**0.5, 200 + 4.303 / 3**0.5], abs=1e-3)
+    assert first["runs"][0]["interval"] == pytest.approx([201 - 0.98, 201 + 0.98], abs=1e-3)
+    assert (first["interval_covers"], first["runs"][0]["interval_covers"]) == ("seeds", "dice")
+    assert (best_config(record).n_epochs, best_config(record).seed) == (3, 3)
