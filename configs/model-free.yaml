@@ -1,9 +1,7 @@
 # The default policy, learning from its games alone: it never uses the odds of the dice.
-# Its advantages are noisier, so it takes a lower rate and less entropy.
+# Its advantages are noisier, so it takes larger batches and more steps.
 format: 1
-steps: 8M
+steps: 6M
+n_envs: 2048
+batch_size: 2048
 average_rolls: false
-gae_lambda: 0.5
-ent_coef: 0.12
-final_ent_coef: 0.03
-learning_rate: 7e-3

@@ -1,4 +1,10 @@
-# The default recipe on Scandinavian Yatzy, whose card has two more boxes.
+# The recipe of the pretrained `ppo` for Scandinavian Yatzy: the default's, for four times as long.
 format: 1
 rules: yatzy
-steps: 7M
+steps: 12M
+temperature: 1.5
+final_temperature: 0.25
+learning_rate: 5e-3
+validation_games: 5000
+evaluation_games: 100_000
+threads: 1

@@ -21,7 +21,7 @@ def command(
         str | None,
         typer.Argument(
             metavar="CONFIG",
-            help="A YAML file, or a recipe: default, model-free, baseline, champion, yatzy, champion-yatzy.",
+            help="A YAML file, or a recipe: default, model-free, baseline, champion, yatzy.",
             show_default="default",
         ),
     ] = None,

@@ -64,18 +64,18 @@ class Config(BaseModel):
     format: Annotated[Whole, Field(ge=FORMAT, le=FORMAT)] = FORMAT
     rules: Annotated[str, AfterValidator(lambda text: str(Rules(text)))] = "official"
     seed: Seed = 0
-    steps: Count = 5_000_000
+    steps: Count = 3_000_000
     start_from: Annotated[str, BeforeValidator(_agent)] = ""
 
     policy: Annotated[Literal["yahtzee", "mlp"], AnyCase] = "yahtzee"
-    actor_layers: Widths = [128, 64]
-    critic_layers: Widths = [64, 64]
+    actor_layers: Widths = [128, 128]
+    critic_layers: Widths = [128, 128]
     gated: bool = True
     table_width: Annotated[Whole, Field(ge=0, le=256)] = 16
 
-    n_envs: Count = 2048
+    n_envs: Count = 1024
     n_steps: Count = 8
-    batch_size: Annotated[Count, Field(ge=2)] = 2048
+    batch_size: Annotated[Count, Field(ge=2)] = 1024
     n_epochs: Count = 1
     average_rolls: bool = True
     gamma: Share = 1.0
@@ -89,9 +89,9 @@ class Config(BaseModel):
     final_ent_coef: Real = 0.0
 
     optimizer: Annotated[Literal["muon", "adam"], AnyCase] = "muon"
-    learning_rate: Positive = 9e-3
+    learning_rate: Positive = 7e-3
     warmup: Annotated[Real, Field(lt=1)] = 0.02
-    weight_decay: Real = 0.05
+    weight_decay: Real = 0.02
     max_grad_norm: Positive = 1.0
 
     validations: Count = 10
