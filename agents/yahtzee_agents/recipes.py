@@ -36,8 +36,9 @@ def read_value(key: str, value: Any) -> Any:
     """One setting, checked without regard to the others."""
     require_key(key)
     field = Config.model_fields[key]
+    kind: Any = Annotated[field.annotation, *field.metadata, None]  # `Annotated` needs a second item
     try:
-        return pydantic.TypeAdapter(Annotated[field.annotation, *field.metadata, None]).validate_python(value)
+        return pydantic.TypeAdapter(kind).validate_python(value)
     except pydantic.ValidationError as error:
         raise InputError(explained(error.errors()[0], f"Config key {key!r}")) from None
 

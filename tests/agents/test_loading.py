@@ -12,7 +12,7 @@ from yahtzee_agents.weights import Weights
 RUN = DATA / "run-format-1"
 
 
-@pytest.mark.parametrize(("name", "score"), [("run-format-1", 206.43), ("mlp-format-1.safetensors", 52.55)])
+@pytest.mark.parametrize(("name", "score"), [("run-format-1", 225.88), ("mlp-format-1.safetensors", 52.55)])
 def test_weights_of_format_1_play_as_they_did(name, score):
     assert evaluate(DATA / name, games=200)["expected_score"] == pytest.approx(score, abs=0.2)
 

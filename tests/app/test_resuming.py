@@ -227,7 +227,7 @@ def test_a_run_of_format_1_resumes(yahtzee, tmp_path):
     assert saved_steps(run) == 163_840
     code, out, _ = yahtzee("train", "--resume", run, "--json")
     assert (code, json.loads(out)["steps"]) == (0, 196_608)
-    assert json.loads(out)["expected_score"] > 195  # from new weights, these last steps reach under 100
+    assert json.loads(out)["expected_score"] > 220  # from new weights, these last steps reach under 100
 
 
 def test_an_echo_of_ctrl_c_is_ignored_but_a_second_one_ends_the_wait(monkeypatch):
