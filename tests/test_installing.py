@@ -13,7 +13,8 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 
-from tests.support import DATA, ROOT, TINY, python
+from tests.support import ROOT, TINY, python
+from yahtzee_agents.weights import Weights
 
 
 @pytest.fixture
@@ -72,12 +73,16 @@ def test_a_wheel_plays_without_torch_and_trains_with_it(source, tmp_path):
     (wheel,) = tmp_path.glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
         names = {name.split("/")[0] for name in archive.namelist() if ".dist-info" not in name}
+        assert {
+            "yahtzee_agents/pretrained/yatzy.safetensors",
+            "yahtzee_agents/configs/sweeps/seeds.yaml",
+        } <= set(archive.namelist())
     assert names == {"yahtzee_env", "yahtzee_agents", "yahtzee_app"}
 
     environment = Environment(tmp_path / "venv", wheel)
     environment.provide()
     assert not (environment.site / "torch").exists()
-    assert b"scored" in environment.run("watch", DATA / "run-format-1", "--gif", "game.gif").stdout
+    assert b"ppo scored" in environment.run("watch").stdout
     refused = environment.run("train", check=False)
     assert (refused.returncode, refused.stderr.count(b"\n")) == (2, 1)
     assert b'".[train]"' in refused.stderr
@@ -90,6 +95,8 @@ def test_a_git_url_trains_evaluates_and_watches(source, tmp_path):
     environment = Environment(tmp_path / "venv", f"git+{source.as_uri()}")
     environment.provide("train")
     environment.check_the_main_job()
+    head = subprocess.run(["git", "rev-parse", "HEAD"], cwd=source, capture_output=True, text=True).stdout
+    assert Weights.load(environment.folder / "run" / "best.safetensors").header.commit == head.strip()
 
 
 def test_kernels_compile_where_no_cache_can_be_written(source, tmp_path):

@@ -4,7 +4,7 @@ import importlib
 
 import pytest
 
-from tests.support import DATA, python
+from tests.support import python
 
 
 @pytest.mark.parametrize(
@@ -12,7 +12,7 @@ from tests.support import DATA, python
     [
         ("yahtzee_env", ["Card", "Game", "Position", "Rules", "Solution", "solve"]),
         ("yahtzee_agents", ["evaluate", "load"]),
-        ("yahtzee_agents.ppo", ["YahtzeePolicy", "make_vec_env"]),
+        ("yahtzee_agents.ppo", ["YahtzeePolicy", "make_vec_env", "train"]),
         ("yahtzee_app", []),
     ],
 )
@@ -41,7 +41,5 @@ def test_the_single_environment_compiles_nothing():
 
 
 def test_a_trained_agent_plays_without_torch():
-    modules = imported_by(
-        f"from yahtzee_app.main import main; main(['watch', {str(DATA / 'run-format-1')!r}])"
-    )
+    modules = imported_by("from yahtzee_app.main import main; main(['watch'])")
     assert modules & {"safetensors", "torch", "stable_baselines3"} == {"safetensors"}

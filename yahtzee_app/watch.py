@@ -18,7 +18,7 @@ DEFAULT_DELAY = 0.8
 def command(
     agents: Annotated[
         list[str] | None,
-        typer.Argument(metavar="AGENT...", help=f"One a seat: {AGENT_HELP}", show_default="optimal"),
+        typer.Argument(metavar="AGENT...", help=f"One a seat: {AGENT_HELP}", show_default="ppo"),
     ] = None,
     delay: Annotated[
         float | None,
@@ -32,6 +32,7 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Watch an agent play, with the best move and the points lost beside each of its own."""
+    from yahtzee_agents.loading import PPO, pretrained_file
     from yahtzee_agents.watching import watch
     from yahtzee_app.replay import Replay
     from yahtzee_env.files import expanded
@@ -41,7 +42,8 @@ def command(
     gif = gif and expanded(gif)
     if gif and (gif.is_dir() or gif.suffix.lower() != ".gif" or not gif.parent.is_dir()):
         raise typer.BadParameter(f"name a .gif file in a folder that exists, not {gif}.", param_hint="--gif")
-    names, seed = agents or ["optimal"], secrets.randbelow(10**6) if seed is None else seed
+    names = agents or [PPO if pretrained_file(rules) else "optimal"]
+    seed = secrets.randbelow(10**6) if seed is None else seed
     with spinner():
         replay = Replay(names, seed, list(watch([load_agent(name, rules) for name in names], seed)))
         if gif:

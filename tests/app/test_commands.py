@@ -25,7 +25,7 @@ def as_json(yahtzee, *arguments):
     return result
 
 
-@pytest.mark.parametrize("command", ["train", "evaluate", "watch", "advise", "solve"])
+@pytest.mark.parametrize("command", ["train", "evaluate", "watch", "advise", "solve", "sweep", "export"])
 def test_help_has_an_example(yahtzee, command):
     code, out, _ = yahtzee(command, "--help")
     assert code == 0
@@ -99,7 +99,7 @@ def test_piped_watch_is_plain_text_whose_moves_add_up(yahtzee):
 
 
 def test_watch_seats_several_agents_with_dice_of_their_own(yahtzee):
-    alone, both = (as_json(yahtzee, "watch", *names, "--seed", 1) for names in ([], ["optimal"] * 2))
+    alone, both = (as_json(yahtzee, "watch", *names, "--seed", 1) for names in (["optimal"], ["optimal"] * 2))
     assert both["scores"][0] == alone["scores"][0] != both["scores"][1]
     assert both["regrets"] == [0, 0]
 
@@ -171,7 +171,7 @@ def test_a_name_stays_text(yahtzee, tmp_path):
         (["train", "--set", "steps"], "like steps=2M"),
         (["train", "--set", "device=abacus"], "'device'"),
         (["train", "--steps", "1e12", "--set", "n_envs=1e9", "--set", "batch_size=1000"], "needs about"),
-        (["train", "--out", RUN], "never overwrites"),
+        (["train", "--out", RUN], "never overwritten"),
         (["train", "--out", RUN / "config.yaml" / "run"], "Choose another --out"),
         (["evalute"], "evaluate"),
     ],

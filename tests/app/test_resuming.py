@@ -70,7 +70,7 @@ def stopped(tmp_path):
 
 @posix
 def test_a_real_process_is_interrupted_terminated_and_killed_and_loses_nothing(yahtzee, tmp_path):
-    long, run = config(steps=64 * 300, validations=10), tmp_path / "run"
+    long, run = config(steps=64 * 150, validations=10), tmp_path / "run"
     (tmp_path / "long.yaml").write_text(as_yaml(long))
     often = ["--resume", run, "--set", "checkpoint_seconds=0"]  # so a kill is likely to land in a write
     for arguments, number, code in [

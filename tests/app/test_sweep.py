@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import shutil
 import signal
 import socket
@@ -77,14 +78,14 @@ def legs_done(folder):
 
 
 def test_a_search_ranks_prunes_records_failures_and_writes_the_best_config(yahtzee, tmp_path, inline):
-    file = write(tmp_path, "seeds: [0, 1]\nsearch: {learning_rate: [1e-3, 1e30, 3e-2, 3e-3, 1e-9]}")
+    file = write(tmp_path, "seeds: [0, 1]\nsearch: {learning_rate: [3e-3, 1e30, 3e-2, 1e-2, 1e-9]}", 8192)
     code, out, _ = yahtzee("sweep", file, "--out", tmp_path / "out", "--json")
     trials = json.loads(out)["trials"]
     assert code == 0
     assert [(trial["settings"]["learning_rate"], trial["state"]) for trial in trials] == [
         (3e-2, "complete"),
+        (1e-2, "complete"),
         (3e-3, "complete"),
-        (1e-3, "complete"),
         (1e-9, "pruned"),
         (1e30, "failed"),
     ]
@@ -210,24 +211,25 @@ def free_port():
 
 
 @contextmanager
-def node(folder, environment, *flags):
-    """One `ray start`, with a working folder of its own."""
+def node(host, folder, environment, *flags):
+    """One `ray start`, with a working folder and a solver's cache of its own."""
     folder.mkdir()
     small = ["--num-cpus=1", "--object-store-memory=80000000", "--min-worker-port=0", "--max-worker-port=0"]
-    command = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", "--node-ip-address=127.0.0.1"]
+    command = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", f"--node-ip-address={host}"]
     with (folder / "log").open("wb") as log:
         process = subprocess.Popen(
             [*command, *small, *flags],
             cwd=folder,
-            env=environment | {"TMPDIR": str(folder), "PYTHONUNBUFFERED": "1"},
+            env=environment | {"YAHTZEE_CACHE_DIR": str(folder / "cache"), "PYTHONUNBUFFERED": "1"},
             stdout=log,
             stderr=subprocess.STDOUT,
         )
     try:
         wait_until(lambda: b"Ray runtime started" in (folder / "log").read_bytes(), process)
-        yield psutil.Process(process.pid)
+        yield
     finally:
-        for member in [*psutil.Process(process.pid).children(recursive=True), process]:
+        family = psutil.Process(process.pid).children(recursive=True) if process.poll() is None else []
+        for member in [*family, process]:
             with suppress(psutil.NoSuchProcess):
                 member.kill()
         process.wait()
@@ -235,33 +237,36 @@ def node(folder, environment, *flags):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Ray supports clusters on Linux alone")
 def test_two_ray_nodes_train_without_the_driver_s_files(tmp_path):
-    # Ray must stay on the loopback address. Without this file, it asks cloud metadata servers where it is.
+    # Ray must stay on the loopback network. It would swap 127.0.0.1 for the machine's outer address, and
+    # without this file it would ask cloud metadata servers where it is.
     (tmp_path / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
     private = {
         "HOME": str(tmp_path),
+        "RAY_AUTH_TOKEN": secrets.token_hex(32),
         "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        "RAY_USAGE_STATS_REPORT_URL": "",  # or it would report that statistics are off
     }
     environment, port = os.environ | private, free_port()
-    address, out = f"127.0.0.1:{port}", tmp_path / "driver" / "out"
+    address, out = f"127.0.0.2:{port}", tmp_path / "driver" / "out"
     out.parent.mkdir()
     file = write(tmp_path, "seeds: [0, 1]\nsearch: {learning_rate: [1e30, 1e-2]}")
     with ExitStack() as stack:
         sockets = stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp"))  # their paths must be short
         head = [f"--port={port}", "--head", "--include-dashboard=false", f"--temp-dir={sockets}"]
         environment["RAY_TMPDIR"] = sockets
-        nodes = [
-            stack.enter_context(node(tmp_path / "head", environment, *head)),
-            stack.enter_context(node(tmp_path / "second", environment, f"--address={address}")),
-        ]
+        stack.enter_context(node("127.0.0.2", tmp_path / "head", environment, *head))
+        stack.enter_context(node("127.0.0.3", tmp_path / "second", environment, f"--address={address}"))
         # The folder is given relative to the driver's own, so no worker could find it.
         flags = ["--out", "out", "--ray", address, "--json"]
+        stranger = {name: value for name, value in environment.items() if name != "RAY_AUTH_TOKEN"}
+        with launched("sweep", file, *flags, cwd=out.parent, env=stranger) as driver:
+            errors = driver.communicate(timeout=100)[1]
+        assert (driver.returncode, "token" in errors, "Traceback" in errors) == (2, True, False), errors
         with launched("sweep", file, *flags, cwd=out.parent, env=environment) as driver:
             output, errors = driver.communicate(timeout=300)
         assert driver.returncode == 0, errors
-        for started in nodes:
-            maps = [m.path for child in started.children(recursive=True) for m in child.memory_maps()]
-            assert any("libtorch" in path for path in maps), "this node trained nothing"
+    for name in ("head", "second"):
+        assert list((tmp_path / name / "cache").iterdir()), "this node trained nothing"
     good, bad = json.loads(output)["trials"]
     assert (good["state"], bad["state"], bad["error"][:17]) == ("complete", "failed", "Training diverged")
     assert not list(tmp_path.glob("[hs]*/out"))

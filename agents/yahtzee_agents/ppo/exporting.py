@@ -12,7 +12,7 @@ from yahtzee_agents.recipes import validated
 from yahtzee_agents.weights import Weights
 from yahtzee_env.files import write_atomically
 
-FINE_TUNING_RATE = 3e-5  # the stock rate undoes a finished agent's last tenths of a point
+FINE_TUNING_RATE = 3e-5  # a tenth of the stock rate, since these weights are already trained
 
 
 def stock_model(weights: Weights) -> MaskablePPO:

@@ -64,7 +64,7 @@ def ray_pool(address: str, workers: int | None, threads: int) -> Iterator[Pool]:
     _require_listener(address)
     try:
         ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
-    except (OSError, RuntimeError, ValueError) as error:
+    except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
         raise InputError(
             f"Cannot join the Ray cluster at {address}: {' '.join(str(error).split())}"
         ) from None
