@@ -7,13 +7,14 @@ else
 PYTHON ?= python3
 BIN := .venv/bin
 endif
+EXAMPLES_BIN := .venv/examples/$(notdir $(BIN))
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
 ifndef RUN
 RUN := runs/$(shell $(PYTHON) -c "import time; print(time.strftime('%Y%m%d-%H%M%S'))")
 endif
 
-.PHONY: run test lint bench
+.PHONY: run test lint bench examples
 
 # Train, evaluate and watch an agent. For a quick try: make run TRAIN="--steps 300k"
 run: .venv/train-installed
@@ -34,6 +35,15 @@ lint: .venv/dev-installed
 bench: .venv/dev-installed
 	$(BIN)/python -m benchmarks
 
+# Every example, briefly. RLlib needs a Gymnasium of its own, so they get a second environment.
+examples: .venv/examples/installed
+	$(EXAMPLES_BIN)/python -m pytest --noconftest -W default tests/test_examples.py -m "rllib or not rllib"
+
+.venv/examples/installed: pyproject.toml examples/requirements.txt
+	$(PYTHON) -m venv .venv/examples
+	$(EXAMPLES_BIN)/python -m pip install --quiet --requirement examples/requirements.txt --editable .
+	@echo done > $@
+
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv
 
@@ -42,5 +52,5 @@ bench: .venv/dev-installed
 	@echo done > $@
 
 .venv/dev-installed: pyproject.toml constraints.txt | .venv/pyvenv.cfg
-	$(INSTALL) --editable ".[sweep,dev]"
+	$(INSTALL) --editable ".[sweep,plots,datasets,dev]"
 	@echo done > $@

@@ -48,7 +48,7 @@ def batch_speed(size: int, steps: int) -> float:
     _, info = env.reset(seed=0)
     elapsed, totals = 0.0, np.zeros(size)
     for _ in range(steps):
-        actions = agent.act(env.positions, info["action_mask"], rng)  # type: ignore[attr-defined]
+        actions = agent.act(env.positions, info["action_mask"], rng.random(size))  # type: ignore[attr-defined]
         began = time.perf_counter()
         _, rewards, ended, _, info = env.step(actions)
         elapsed += time.perf_counter() - began

@@ -1,8 +1,12 @@
 import re
 
 import pytest
+from stable_baselines3 import PPO
+from stable_baselines3.common.vec_env import VecNormalize
 
 from tests.support import ROOT
+from yahtzee_agents import evaluate
+from yahtzee_agents.ppo import make_vec_env
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = {
@@ -17,6 +21,17 @@ EXAMPLES = {
 @pytest.mark.parametrize("name", sorted(EXAMPLES.keys() - {"README-1", "README-2"}))
 def test_the_docs_examples_run_and_their_assertions_hold(name):
     exec(EXAMPLES[name], {})
+
+
+def test_the_docs_way_to_bring_vecnormalize_plays_as_the_model_did(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    env = VecNormalize(make_vec_env(4))
+    model = PPO("MlpPolicy", env, n_steps=16, n_epochs=1, seed=0).learn(64)
+    model.save("model.zip")
+    env.save("vecnormalize.pkl")
+    manual = (ROOT / "docs" / "your-agent.md").read_text(encoding="utf-8")
+    (tmp_path / "normalised.py").write_text(re.search(r"```py\n(.*?)```", manual, re.S)[1])
+    assert evaluate("normalised.py:model", 20) == evaluate(model, 20)
 
 
 def test_the_readme_s_game_is_played_to_its_end(capsys):

@@ -11,6 +11,7 @@ from tests.support import python
     ("package", "names"),
     [
         ("yahtzee_env", ["Card", "Game", "Position", "Rules", "Solution", "solve"]),
+        ("yahtzee_env.wrappers", ["mask_in_observation", "regret_in_info", "reward_at_end"]),
         ("yahtzee_agents", ["evaluate", "load"]),
         ("yahtzee_agents.ppo", ["YahtzeePolicy", "make_vec_env", "train"]),
         ("yahtzee_app", []),

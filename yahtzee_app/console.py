@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from rich.progress import (
 from rich.table import Table
 
 GETTING_READY = "Getting ready (the first run compiles)"
+LOG_SECONDS = 10  # between lines of progress, where there is no terminal
 
 
 def console(stderr: bool = False) -> Console:
@@ -49,10 +51,16 @@ def print_table(
     """Text is set to the left, and figures to the right."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for index, heading in enumerate(headings):
-        table.add_column(heading, justify="left" if index in text_columns else "right", overflow="fold")
+        is_text = index in text_columns
+        table.add_column(
+            heading, justify="left" if is_text else "right", overflow="fold", no_wrap=not is_text
+        )
     for row in rows:
-        table.add_row(*row)
-    console().print(table)
+        table.add_row(*map(printable, row))
+    screen = console()
+    if not screen.is_terminal:
+        screen.width = 10_000  # a file has no edge to fold at
+    screen.print(table)
 
 
 def spinner(text: str = GETTING_READY) -> AbstractContextManager[Any]:
@@ -76,8 +84,35 @@ def progress_bar() -> Progress:
     )
 
 
+@contextmanager
+def showing_progress(text: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function that takes the share done. Without a terminal, it prints a line now and then."""
+    with progress_bar() as bar:
+        task, shown = bar.add_task(text, total=1), time.monotonic()
+
+        def show(share: float) -> None:
+            nonlocal shown
+            bar.update(task, completed=share)
+            if bar.disable and time.monotonic() - shown > LOG_SECONDS:
+                say(f"{text}: {share:.0%}", stderr=True)
+                shown = time.monotonic()
+
+        yield show
+
+
+def print_warnings(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        say(f"Warning: {warning}", "yellow", stderr=True)
+
+
+def decimals(error: float | None) -> int:
+    """Two, or three where the error would otherwise show as zero."""
+    return 3 if error and error < 0.01 else 2
+
+
 def with_error(value: float, error: float | None) -> str:
-    return f"{value:.2f}" if error is None else f"{value:.2f} +/- {error:.2f}"
+    digits = decimals(error)
+    return f"{value:.2f}" if error is None else f"{value:.{digits}f} +/- {error:.{digits}f}"
 
 
 def as_argument(folder: Path) -> str:

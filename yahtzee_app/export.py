@@ -21,11 +21,9 @@ def command(
 ) -> None:
     """Save a learned agent as a Stable-Baselines3 model, for MaskablePPO.load."""
     from yahtzee_agents.loading import weights_named
-    from yahtzee_env.files import expanded
+    from yahtzee_env.files import writable
 
-    file = expanded(file)
-    if file.suffix.lower() != ".zip" or not file.parent.is_dir():
-        raise typer.BadParameter(f"name a .zip file in a folder that exists, not {file}.", param_hint="FILE")
+    file = writable(file, "FILE", ".zip")
     if file.exists():
         raise typer.BadParameter(f"{file} exists. Remove it, or choose another name.", param_hint="FILE")
     weights = weights_named(agent, rules)

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from yahtzee_app import advise, evaluate, export, solve, sweep, train, watch
+from yahtzee_app import advise, compare, evaluate, export, record, solve, sweep, train, watch
 from yahtzee_app.console import printable
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (train, evaluate, watch, advise, solve, sweep, export):
+for module in (train, evaluate, compare, watch, advise, solve, sweep, export, record):
     app.command(module.__name__.rpartition(".")[2], epilog=f"Example: {module.EXAMPLE}")(module.command)
 
 

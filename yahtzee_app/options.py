@@ -7,10 +7,24 @@ import typer
 RULES_HELP = (
     "official, free-joker, no-joker, mohtzee, yatzy or mini, with any switches: mohtzee,full_house=25."
 )
-AGENT_HELP = "random, greedy, optimal, ppo, a run folder or a weights file."
+AGENT_HELP = (
+    "random, greedy, optimal, ppo, a run folder, a weights file, a Stable-Baselines3 .zip, or file.py:name."
+)
 
 RulesOption = Annotated[str, typer.Option("--rules", metavar="RULES", help=RULES_HELP)]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+GamesOption = Annotated[str, typer.Option("--games", metavar="N", help="How many games: 100000 or 100k.")]
+SeedOption = Annotated[int, typer.Option("--seed", help="Agents on one seed meet the same luck.")]
+SampleOption = Annotated[
+    bool, typer.Option("--sample", help="Sample moves, rather than play the most likely.")
+]
+MaskOption = Annotated[
+    bool | None,
+    typer.Option("--mask/--no-mask", help="Whether to mask illegal moves.", show_default="as it was trained"),
+]
+TrustOption = Annotated[
+    bool, typer.Option("--trust", help="Unpickle a .zip if need be. That can run any code.")
+]
 SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Override a setting. Repeat it for more."),
@@ -22,3 +36,10 @@ def setting(text: str) -> tuple[str, str]:
     if not equals:
         raise typer.BadParameter(f"write it like steps=2M, not {text!r}.", param_hint="--set")
     return key.strip(), value.strip()
+
+
+def game_count(text: str) -> int:
+    from yahtzee_agents.config import read_whole
+    from yahtzee_env.errors import whole_number
+
+    return whole_number("--games", read_whole(text), 1)

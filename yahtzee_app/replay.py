@@ -25,6 +25,7 @@ FINAL_PAUSE = 4.0  # seconds on a GIF's last frame
 @dataclass(frozen=True)
 class Replay:
     names: list[str]  # a seat each
+    modes: list[str]
     seed: int
     moves: list[JudgedMove]
 
@@ -90,6 +91,8 @@ class Replay:
             "seed": self.seed,
             "games": 1,
             "agents": self.names,
+            "modes": self.modes,
+            "illegal_moves": [self._illegal(seat) for seat in seats],
             "scores": [self._final_scene(seat).card.total for seat in seats],
             "regrets": [self._lost(seat) for seat in seats],
         }
@@ -99,6 +102,9 @@ class Replay:
 
     def _lost(self, seat: int) -> float:
         return sum(move.regret for move in self._moves_of(seat))
+
+    def _illegal(self, seat: int) -> int:
+        return sum(move.illegal for move in self._moves_of(seat))
 
     def _final_scene(self, seat: int) -> Scene:
         last = self._moves_of(seat)[-1]
@@ -118,6 +124,7 @@ class Replay:
                 f"{self._name(seat)} scored {total}, and gave up {self._lost(seat):.2f} expected points.",
                 "bold",
             )
+            say(f"Moves: {self.modes[seat]}. Illegal, and so forfeited: {self._illegal(seat)}.", "dim")
 
 
 def _scene(move: JudgedMove) -> Scene:
@@ -126,7 +133,8 @@ def _scene(move: JudgedMove) -> Scene:
 
 def _played(move: JudgedMove) -> str:
     gained = f" (+{move.card_after.total - move.card.total})" if move.action >= N_HOLDS else ""
-    return move.position.format_move(move.action) + gained
+    words = move.position.format_move(move.action)
+    return (words.replace("score", "forfeit") if move.illegal else words) + gained
 
 
 def _move_table(moves: list[JudgedMove]) -> list[Text]:
@@ -136,6 +144,7 @@ def _move_table(moves: list[JudgedMove]) -> list[Text]:
         played, best = (
             move.position.format_move(a).removeprefix("score ") for a in (move.action, move.best_action)
         )
+        played = "!" * move.illegal + played
         style = "green" if not move.regret else "yellow" if move.regret < 1 else "red"
         dice = "".join(map(str, move.position.dice))
         lines.append(Text.assemble(f"{dice:<7}{played:<18}", (f"{best:<17}{move.regret:6.2f}", style)))

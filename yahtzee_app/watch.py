@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from yahtzee_app.agents import load_agent
+from yahtzee_app.agents import load_agent, running_agents
 from yahtzee_app.console import console, print_json, say, spinner
-from yahtzee_app.options import AGENT_HELP, JsonOption, RulesOption
+from yahtzee_app.options import AGENT_HELP, JsonOption, MaskOption, RulesOption, SampleOption, TrustOption
 
 EXAMPLE = "yahtzee watch runs/first --delay 0.5"
 MAX_DELAY = 60
@@ -29,23 +29,25 @@ def command(
     gif: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the game as an animation.")] = None,
     seed: Annotated[int | None, typer.Option(help="The dice.", show_default="new each time")] = None,
     rules: RulesOption = "official",
+    sample: SampleOption = False,
+    mask: MaskOption = None,
+    trust: TrustOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Watch an agent play, with the best move and the points lost beside each of its own."""
     from yahtzee_agents.loading import PPO, pretrained_file
     from yahtzee_agents.watching import watch
     from yahtzee_app.replay import Replay
-    from yahtzee_env.files import expanded
+    from yahtzee_env.files import writable
 
     if delay is not None and not 0 <= delay <= MAX_DELAY:
         raise typer.BadParameter(f"give 0 to {MAX_DELAY} seconds, not {delay}.", param_hint="--delay")
-    gif = gif and expanded(gif)
-    if gif and (gif.is_dir() or gif.suffix.lower() != ".gif" or not gif.parent.is_dir()):
-        raise typer.BadParameter(f"name a .gif file in a folder that exists, not {gif}.", param_hint="--gif")
+    gif = gif and writable(gif, "--gif", ".gif")
     names = agents or [PPO if pretrained_file(rules) else "optimal"]
     seed = secrets.randbelow(10**6) if seed is None else seed
-    with spinner():
-        replay = Replay(names, seed, list(watch([load_agent(name, rules) for name in names], seed)))
+    with running_agents(), spinner():
+        players = [load_agent(name, rules, trust, sample, mask) for name in names]
+        replay = Replay(names, [player.mode_name for player in players], seed, list(watch(players, seed)))
         if gif:
             replay.save_gif(gif, delay or DEFAULT_DELAY)
     if as_json:

@@ -2,8 +2,7 @@
 
 from typing import Protocol
 
-import numpy as np
-
+from yahtzee_env.luck import Draws
 from yahtzee_env.position import Positions
 from yahtzee_env.rules import Rules
 from yahtzee_env.states import Ints, Mask
@@ -14,5 +13,8 @@ class Agent(Protocol):
 
     rules: Rules
 
-    def act(self, positions: Positions, mask: Mask, rng: np.random.Generator) -> Ints:
-        """An action for each position, from those that `mask[position, action]` offers."""
+    def act(self, positions: Positions, mask: Mask, draws: Draws) -> Ints:
+        """An action for each position. `mask[position, action]` is the environment's offer.
+
+        Any chance comes from `draws[position]`, so a move never depends on what else is in the batch.
+        """

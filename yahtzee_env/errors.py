@@ -24,6 +24,11 @@ def quoted(value: object) -> str:
     return text if len(text) <= 200 else text[:197] + "..."
 
 
+def printable(text: str) -> str:
+    """Text with its control characters spelt out, so that a name cannot drive a terminal or break a line."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
 def one_of(kind: str, name: object, choices: Iterable[str]) -> str:
     """`name`, if it is one of the choices."""
     if not isinstance(name, str) or name not in choices:

@@ -14,9 +14,11 @@ from yahtzee_env.dice import N_DRAWS, REROLLS, drawn_faces
 from yahtzee_env.errors import whole_number
 
 Key = TypeVar("Key", int, np.uint64, NDArray[np.uint64])
+Draws = NDArray[np.float64]  # uniform in [0, 1)
 
 ROLLS_A_TURN = REROLLS + 1
 DRAWS_A_SEAT = 256  # room for a card of up to 85 boxes
+FIRST_MOVE_DRAW = 2**32  # far past any seat's dice
 
 
 class Purpose(IntEnum):
@@ -25,6 +27,7 @@ class Purpose(IntEnum):
     ENVIRONMENT = 0
     EVALUATION = 1
     VALIDATION = 2
+    DATASET = 3  # gives each recorded game a seed for the environment
 
 
 def seed_key(seed: int | None, purpose: Purpose = Purpose.ENVIRONMENT) -> int:
@@ -55,3 +58,9 @@ def first_game_key(seed: int, purpose: Purpose = Purpose.ENVIRONMENT) -> int:
 def faces(game_key: int, turn: int, roll: int, seat: int = 0) -> tuple[int, ...]:
     """The five faces of one roll (0, 1 or 2) of a turn. Rolling k dice takes the first k."""
     return drawn_faces(branch(game_key, seat * DRAWS_A_SEAT + turn * ROLLS_A_TURN + roll) % N_DRAWS)
+
+
+def move_draws(game_keys: NDArray[np.uint64], turn: Any, rolls_left: Any, seat: int = 0) -> Draws:
+    """For an agent that moves by chance: a draw for each game's move, independent of the dice."""
+    number = FIRST_MOVE_DRAW + seat * DRAWS_A_SEAT + np.asarray(turn, np.int64) * ROLLS_A_TURN + rolls_left
+    return (branch(game_keys, np.atleast_1d(number).astype(np.uint64)) >> 11) / 2**53

@@ -208,7 +208,7 @@ class Positions(Sequence[Position]):
     def __getitem__(self, index: slice) -> "Positions": ...
     def __getitem__(self, index: int | slice) -> "Position | Positions":
         if isinstance(index, slice):
-            return Positions(self.rules, self.states.take(np.arange(len(self))[index]))
+            return Positions(self.rules, States(*(field[index].copy() for field in self.states)))
         return Position(self.rules, State(*(int(field[index]) for field in self.states)))
 
 

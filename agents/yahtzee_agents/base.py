@@ -1,11 +1,14 @@
-"""What all of our agents share: Stable-Baselines3's `predict`, written once on `act`."""
+"""What all agents share: the mode that they play in, and `act` and `predict`, written once on `choose`."""
 
+import copy
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from yahtzee_env.errors import InputError, whole_number
+from yahtzee_env.luck import Draws
 from yahtzee_env.observation import encoder, require_raw
 from yahtzee_env.position import Position, Positions
 from yahtzee_env.rules import Rules
@@ -13,20 +16,46 @@ from yahtzee_env.states import Ints, Mask
 from yahtzee_env.states import action_masks as masks_of
 
 
+class Mode(NamedTuple):
+    sampled: bool = False
+    masked: bool = True
+
+
 class BaseAgent(ABC):
     """An agent bound to its rules. `seed` drives any chance in `predict`."""
+
+    name = "the agent"
+    mode = Mode()
+    learned_masked = True
+    can_sample = can_change_mask = False
 
     def __init__(self, rules: Rules, seed: int | None = None) -> None:
         self.rules = rules
         self._rng = np.random.default_rng(None if seed is None else whole_number("seed", seed, 0))
 
     @abstractmethod
-    def act(self, positions: Positions, mask: Mask, rng: np.random.Generator) -> Ints:
-        """An action for each position, from those that `mask[position, action]` offers."""
+    def choose(self, positions: Positions, offer: Mask | None, draws: Draws | None) -> Ints:
+        """An action for each position: any, without an offer, and the most likely, without draws."""
 
-    def sample(self, positions: Positions, mask: Mask, rng: np.random.Generator) -> Ints:
-        """As `act`, but drawn from the agent's move probabilities, if it has any."""
-        return self.act(positions, mask, rng)
+    @property
+    def mode_name(self) -> str:
+        sampled, masked = self.mode
+        return f"{'sampled' if sampled else 'most likely'}, {'masked' if masked else 'unmasked'}"
+
+    def in_mode(self, sample: bool = False, mask: bool | None = None) -> Self:
+        """A copy that samples its moves, or that has the mask put on or taken off."""
+        mode = Mode(sample or self.mode.sampled, self.mode.masked if mask is None else mask)
+        if mode.sampled != self.mode.sampled and not self.can_sample:
+            raise InputError(f"Cannot sample {self.name}: it has no move probabilities. Leave out --sample.")
+        if mode.masked != self.mode.masked and not self.can_change_mask:
+            fix = "takes no action_masks" if mask else "needs its mask"
+            raise InputError(f"Cannot use --{'' if mask else 'no-'}mask: {self.name} {fix}.")
+        changed = copy.copy(self)
+        changed.mode = mode
+        return changed
+
+    def act(self, positions: Positions, mask: Mask, draws: Draws) -> Ints:
+        return self.choose(positions, self._offer(positions, mask), draws if self.mode.sampled else None)
 
     def predict(
         self,
@@ -50,14 +79,32 @@ class BaseAgent(ABC):
                 "Load the agent with the environment's rules."
             )
         require_raw(vectors)
-        states = coder.decode(vectors.reshape(-1, size))
-        mask = masks_of(self.rules, states)
-        if action_masks is not None:
-            given = np.asarray(action_masks, bool)
-            if given.size != mask.size or given.shape[-1] != mask.shape[-1]:
-                raise InputError(f"action_masks must have shape {mask.shape}, not {given.shape}.")
-            mask = given.reshape(mask.shape)
-            if not mask.any(axis=1).all():
-                raise InputError("action_masks offers no action. Pass the environment's mask, or none.")
-        choose = self.act if deterministic else self.sample
-        return choose(Positions(self.rules, states), mask, self._rng).reshape(vectors.shape[:-1]), None
+        positions = Positions(self.rules, coder.decode(vectors.reshape(-1, size)))
+        mask = masks_of(self.rules, positions.states)
+        offer = self._offer(positions, mask) if action_masks is None else _checked(action_masks, mask)
+        draws = self._rng.random(len(mask)) if self.mode.sampled or not deterministic else None
+        return self.choose(positions, offer, draws).reshape(vectors.shape[:-1]), None
+
+    def _offer(self, positions: Positions, mask: Mask) -> Mask | None:
+        if not self.mode.masked:
+            return None
+        # An agent that learned without masks may favour any of the holds that keep the same dice.
+        return mask if self.learned_masked else masks_of(self.rules, positions.states, distinct_holds=False)
+
+
+def pick(logits: NDArray[np.floating[Any]], offer: Mask | None, draws: Draws | None) -> Ints:
+    """Each row's most likely action on offer, or else the one that its draw picks by the probabilities."""
+    offered = logits if offer is None else np.where(offer, logits, -np.inf)
+    if draws is None:
+        return np.asarray(offered.argmax(axis=1))
+    so_far = np.exp(offered - offered.max(axis=1, keepdims=True)).cumsum(axis=1, dtype=np.float64)
+    return np.asarray((so_far > draws[:, None] * so_far[:, -1:]).argmax(axis=1))
+
+
+def _checked(action_masks: Any, ours: Mask) -> Mask:
+    given = np.asarray(action_masks, bool)
+    if given.size != ours.size or given.shape[-1] != ours.shape[-1]:
+        raise InputError(f"action_masks must have shape {ours.shape}, not {given.shape}.")
+    if not given.reshape(ours.shape).any(axis=1).all():
+        raise InputError("action_masks offers no action. Pass the environment's mask, or none.")
+    return given.reshape(ours.shape)

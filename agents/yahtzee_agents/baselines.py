@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from yahtzee_agents.base import BaseAgent
+from yahtzee_agents.base import BaseAgent, Mode, pick
+from yahtzee_env.dice import N_HOLDS
+from yahtzee_env.luck import Draws
 from yahtzee_env.position import Positions
 from yahtzee_env.solver.solution import Solution, best_actions
 from yahtzee_env.states import Ints, Mask
@@ -11,10 +13,11 @@ from yahtzee_env.states import Ints, Mask
 class RandomAgent(BaseAgent):
     """Plays each action on offer with the same chance."""
 
-    def act(self, positions: Positions, mask: Mask, rng: np.random.Generator) -> Ints:
-        picks = rng.integers(mask.sum(axis=1))
-        actions: Ints = (mask.cumsum(axis=1) > picks[:, None]).argmax(axis=1)
-        return actions
+    mode = Mode(sampled=True)
+    can_change_mask = True
+
+    def choose(self, positions: Positions, offer: Mask | None, draws: Draws | None) -> Ints:
+        return pick(np.zeros((len(positions), N_HOLDS + len(self.rules.boxes)), np.float32), offer, draws)
 
 
 class BestMoveAgent(BaseAgent):
@@ -22,7 +25,8 @@ class BestMoveAgent(BaseAgent):
 
     def __init__(self, solution: Solution) -> None:
         super().__init__(solution.rules)
-        self._solution = solution
+        self.solution = solution
 
-    def act(self, positions: Positions, mask: Mask, rng: np.random.Generator) -> Ints:
-        return best_actions(self._solution.action_values(positions), mask)
+    def choose(self, positions: Positions, offer: Mask | None, draws: Draws | None) -> Ints:
+        values = self.solution.action_values(positions)
+        return best_actions(values, np.isfinite(values) if offer is None else offer)

@@ -3,7 +3,12 @@
 from importlib.util import find_spec
 
 _TRAIN = ("torch", "stable_baselines3", "sb3_contrib", "tensorboard")
-MODULES = {"train": _TRAIN, "sweep": (*_TRAIN, "optuna", "scipy")}
+MODULES = {
+    "train": _TRAIN,
+    "sweep": (*_TRAIN, "optuna"),
+    "plots": ("jinja2", "matplotlib", "tensorboard"),
+    "datasets": ("minari", "h5py"),
+}
 
 
 class MissingExtraError(ImportError):

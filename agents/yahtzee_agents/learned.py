@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from yahtzee_agents.base import BaseAgent
+from yahtzee_agents.base import BaseAgent, pick
 from yahtzee_agents.outputs import (
     POINTS_SCALE,
     TABLE_ROWS,
@@ -16,6 +16,7 @@ from yahtzee_agents.outputs import (
 from yahtzee_agents.weights import Weights
 from yahtzee_env.dice import N_HOLDS
 from yahtzee_env.errors import InputError
+from yahtzee_env.luck import Draws
 from yahtzee_env.observation import Floats, encoder
 from yahtzee_env.position import Positions
 from yahtzee_env.rules import Rules
@@ -30,9 +31,12 @@ def silu(x: Floats) -> Floats:
 class LearnedAgent(BaseAgent):
     """Plays the policy's most likely move among those on offer."""
 
+    can_sample = can_change_mask = True
+
     def __init__(self, weights: Weights, rules: Rules, seed: int | None = None) -> None:
         super().__init__(rules, seed)
         self.trained_under = Rules(weights.header.rules)
+        self.training_seed = weights.header.config.get("seed")
         if self.trained_under.boxes != rules.boxes:
             raise InputError(
                 f"This agent learned {self.trained_under}, whose card differs from that of {rules}. "
@@ -44,14 +48,8 @@ class LearnedAgent(BaseAgent):
         except (KeyError, ValueError):
             raise InputError("These weights are damaged: their layers do not make a policy.") from None
 
-    def act(self, positions: Positions, mask: Mask, rng: np.random.Generator) -> Ints:
-        actions: Ints = np.where(mask, self._logits(positions), -np.inf).argmax(axis=1)
-        return actions
-
-    def sample(self, positions: Positions, mask: Mask, rng: np.random.Generator) -> Ints:
-        noisy = self._logits(positions) + rng.gumbel(size=mask.shape)
-        actions: Ints = np.where(mask, noisy, -np.inf).argmax(axis=1)
-        return actions
+    def choose(self, positions: Positions, offer: Mask | None, draws: Draws | None) -> Ints:
+        return pick(self._logits(positions), offer, draws)
 
     def _read(self, tensors: dict[str, Floats]) -> None:
         # Both policies have Stable-Baselines3's layer names; the odd numbers are activations.

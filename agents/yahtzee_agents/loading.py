@@ -1,12 +1,16 @@
 """From a name to an agent. Every command's AGENT comes through here."""
 
+import copy
 import os
+import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
+from yahtzee_agents.adapters import adapted
 from yahtzee_agents.base import BaseAgent
 from yahtzee_agents.baselines import BestMoveAgent, RandomAgent
 from yahtzee_agents.learned import LearnedAgent
+from yahtzee_agents.user_code import is_reference, referenced
 from yahtzee_agents.weights import BEST, LAST, Weights
 from yahtzee_env.errors import InputError, quoted, unknown
 from yahtzee_env.files import expanded
@@ -24,23 +28,41 @@ PRETRAINED = {
 }
 
 
-def load(name: str | os.PathLike[str], rules: RulesLike = "official", seed: int | None = None) -> BaseAgent:
-    """The agent `random`, `greedy`, `optimal` or `ppo`, or the one in a run folder or a weights file.
+def load(
+    name: str | os.PathLike[str],
+    rules: RulesLike = "official",
+    seed: int | None = None,
+    *,
+    trust: bool = False,
+) -> BaseAgent:
+    """The agent `random`, `greedy`, `optimal` or `ppo`, or the one in a run folder, a weights file, a
+    Stable-Baselines3 `.zip`, `file.py:name` or `module:name`.
 
-    A built-in name wins over a path. `seed` drives any chance in the agent's `predict`.
+    A built-in name wins over a path. `seed` drives any chance in the agent's `predict`. `trust` lets a
+    `.zip` be unpickled, which can run any code, if it cannot be rebuilt without.
     """
     rules = as_rules(rules)
     if not isinstance(name, str | os.PathLike):
         raise InputError(f"An agent's name must be text or a path, not {quoted(name)}.")
+    agent: BaseAgent
     if isinstance(name, str) and name in BUILT_IN:
-        return BUILT_IN[name](rules, seed)
-    return LearnedAgent(weights_named(name, rules), rules, seed)
+        agent = BUILT_IN[name](rules, seed)
+    elif archive := _archive(name):
+        from yahtzee_agents.ppo.archives import model_in
+
+        agent = adapted(model_in(archive, rules, trust), rules, seed)
+    elif isinstance(name, str) and is_reference(name) and not _exists(expanded(name)):
+        agent = copy.copy(adapted(referenced(name), rules, seed))
+    else:
+        agent = LearnedAgent(weights_named(name, rules), rules, seed)
+    agent.name = os.fspath(name)
+    return agent
 
 
 def weights_named(name: str | os.PathLike[str], rules: RulesLike) -> Weights:
     """A learned agent's weights. The rules only choose among the pretrained ones."""
-    if isinstance(name, str) and name in BUILT_IN:
-        raise InputError(f"{name} has no weights. Give {PPO}, a run folder or a weights file.")
+    if (isinstance(name, str) and name in BUILT_IN) or _archive(name):
+        raise InputError(f"{name} has no weights in our format. Give {PPO}, a run folder or a weights file.")
     if name != PPO:
         return Weights.load(_weights_file(name))
     if not (path := pretrained_file(rules)):
@@ -57,12 +79,33 @@ def pretrained_file(rules: RulesLike) -> Path | None:
     return next((path for learned, path in PRETRAINED.items() if Rules(learned).boxes == boxes), None)
 
 
+def run_folder(name: str) -> Path | None:
+    """The folder that an agent's name means, if it means one."""
+    return expanded(name) if name not in (*BUILT_IN, PPO) and os.path.isdir(expanded(name)) else None  # noqa: PTH112
+
+
+def _exists(path: Path) -> bool:
+    return os.path.exists(path)  # noqa: PTH110 (Path.exists raises on a very long name)
+
+
+def _archive(name: str | os.PathLike[str]) -> Path | None:
+    """The `.zip` that a name means. Stable-Baselines3 adds the ending on saving, so it may be left off."""
+    path = expanded(name)
+    if name == PPO or (_exists(path) and path.is_dir()):
+        return None
+    if _exists(path):
+        return path if path.suffix.lower() == ".zip" or zipfile.is_zipfile(path) else None
+    return Path(f"{path}.zip") if _exists(Path(f"{path}.zip")) else None
+
+
 def _weights_file(name: str | os.PathLike[str]) -> Path:
     path = expanded(name)
-    if not name or not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a very long name)
+    if path.suffix.lower() == ".py" and _exists(path):
+        raise InputError(f"Name the function or model in that file too: {name}:NAME")
+    if not name or not _exists(path):
         neighbours = [str(run.parent) for run in sorted(path.parent.glob(f"*/{BEST}"))] if name else []
         error = unknown("agent", os.fspath(name), [*BUILT_IN, PPO, *neighbours])
-        raise InputError(f"{error} A run folder or a weights file works too.")
+        raise InputError(f"{error} A run folder, a weights file, a .zip or file.py:name works too.")
     if not path.is_dir():
         return path
     for file in (path / BEST, path / LAST):  # a run has no best until its first validation

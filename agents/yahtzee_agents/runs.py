@@ -11,6 +11,7 @@ from yahtzee_env.errors import InputError
 from yahtzee_env.files import unfinished_writes
 
 CONFIG, LOGS, LOCK = "config.yaml", "tensorboard", ".lock"
+HEADLINE = "validation/expected_score"  # the curve that says how good a run is
 
 
 def default_folder(config: str) -> Path:

@@ -62,10 +62,11 @@ def test_the_error_is_the_standard_error_of_the_games_played():
     assert evaluate("greedy", 5, seed=6)["mean_score_error"] == pytest.approx(scores.std(ddof=1) / 5**0.5)
 
 
-def test_the_games_do_not_depend_on_the_batch_size(monkeypatch):
-    whole = evaluate("greedy", games=100, seed=7)
+@pytest.mark.parametrize("name", ["greedy", "random"])
+def test_the_games_do_not_depend_on_the_batch_size(monkeypatch, name):
+    whole = evaluate(name, games=100, seed=7)
     monkeypatch.setattr(playing, "CHUNK", 7)
-    pieces = evaluate("greedy", games=100, seed=7)
+    pieces = evaluate(name, games=100, seed=7)
     for key in ("mean_score", "expected_score", "expected_score_error"):
         assert pieces[key] == pytest.approx(whole[key], abs=1e-9)
 
@@ -82,7 +83,8 @@ def test_a_function_and_a_model_are_judged_like_the_agent_that_they_copy():
     greedy = load("greedy", "mini")
     expected = evaluate(greedy, 20)
     assert evaluate(SimpleNamespace(predict=greedy.predict), 20, rules="mini") == expected
-    assert evaluate(lambda position: greedy.predict(position.observation())[0], 20, rules="mini") == expected
+    function = evaluate(lambda position: greedy.predict(position.observation())[0], 20, rules="mini")
+    assert function == expected | {"mode": "as the function returns"}
 
 
 def test_illegal_moves_are_counted_and_charged_as_their_forfeits():

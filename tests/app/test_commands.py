@@ -25,7 +25,9 @@ def as_json(yahtzee, *arguments):
     return result
 
 
-@pytest.mark.parametrize("command", ["train", "evaluate", "watch", "advise", "solve", "sweep", "export"])
+@pytest.mark.parametrize(
+    "command", ["train", "evaluate", "watch", "advise", "solve", "sweep", "export", "compare", "record"]
+)
 def test_help_has_an_example(yahtzee, command):
     code, out, _ = yahtzee(command, "--help")
     assert code == 0
@@ -73,8 +75,8 @@ def test_evaluate_prints_what_the_library_returns(yahtzee):
     for name in ("mean_score", "expected_score"):
         assert f"{result[name]:.2f} +/- {result[name + '_error']:.2f}" in out
     assert "254.59" in out
-    assert re.search(rf"Upper bonus +{result['upper_bonus_rate']:.1%}", out)
-    assert re.search(rf"Chance +{chance['mean_points']:.2f} +{chance['mean_regret']:.3f}", out)
+    assert re.search(rf"Upper bonus +{result['upper_bonus_rate']:.2%}", out)
+    assert re.search(rf"Chance +{chance['mean_points']:.2f} +100.0% +{chance['mean_regret']:.3f}", out)
 
 
 def test_evaluate_works_on_one_game_of_every_preset(yahtzee, preset):

@@ -74,19 +74,31 @@ def stop(
 
 
 @helper
+def choose(with_die: Indices, worth: Rows) -> None:
+    """A roll is worth as much as the best keep within it."""
+    for keep in range(FIRST_ROLL):
+        best = load(worth, keep)
+        for face in range(6):
+            store(worth, with_die[keep, face], larger(best, load(worth, with_die[keep, face])))
+
+
+@helper
+def roll_dice(with_die: Indices, worth: Rows) -> None:
+    """A keep is worth the mean of what one more die makes of it."""
+    for keep in range(FIRST_ROLL - 1, -1, -1):
+        total = load(worth, with_die[keep, 0])
+        for face in range(1, 6):
+            total = add(total, load(worth, with_die[keep, face]))
+        store(worth, keep, sixth(total))
+
+
+@helper
 def back_up(with_die: Indices, worth: Rows, rolls: int) -> None:
     """From the worth of stopping on each roll, make the worth of each keep with `rolls` still to throw."""
     for thrown in range(rolls):
-        if thrown:  # choose: a roll is worth as much as the best keep within it
-            for keep in range(FIRST_ROLL):
-                best = load(worth, keep)
-                for face in range(6):
-                    store(worth, with_die[keep, face], larger(best, load(worth, with_die[keep, face])))
-        for keep in range(FIRST_ROLL - 1, -1, -1):  # roll: one die at a time
-            total = load(worth, with_die[keep, 0])
-            for face in range(1, 6):
-                total = add(total, load(worth, with_die[keep, face]))
-            store(worth, keep, sixth(total))
+        if thrown:
+            choose(with_die, worth)
+        roll_dice(with_die, worth)
 
 
 @kernel

@@ -55,7 +55,7 @@ def move_values(rules: Rules, values: Values, states: States) -> Values:
 def _value_cards(rules: Rules, values: Values, cards: States) -> None:
     def work(start: int, stop: int) -> None:
         turn.value_cards(
-            tables(rules), lattice(rules), values, cards.take(slice(start, stop)), *_scratch(rules)
+            tables(rules), lattice(rules), values, cards.take(slice(start, stop)), *scratch(rules)
         )
 
     _share_out(work, len(cards.open))
@@ -78,7 +78,7 @@ def _value_holds(rules: Rules, values: Values, states: States, which: Ints, move
             theirs,
             states.roll,
             moves,
-            *_scratch(rules),
+            *scratch(rules),
         )
 
     _share_out(work, len(bounds) - 1)
@@ -96,7 +96,7 @@ def _share_out(work: Callable[[int, int], None], count: int) -> None:
             future.result()
 
 
-def _scratch(rules: Rules) -> tuple[Rows, Rows]:
+def scratch(rules: Rules) -> tuple[Rows, Rows]:
     return new_rows(len(lattice(rules).ending_roll)), new_rows(N_KEEPS)
 
 

@@ -5,10 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
+from yahtzee_env.dice import N_HOLDS
 from yahtzee_env.position import Position, Positions
 from yahtzee_env.rules import Rules, RulesLike, as_rules
 from yahtzee_env.solver import disk_cache
 from yahtzee_env.states import Ints, Mask
+from yahtzee_env.tables import forfeit_box, tables
 
 Values = NDArray[np.float64]
 
@@ -72,7 +74,10 @@ def best_actions(values: Values, mask: Mask) -> Ints:
     return best
 
 
-def regrets(values: Values, actions: Ints) -> Values:
-    """The expected points that each row's action gives up against the best one."""
-    lost = values.max(axis=1) - values[np.arange(len(values)), actions]
-    return np.where(lost > TIE, lost, 0.0)
+def judged(positions: Positions, values: Values, actions: Ints) -> tuple[Ints, Values]:
+    """What each action plays after any forfeit, and the expected points that this gives up."""
+    rows, played, states = np.arange(len(values)), np.array(actions, np.int64), positions.states
+    for row in np.flatnonzero(values[rows, played] == -np.inf):
+        played[row] = N_HOLDS + forfeit_box(tables(positions.rules), states.open[row], states.roll[row])
+    lost = values.max(axis=1) - values[rows, played]
+    return played, np.where(lost > TIE, lost, 0.0)

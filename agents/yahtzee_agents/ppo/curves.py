@@ -15,9 +15,8 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from torch.utils.tensorboard.summary import hparams
 
 from yahtzee_agents.config import Config
-from yahtzee_agents.evaluation import Evaluation
-
-HEADLINE = "validation/expected_score"
+from yahtzee_agents.results import Evaluation
+from yahtzee_agents.runs import HEADLINE
 
 
 def validation_curves(result: Evaluation) -> dict[str, float]:

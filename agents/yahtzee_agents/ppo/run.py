@@ -9,12 +9,12 @@ from stable_baselines3.common.logger import Logger
 from yahtzee_agents import runs
 from yahtzee_agents.checkpoints import CHECKPOINT, Checkpoint, Progress
 from yahtzee_agents.config import Config
-from yahtzee_agents.evaluation import summarize
 from yahtzee_agents.learned import LearnedAgent
 from yahtzee_agents.playing import play
 from yahtzee_agents.ppo.algorithm import YahtzeePPO
 from yahtzee_agents.ppo.curves import Curves, validation_curves
 from yahtzee_agents.ppo.state import load_weights, restore, state_of, weights_of
+from yahtzee_agents.tally import Tally
 from yahtzee_agents.weights import BEST, LAST, Weights
 from yahtzee_env.luck import Purpose, seed_key
 from yahtzee_env.solver import solve
@@ -73,8 +73,9 @@ class Run:
         """This is the solver's only part in a run: it chooses among checkpoints, and nothing flows back."""
         config, solution, weights = self.config, self._solution, weights_of(self.model)
         key = seed_key(config.seed, Purpose.VALIDATION)
-        games = play(LearnedAgent(weights, solution.rules), solution, config.validation_games, key)
-        result = summarize(games, solution, config.seed)
+        agent = LearnedAgent(weights, solution.rules)
+        games = play(agent, solution, config.validation_games, key)
+        result = Tally(agent, solution).add_all(games).result(config.seed)
         score = self.progress.latest_score = result["expected_score"]
         if self.progress.best_score is None or score > self.progress.best_score:
             self.progress.best_score = score

@@ -8,11 +8,12 @@ from typing import Any
 from yahtzee_agents import runs
 from yahtzee_agents.checkpoints import CHECKPOINT, Checkpoint, Progress
 from yahtzee_agents.config import Config
-from yahtzee_agents.evaluation import Evaluation, evaluate
+from yahtzee_agents.evaluation import evaluate
 from yahtzee_agents.ppo.algorithm import DivergedError
 from yahtzee_agents.ppo.machine import require_machine
 from yahtzee_agents.ppo.run import Run
 from yahtzee_agents.recipes import as_yaml, read_config
+from yahtzee_agents.results import Evaluation
 from yahtzee_agents.starting import starting_weights, with_network_of
 from yahtzee_agents.stopping import StopRequest
 from yahtzee_agents.weights import BEST, LAST, Weights

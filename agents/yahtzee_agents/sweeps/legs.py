@@ -11,8 +11,9 @@ from pathlib import Path
 from yahtzee_agents import runs
 from yahtzee_agents.checkpoints import CHECKPOINT, Checkpoint, Progress
 from yahtzee_agents.config import Config
-from yahtzee_agents.evaluation import Evaluation, evaluate
+from yahtzee_agents.evaluation import evaluate
 from yahtzee_agents.recipes import as_yaml
+from yahtzee_agents.results import Evaluation
 from yahtzee_agents.starting import starting_weights
 from yahtzee_agents.weights import BEST, Weights
 from yahtzee_env.errors import InputError

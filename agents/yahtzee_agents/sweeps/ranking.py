@@ -2,15 +2,12 @@
 
 from itertools import count
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, variance
 from typing import Any, Literal, TypedDict
 
-from scipy import stats
-
 from yahtzee_agents.config import Config
+from yahtzee_agents.intervals import Variance, error_of, interval
 from yahtzee_agents.sweeps.record import Record, RunRecord, Trial
-
-QUANTILE = 0.975
 
 
 class Score(TypedDict):
@@ -72,11 +69,11 @@ def _score(runs: list[RunRecord]) -> Score:
             "interval_covers": None,
         }
     mean, several = fmean(scores), len(runs) > 1
-    error = float(stats.sem(scores)) if several else runs[0].expected_score_error or 0.0
-    margin = error * float(stats.t.ppf(QUANTILE, len(runs) - 1) if several else stats.norm.ppf(QUANTILE))
+    dice = Variance((runs[0].expected_score_error or 0.0) ** 2)
+    spread = Variance(variance(scores) / len(runs), len(runs) - 1) if several else dice
     return {
         "expected_score": mean,
-        "expected_score_error": error,
-        "interval": [mean - margin, mean + margin],
+        "expected_score_error": error_of(spread),
+        "interval": interval(mean, spread),
         "interval_covers": "seeds" if several else "dice",
     }

@@ -1,0 +1,194 @@
+"""The model in a Stable-Baselines3 `.zip`.
+
+Its `load` unpickles, which can run any code. But beside each pickle it saves a description as text, and for
+a stock policy that is enough to build the policy again. torch then reads the tensors, and nothing else.
+"""
+
+import base64
+import io
+import json
+import pickletools
+import re
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import sb3_contrib
+import stable_baselines3
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.maskable import policies as maskable
+from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
+from sb3_contrib.qrdqn.policies import QRDQNPolicy
+from stable_baselines3.common import policies
+from stable_baselines3.common.save_util import load_from_zip_file
+from stable_baselines3.dqn import policies as dqn
+
+from yahtzee_agents.adapters import described
+from yahtzee_agents.ppo.policy import YahtzeePolicy
+from yahtzee_env.errors import InputError, quoted
+from yahtzee_env.observation import observation_space
+from yahtzee_env.rules import Rules
+
+MAX_BYTES = 500_000_000  # unpacked
+POLICIES = (
+    policies.ActorCriticPolicy,
+    policies.MultiInputActorCriticPolicy,
+    maskable.MaskableActorCriticPolicy,
+    maskable.MaskableMultiInputActorCriticPolicy,
+    dqn.DQNPolicy,
+    dqn.MultiInputPolicy,
+    YahtzeePolicy,
+)
+ACTIVATIONS = {
+    str(kind): kind
+    for kind in (
+        torch.nn.Identity,
+        *(getattr(torch.nn, name) for name in torch.nn.modules.activation.__all__),
+    )
+}
+PLAIN_KEYS = ("net_arch", "share_features_extractor", "reward_scale", "gated", "table_width")
+TRAINING_KEYS = ("optimizer_class", "optimizer_kwargs", "ortho_init", "log_std_init", "normalize_images")
+PICKLE = ":serialized:"
+
+
+class NotStockError(Exception):
+    """The text does not say all that the policy is. The message names what is unknown."""
+
+
+def model_in(path: Path, rules: Rules, trust: bool) -> Any:
+    data, weights = _read(path)
+    try:
+        return _rebuilt(data, weights, rules)
+    except NotStockError as error:
+        if not trust:
+            raise InputError(
+                f"{path} cannot be rebuilt exactly without unpickling, because of {error}. "
+                "Unpickling can run any code: if you trust the file, add --trust (trust=True in Python)."
+            ) from None
+    except InputError:
+        raise
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise _damaged(path) from None
+    try:
+        return _unpickled(path, data)
+    except Exception as error:
+        raise InputError(f"Cannot load {path}: {described(error)}. Load it in a file.py:name.") from error
+
+
+def _read(path: Path) -> tuple[dict[str, Any], bytes]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(archive.getinfo(name).file_size for name in ("data", "policy.pth")) > MAX_BYTES:
+                raise InputError(
+                    f"{path} unpacks to over {MAX_BYTES // 10**6} MB. Load it in a file.py:name."
+                )
+            return json.loads(archive.read("data")), archive.read("policy.pth")
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, ValueError):
+        raise _damaged(path) from None
+
+
+def _damaged(path: Path) -> InputError:
+    return InputError(f"{path} is damaged, or is not a model that Stable-Baselines3 saved.")
+
+
+def _rebuilt(data: dict[str, Any], weights: bytes, rules: Rules) -> Any:
+    kind, arguments = _policy_class(data["policy_class"]), _arguments(data["policy_kwargs"])
+    observations, actions = _spaces(data["observation_space"], data["action_space"], rules)
+    try:
+        tensors = torch.load(io.BytesIO(weights), "cpu", weights_only=True)
+    except Exception:  # torch has many errors for a file that holds more than tensors
+        raise NotStockError("weights that are damaged, or are more than tensors") from None
+    widths = {int(width) for width in re.findall(r"\d+", str(arguments.get("net_arch")))}
+    try:
+        if widths - {size for tensor in tensors.values() for size in tensor.shape}:  # before they take memory
+            raise RuntimeError
+        with torch.random.fork_rng([]):
+            policy = kind(observations, actions, lambda remaining: 0.0, **arguments)
+        policy.load_state_dict(tensors)
+    except RuntimeError:
+        raise NotStockError("layers that differ from its description") from None
+    policy._last_obs = _last_observations(data.get("_last_obs"))  # as a model has, for `StockAgent` to check
+    return policy
+
+
+def _policy_class(text: dict[str, Any]) -> Any:
+    for kind in POLICIES:
+        named = str(text.get("__init__")).startswith(f"<function {kind.__name__}.__init__ ")
+        if named and text.get("__module__") == kind.__module__:
+            return kind
+    raise NotStockError(f"its policy, from {quoted(text.get('__module__'))}")
+
+
+def _arguments(text: dict[str, Any]) -> dict[str, Any]:
+    arguments = {}
+    for key, value in text.items():
+        if key == "activation_fn" and str(value) in ACTIVATIONS:
+            arguments[key] = ACTIVATIONS[value]
+        elif key in PLAIN_KEYS and not isinstance(value, str):
+            arguments[key] = value
+        elif key not in (":type:", PICKLE, *TRAINING_KEYS) and not _is_default(key, value):
+            raise NotStockError(f"its {quoted(key)}, {quoted(value)}")
+    return arguments
+
+
+def _is_default(key: str, value: Any) -> bool:
+    flatten = "<class 'stable_baselines3.common.torch_layers.FlattenExtractor'>"
+    return (key, value) == ("features_extractor_class", flatten) or (
+        key == "features_extractor_kwargs" and not value
+    )
+
+
+def _spaces(observations: Any, actions: Any, rules: Rules) -> tuple[spaces.Space[Any], spaces.Discrete]:
+    if "Discrete'" not in actions[":type:"] or "Multi" in actions[":type:"]:
+        raise NotStockError(f"its action space, {quoted(actions[':type:'])}")
+    discrete: Any = spaces.Discrete(int(actions["n"]), start=int(actions.get("start", 0)))
+    if "Box'" in observations[":type:"]:
+        if np.prod(observations["_shape"]) > 10**6:
+            raise ValueError
+        return spaces.Box(0, 1, tuple(observations["_shape"]), np.float32), discrete
+    ours = observation_space(rules, "dict")
+    if _words(observations.get("spaces")) != _words(ours):
+        raise NotStockError(f"its observation, which is not Yahtzee-v0's under {rules} (see --rules)")
+    return ours, discrete
+
+
+def _words(space: Any) -> list[str]:
+    """A dict space's keys and sizes, in order, however its version of Gymnasium printed them."""
+    return [
+        word for word in re.findall(r"\w+", str(space)) if word not in ("Dict", "OrderedDict", "np", "int64")
+    ]
+
+
+def _last_observations(text: dict[str, Any] | None) -> Any:
+    """Read from the pickle's listing, which runs nothing. They show whether `VecNormalize` changed them."""
+    if text is None:
+        return None
+    items = [item for _, item, _ in pickletools.genops(base64.b64decode(text[PICKLE]))]
+    dtype = next((item for item in items if item in ("f4", "f8")), "i1")
+    values = np.frombuffer(
+        max((item for item in items if isinstance(item, bytes | bytearray)), key=len), "u1"
+    )
+    if "ndarray" in text[":type:"]:
+        return values.view(dtype)
+    return {"any": np.zeros(1, dtype)}
+
+
+def _unpickled(path: Path, data: dict[str, Any]) -> Any:
+    """The file does not name its algorithm, but its policy decides how it predicts."""
+    policy_class = load_from_zip_file(path, device="cpu")[0]["policy_class"]  # type: ignore[index]
+    algorithms: dict[type, Any] = {
+        maskable.MaskableActorCriticPolicy: sb3_contrib.MaskablePPO,
+        RecurrentActorCriticPolicy: sb3_contrib.RecurrentPPO,
+        policies.ActorCriticPolicy: stable_baselines3.PPO if "clip_range" in data else stable_baselines3.A2C,
+        QRDQNPolicy: sb3_contrib.QRDQN,
+        dqn.DQNPolicy: stable_baselines3.DQN,
+    }
+    for policy, algorithm in algorithms.items():
+        if issubclass(policy_class, policy):
+            return algorithm.load(path, device="cpu", custom_objects={"buffer_size": 1, "seed": None})
+    raise ValueError(f"its policy, {policy_class.__name__}, is of no algorithm that we know")

@@ -1,0 +1,77 @@
+"""What an evaluation returns, whether from games or exact. docs/agents.md explains each key."""
+
+from collections.abc import Mapping
+from importlib.metadata import version
+from typing import Any, NotRequired, TypedDict
+
+import numpy as np
+
+from yahtzee_agents.base import BaseAgent
+from yahtzee_env.solver.solution import Solution, Values
+
+
+class BoxResult(TypedDict):
+    mean_points: float
+    scored_rate: float  # of games in which it holds more than zero
+    mean_regret: float  # of all the moves in the turns that filled this box, per game
+
+
+class Evaluation(TypedDict):
+    """What `yahtzee evaluate --json` prints. Errors are standard errors; None with a single game."""
+
+    rules: str
+    seed: int | None  # None if exact, as are the games
+    games: int | None
+    version: str
+    mode: str
+    mean_score: float
+    mean_score_error: float | None
+    expected_score: float
+    expected_score_error: float | None
+    optimal_score: float
+    standard_deviation: float | None
+    median_score: int
+    illegal_moves: float  # in all the games; if exact, in the average game
+    upper_bonus_rate: float
+    yahtzee_rate: float
+    yahtzee_bonus_rate: float
+    boxes: dict[str, BoxResult]
+    regret_by_decision: dict[str, float]
+    regret_by_turn: list[float]
+    warnings: list[str]
+    distribution: NotRequired[list[float]]  # if exact: the probability of each score
+
+
+def from_means(agent: BaseAgent, solution: Solution, weights: Values, mean: Mapping[str, Any]) -> Evaluation:
+    """The result, as if without error. `weights[score]` is how often each score came up."""
+    rules, scores = solution.rules, np.arange(len(weights))
+    average = float(np.average(scores, weights=weights))
+    by_box = zip(rules.boxes, mean["box_points"], mean["box_scored"], mean["box_regret"], strict=True)
+    boxes: dict[str, BoxResult] = {
+        name: {"mean_points": float(points), "scored_rate": float(scored), "mean_regret": float(regret)}
+        for name, points, scored, regret in by_box
+    }
+    regrets = np.asarray(mean["regrets"])  # [turn, rolls left]
+    decisions = ("first_roll", "second_roll", "third_roll")
+    return {
+        "rules": str(rules),
+        "seed": None,
+        "games": None,
+        "version": version("yahtzee-env"),
+        "mode": agent.mode_name,
+        "mean_score": average,
+        "mean_score_error": 0.0,
+        "expected_score": solution.expected_score - float(regrets.sum()),
+        "expected_score_error": 0.0,
+        "optimal_score": solution.expected_score,
+        "standard_deviation": float(np.sqrt(np.average((scores - average) ** 2, weights=weights))),
+        "median_score": int(np.searchsorted(weights.cumsum(), weights.sum() / 2)),
+        "illegal_moves": float(mean["illegal"]),
+        "upper_bonus_rate": float(mean["upper_bonus"]),
+        "yahtzee_rate": boxes["yahtzee"]["scored_rate"] if "yahtzee" in boxes else 0.0,
+        "yahtzee_bonus_rate": float(mean["yahtzee_bonus"]),
+        "boxes": boxes,
+        "regret_by_decision": dict(zip(decisions, regrets.sum(axis=0)[::-1].tolist(), strict=True)),
+        "regret_by_turn": regrets.sum(axis=1).tolist(),
+        "warnings": [],
+    }

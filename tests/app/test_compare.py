@@ -1,0 +1,145 @@
+import csv
+import io
+import json
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+from scipy import stats
+
+from tests.support import DATA
+from yahtzee_agents import evaluate, ppo
+from yahtzee_agents.reports.learning import curve_of
+
+MINI = ["--rules", "mini"]
+
+
+def compared(yahtzee, *arguments):
+    code, out, err = yahtzee("compare", *arguments, *MINI, "--json")
+    assert code == 0, err
+    return json.loads(out)
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs")
+    small = {"n_envs": 64, "n_steps": 4, "batch_size": 128, "validations": 3, "validation_games": 50}
+    for seed in range(3):
+        ppo.train(
+            out=folder / f"mine-{seed}",
+            seed=seed,
+            rules="mini",
+            steps=1536,
+            threads=1,
+            evaluation_games=2,
+            **small,
+        )
+    return folder
+
+
+def test_a_difference_is_a_paired_t_interval(yahtzee):
+    def by_game(name):
+        totals = [n * evaluate(name, n, 4, "mini")["expected_score"] for n in range(1, 9)]
+        return np.diff(totals, prepend=0)
+
+    test = stats.ttest_rel(by_game("random"), by_game("greedy"))
+    (difference,) = compared(yahtzee, "greedy", "random", "--games", 8, "--seed", 4)["differences"]
+    assert (difference["name"], difference["baseline"], difference["interval_covers"]) == (
+        "random",
+        "greedy",
+        "dice",
+    )
+    assert difference["interval"] == pytest.approx(list(test.confidence_interval()))
+
+
+def test_an_agent_differs_from_itself_by_nothing(yahtzee):
+    (difference,) = compared(yahtzee, "a=greedy", "b=greedy", "--games", 5000)["differences"]
+    assert difference["interval"] == pytest.approx([0, 0], abs=1e-6)
+
+
+def test_a_group_s_interval_is_across_its_runs_and_the_dice(yahtzee, runs):
+    result = compared(yahtzee, "optimal", f"mine={runs}/mine-*", "--games", 20_000)
+    scores = [evaluate(runs / f"mine-{seed}", 20_000, rules="mini")["expected_score"] for seed in range(3)]
+    single, group = result["agents"]
+    assert (single["interval_covers"], group["interval_covers"]) == ("dice", "seeds")
+    assert [member["expected_score"] for member in group["members"]] == scores
+    assert stats.sem(scores) < group["error"] < 1.2 * stats.sem(scores)
+    across = stats.ttest_1samp(scores, 0).confidence_interval()
+    assert np.diff(group["interval"]) == pytest.approx(np.diff(across), rel=0.2)
+    assert result["differences"][0]["interval"] == pytest.approx(
+        np.array(group["interval"]) - result["optimal_score"]
+    )
+
+
+def test_a_name_again_adds_to_its_group_and_a_shared_seed_gets_a_warning(yahtzee, runs, tmp_path):
+    copy = shutil.copytree(runs / "mine-0", tmp_path / "lr=3 [copy]")
+    result = compared(yahtzee, f"mine={runs / 'mine-0'}", f"mine={copy}", copy, "--games", 1000)
+    assert [len(entry["members"]) for entry in result["agents"]] == [2, 1]
+    assert "share a training seed" in result["warnings"][0]
+
+
+def test_every_format_has_the_same_figures_best_first(yahtzee):
+    arguments = ["random", "greedy", "--games", 50]
+    (difference,) = compared(yahtzee, *arguments)["differences"]
+    text, markdown, table = (
+        yahtzee("compare", *arguments, *MINI, "--format", f)[1] for f in ("text", "Markdown", "csv")
+    )
+    for shown in (text, markdown):
+        assert "{:+.2f} to {:+.2f}".format(*difference["interval"]) in shown
+        assert "dice only" in shown
+        assert shown.index("greedy") < shown.index("random")
+    best, _ = csv.DictReader(io.StringIO(table))
+    assert [float(best[f"difference_{end}"]) for end in ("low", "high")] == difference["interval"]
+
+
+@pytest.mark.parametrize("name", ["+cmd", "@SUM(1)", "\t-2", 'a,"b"\nc', "<b>|[x](y)*", "\x1b[2J"])
+def test_names_stay_text(yahtzee, name):
+    def shown(kind):
+        return yahtzee("compare", f"{name}=greedy", "random", *MINI, "--games", 2, "--format", kind)[1]
+
+    rows = list(csv.DictReader(io.StringIO(shown("csv"))))
+    assert len(rows) == 2
+    for cell in (rows[0]["agent"], rows[1]["baseline"]):
+        assert cell[0] not in "=+-@\t\r"
+        assert cell.endswith(name[-1])
+    row = shown("markdown").splitlines()[2].replace("\\\\", "")
+    assert (row.count("|") - row.count("\\|"), row.count("<") - row.count("\\<")) == (6, 0)
+    assert "\x1b" not in shown("text")
+
+
+def test_a_path_that_looks_like_a_formula_stays_text(yahtzee, runs, tmp_path, monkeypatch):
+    shutil.copytree(runs / "mine-0", tmp_path / "=1+1")
+    monkeypatch.chdir(tmp_path)
+    assert (
+        yahtzee("compare", "=1+1", *MINI, "--games", 2, "--format", "csv")[1]
+        .splitlines()[1]
+        .startswith('"\'=1+1"')
+    )
+
+
+def test_learning_curves_are_read_and_drawn(yahtzee, runs, tmp_path):
+    assert curve_of(runs / "mine-0")[0].tolist() == [512, 1024, 1536]
+    for name in ("curves.png", "curves.svg"):
+        assert compared(yahtzee, f"_$a_{{$={runs}/mine-*", "greedy", "--games", 2, "--plot", tmp_path / name)
+    assert "_$a_{$ (3 runs)" in (tmp_path / "curves.svg").read_text()
+    with Image.open(tmp_path / "curves.png") as image:
+        assert (0x25, 0x63, 0xC9) in {color for _, color in image.convert("RGB").getcolors(10**6)}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["mine=nowhere-*"], "Nothing matches"),
+        (["mine="], "like mine=runs/mine-*"),
+        (["greedy", "greedy"], "twice"),
+        (["greedy", "--games", 1], "games must be"),
+        (["greedy", "--format", "xml"], "--format"),
+        (["greedy", "--plot", "curves.txt"], ".png"),
+        (["greedy", DATA / "run-format-1", "--plot", "curves.png"], "learning curve"),
+        ([f"{n}=random" for n in range(201)], "up to 200"),
+    ],
+)
+def test_a_mistake_is_named(yahtzee, arguments, message):
+    code, out, err = yahtzee("compare", *arguments)
+    assert (code, out, err.count("\n"), message in err) == (2, "", 1, True)

@@ -1,0 +1,236 @@
+"""A user's code as an AGENT, and the log of its moves."""
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from tests.support import DATA, launched, wait_until
+from yahtzee_agents import evaluate, load
+from yahtzee_env import Card, luck
+
+CODE = """
+import numpy as np
+
+print("loading")
+
+
+def last(position):
+    print("thinking")
+    return position.legal_actions()[-1]
+
+
+class Model:
+    def predict(self, observation, action_masks):
+        return len(action_masks) - 1 - np.flatnonzero(action_masks[::-1])[0], None  # one at a time only
+
+
+model = Model()
+
+
+def stubborn(position):
+    return 0
+
+
+def broken(position):
+    return 1 // (len(position.open_boxes) - 2)
+"""
+MINI = ["--rules", "mini"]
+
+
+def last(position):
+    return position.legal_actions()[-1]
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder_with_an_agent(tmp_path, monkeypatch):
+    (tmp_path / "mine.py").write_text(CODE)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.delitem(sys.modules, "mine", raising=False)
+
+
+@pytest.mark.parametrize("name", ["mine.py:last", "./mine.py:model", "mine:last", "mine:model"])
+def test_files_and_modules_work_and_their_printing_leaves_the_json_whole(yahtzee, name):
+    code, out, err = yahtzee("evaluate", name, *MINI, "--games", 30, "--json")
+    assert (code, "loading" in err) == (0, True)
+    assert json.loads(out)["boxes"] == evaluate(last, 30, rules="mini")["boxes"]
+
+
+def test_every_command_takes_one_and_counts_its_illegal_moves(yahtzee):
+    def run(*arguments):
+        return json.loads(yahtzee(*arguments, "mine.py:stubborn", *MINI, "--json")[1])
+
+    assert run("evaluate", "--games", 2)["illegal_moves"] == 6
+    assert run("compare", "--games", 2)["agents"][0]["members"][0]["illegal_moves"] == 6
+    assert run("record", "--games", 2, "--out", ".")["illegal_moves"] == 6
+    watched = run("watch", "--seed", 0)
+    assert (watched["illegal_moves"], watched["scores"]) == (
+        [3],
+        [run("evaluate", "--games", 1)["mean_score"]],
+    )
+    assert yahtzee("watch", "mine.py:stubborn", *MINI)[1].count("forfeit ") == 3
+
+
+def test_two_agents_each_get_their_own_neighbour_of_one_name(tmp_path):
+    for folder, action in (("a", 32), ("b", 33)):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "network.py").write_text(f"ACTION = {action}")
+        (tmp_path / folder / "agent.py").write_text("import network\nact = lambda position: network.ACTION")
+    agents, seen = [load(f"{f}/agent.py:act", "mini") for f in "ab"], np.zeros(58)
+    assert [agent.predict(seen)[0] for agent in agents] == [32, 33]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (
+            ["mine.py:broken"],
+            "ZeroDivisionError: integer division or modulo by zero (mine.py, line 25), in Position(",
+        ),
+        (["mine.py:lats"], "Did you mean 'last'"),
+        (["mine.py"], "mine.py:NAME"),
+        (["mine.py:Model"], "is a class"),
+        (["mine.py:np.pi"], "Expected an agent"),
+        (["other.py:last"], "no file other.py"),
+        (["other:last"], "No module named 'other'"),
+        (["typo.py:last"], "SyntaxError"),
+        (["quits.py:last"], "SystemExit"),
+        (["mine.py:last", "--sample"], "no move probabilities"),
+        (["mine.py:last", "--mask"], "takes no action_masks"),
+        (["optimal", "--no-mask"], "needs its mask"),
+        (["optimal", "--exact", "--log", "moves.jsonl"], "Leave one out"),
+        (["optimal", "--log", "nowhere/moves.jsonl"], "a folder that exists"),
+        (["optimal", "--report", "mine.py"], ".html"),
+    ],
+)
+def test_a_mistake_is_named(yahtzee, tmp_path, arguments, message):
+    (tmp_path / "typo.py").write_text("def last(:")
+    (tmp_path / "quits.py").write_text("raise SystemExit(0)")
+    code, out, err = yahtzee("evaluate", *arguments, *MINI, "--games", 5)
+    assert (code, out) == (2, "")
+    assert message in err.splitlines()[-1].replace(f"{tmp_path}/", "")
+
+
+def test_the_position_that_breaks_a_batch_is_the_one_named():
+    def predict(observations):
+        if (np.atleast_2d(observations)[:, 29] > 0).any():  # five ones
+            raise KeyError("ones")
+        return np.zeros(observations.shape[:-1], int)
+
+    with pytest.raises(ValueError, match=r"KeyError.*dice=\(1, 1, 1, 1, 1\)"):
+        evaluate(SimpleNamespace(predict=predict), 4000, rules="mini")
+
+
+def test_few_games_get_a_warning(yahtzee):
+    assert "errors may be too small" in yahtzee("evaluate", "greedy", *MINI, "--games", 999)[2]
+    assert evaluate("greedy", 1000, rules="mini")["warnings"] == []
+
+
+def test_an_agent_that_knows_the_dice_to_come_gets_a_warning(tmp_path):
+    keys, game = luck.branches(luck.seed_key(0, luck.Purpose.EVALUATION), 0, 60).tolist(), -1
+
+    def peeks(position):
+        nonlocal game
+        turn = 3 - len(position.open_boxes)
+        game += (turn, position.rolls_left) == (0, 2)
+        if not position.rolls_left:
+            return max(position.legal_actions(), key=lambda action: position.outcomes(action)[0][1])
+        faces = luck.faces(luck.branch(keys[game], 0), turn, 3 - position.rolls_left)
+
+        def points(hold):
+            dice = [*(die for i, die in enumerate(position.dice) if hold >> i & 1), *faces][:5]
+            return max(map(Card.of(rules="mini").choices(dice).get, position.open_boxes))
+
+        return max(range(32), key=points)
+
+    assert "disagree" in evaluate(peeks, 60, rules="mini", log=tmp_path / "in order")["warnings"][-1]
+
+
+def lines(path="moves.jsonl"):
+    return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+@pytest.mark.parametrize("agent", ["random", "greedy", "mine.py:stubborn"])
+def test_a_log_changes_no_result_and_its_regrets_add_up(agent):
+    result, plain = evaluate(agent, 10, 3, "mini", log="moves.jsonl"), evaluate(agent, 10, 3, "mini")
+    moves = lines()[1:]
+    assert (result["mean_score"], result["expected_score"]) == pytest.approx(
+        (plain["mean_score"], plain["expected_score"])
+    )
+    assert sum(move["regret"] for move in moves) / 10 == pytest.approx(
+        result["optimal_score"] - result["expected_score"]
+    )
+    assert (sum(move["illegal"] for move in moves), moves[-1]["game"]) == (result["illegal_moves"], 9)
+
+
+def test_no_move_is_asked_for_twice_whatever_stops_the_evaluation():
+    asked = []
+
+    def costly(position):
+        asked.append(position)
+        if len(asked) in (7, 20):
+            raise KeyboardInterrupt if len(asked) == 7 else ConnectionError
+        return position.legal_actions()[-1 if position.rolls_left < 2 else 1]
+
+    for stop in (KeyboardInterrupt, ValueError):
+        with pytest.raises(stop):
+            evaluate(costly, 4, rules="mini", log="moves.jsonl")
+    with Path("moves.jsonl").open("a") as file:
+        file.write('{"game": 3, "tu')
+    for games in (4, 2, 6):
+        result = evaluate(costly, games, rules="mini", log="moves.jsonl")
+    assert len(asked) - 2 == len(lines()) - 1 == 6 * 6
+    assert result["mean_score"] == evaluate(costly, 6, rules="mini")["mean_score"]
+
+
+def test_a_killed_evaluation_goes_on_and_a_second_one_is_kept_out(yahtzee):
+    Path("slow.py").write_text(
+        "import os, time\nact = lambda p: time.sleep(0.1 * ('SLOW' in os.environ)) or p.legal_actions()[-1]"
+    )
+    arguments = ["evaluate", "slow.py:act", *MINI, "--games", 200, "--log", "moves.jsonl", "--json"]
+    with launched(*arguments, env=os.environ | {"SLOW": "1"}) as process:
+        wait_until(
+            lambda: Path("moves.jsonl").exists() and Path("moves.jsonl").stat().st_size > 1000, process
+        )
+        assert "Another process" in yahtzee(*arguments)[2]
+    assert json.loads(yahtzee(*arguments)[1])["mean_score"] == evaluate(last, 200, rules="mini")["mean_score"]
+    assert len(lines()) == 1 + 200 * 3
+
+
+def test_a_log_of_format_1_opens_as_saved_on_windows_too():
+    def act(position):
+        pytest.fail("asked again")
+
+    text = (DATA / "log-format-1.jsonl").read_bytes()
+    for data in (text, b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n\r\n").rstrip()):
+        Path("moves.jsonl").write_bytes(data)
+        assert evaluate(act, 2, rules="mini", log="moves.jsonl")["mean_score"] == 38.5
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"seed": 0', '"seed": 1', "Its seed is 1, not 0"),
+        ('"mini"', '"official"', "Its rules is 'official'"),
+        ('"act"', '"other"', "Its agent is 'other'"),
+        ('"format": 1', '"format": 2', "newer yahtzee-env"),
+        ('"turn": 2', '"turn": 3', "does not follow"),
+        ('"turn": 2', "turn", "not a JSON object"),
+        ('{"kind"', "my notes", "Line 1 is not"),
+    ],
+)
+def test_another_log_is_refused_and_left_alone(old, new, message):
+    def act(position):
+        pytest.fail("asked")
+
+    shutil.copy(DATA / "log-format-1.jsonl", path := Path("moves.jsonl"))
+    path.write_text(text := path.read_text().replace(old, new, 1))
+    with pytest.raises(ValueError, match=message):
+        evaluate(act, 2, rules="mini", log=path)
+    assert path.read_text() == text

@@ -1,0 +1,186 @@
+"""What other libraries ask of an environment. Each function takes a single environment or a batch."""
+
+from typing import Any, TypeVar, cast
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from gymnasium.utils import RecordConstructorArgs
+from gymnasium.vector import VectorEnv, VectorWrapper
+from gymnasium.vector.utils import batch_space
+
+from yahtzee_env.errors import InputError, quoted
+from yahtzee_env.position import Positions
+from yahtzee_env.solver.solution import Solution, Values, judged, solve
+
+__all__ = ["mask_in_observation", "regret_in_info", "reward_at_end"]
+
+Single = gymnasium.Env[Any, Any]
+Batched = VectorEnv[Any, Any, Any]
+EnvT = TypeVar("EnvT", Single, Batched)
+Info = dict[str, Any]
+Step = tuple[Any, Any, Any, Any, Info]
+
+
+def mask_in_observation(
+    env: EnvT, observation_key: str = "observation", mask_key: str = "action_mask"
+) -> EnvT:
+    """The observation becomes a dict of the old one and the mask, as int8."""
+    if observation_key == mask_key:
+        raise InputError(f"observation_key and mask_key must differ, but both are {quoted(mask_key)}.")
+    return _wrapped(env, _Mask, _BatchedMask, observation_key, mask_key)
+
+
+def reward_at_end(env: EnvT) -> EnvT:
+    """Every reward is 0 but a game's last, which is the sum of them all."""
+    return _wrapped(env, _FinalReward, _BatchedFinalReward)
+
+
+def regret_in_info(env: EnvT) -> EnvT:
+    """`info["regret"]` is the expected points that the move gave up against the best one; 0 on reset."""
+    return _wrapped(env, _Regret, _BatchedRegret)
+
+
+def _wrapped(env: EnvT, single: Any, batched: Any, *arguments: str) -> EnvT:
+    if not isinstance(env, gymnasium.Env | VectorEnv):
+        raise InputError(f"Expected an environment from gymnasium.make or make_vec, not {quoted(env)}.")
+    return cast(EnvT, (batched if isinstance(env, VectorEnv) else single)(env, *arguments))
+
+
+def _masked_space(keys: tuple[str, str], observations: Any, actions: Any) -> spaces.Dict:
+    return spaces.Dict({keys[0]: observations, keys[1]: spaces.Box(0, 1, (int(actions.n),), np.int8)})
+
+
+class _Mask(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
+    def __init__(self, env: Single, observation_key: str, mask_key: str) -> None:
+        RecordConstructorArgs.__init__(self, observation_key=observation_key, mask_key=mask_key)
+        super().__init__(env)
+        self._keys = observation_key, mask_key
+        self.observation_space = _masked_space(self._keys, env.observation_space, env.action_space)
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
+        observation, info = self.env.reset(seed=seed, options=options)
+        return _paired(self._keys, observation, info["action_mask"]), info
+
+    def step(self, action: Any) -> Step:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        return _paired(self._keys, observation, info["action_mask"]), reward, terminated, truncated, info
+
+
+class _BatchedMask(VectorWrapper):
+    def __init__(self, env: Batched, observation_key: str, mask_key: str) -> None:
+        super().__init__(env)
+        self._keys = observation_key, mask_key
+        space = _masked_space(self._keys, env.single_observation_space, env.single_action_space)
+        self.single_observation_space, self.observation_space = space, batch_space(space, env.num_envs)
+        self._masks = np.zeros((env.num_envs, *space[mask_key].shape), np.int8)  # type: ignore[misc]
+
+    def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Any, Info]:
+        observations, info = self.env.reset(seed=seed, options=options)
+        return self._shown(observations, info), info
+
+    def step(self, actions: Any) -> Step:
+        observations, rewards, terminated, truncated, info = self.env.step(actions)
+        for game in np.flatnonzero(info.get("_final_obs", [])):
+            last_mask = info["final_info"]["action_mask"][game]
+            info["final_obs"][game] = _paired(self._keys, info["final_obs"][game], last_mask)
+        return self._shown(observations, info), rewards, terminated, truncated, info
+
+    def _shown(self, observations: Any, info: Info) -> Info:
+        """After a reset of some games, `info` has masks for those alone."""
+        np.copyto(self._masks, info["action_mask"], where=info["_action_mask"][:, None])
+        return _paired(self._keys, observations, self._masks)
+
+
+def _paired(keys: tuple[str, str], observation: Any, mask: Any) -> Info:
+    return {keys[0]: observation, keys[1]: mask.copy()}
+
+
+class _FinalReward(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
+    def __init__(self, env: Single) -> None:
+        RecordConstructorArgs.__init__(self)
+        super().__init__(env)
+        self._owed = 0.0
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
+        result = self.env.reset(seed=seed, options=options)
+        self._owed = 0.0
+        return result
+
+    def step(self, action: Any) -> Step:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        self._owed += float(reward)
+        return observation, self._owed if terminated or truncated else 0.0, terminated, truncated, info
+
+
+class _BatchedFinalReward(VectorWrapper):
+    def __init__(self, env: Batched) -> None:
+        super().__init__(env)
+        self._owed = np.zeros(env.num_envs)
+
+    def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Any, Info]:
+        which = (options or {}).get("reset_mask")
+        result = self.env.reset(seed=seed, options=options)
+        self._owed[slice(None) if which is None else which] = 0
+        return result
+
+    def step(self, actions: Any) -> Step:
+        observations, rewards, terminated, truncated, info = self.env.step(actions)
+        self._owed += rewards
+        paid = np.where(terminated | truncated, self._owed, 0.0)
+        self._owed -= paid
+        return observations, paid, terminated, truncated, info
+
+
+class _Regret(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
+    def __init__(self, env: Single) -> None:
+        RecordConstructorArgs.__init__(self)
+        super().__init__(env)
+        self._solution = solve(env.get_wrapper_attr("rules"))
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Any, Info]:
+        observation, info = self.env.reset(seed=seed, options=options)
+        return observation, info | {"regret": 0.0}
+
+    def step(self, action: Any) -> Step:
+        before = [self.env.get_wrapper_attr("position")]
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        regret = float(_regrets(self._solution, before, [action])[0])
+        return observation, reward, terminated, truncated, info | {"regret": regret}
+
+
+class _BatchedRegret(VectorWrapper):
+    """Under same-step autoreset, a last move's regret is in `final_info`, as all of its `info` is."""
+
+    def __init__(self, env: Batched) -> None:
+        super().__init__(env)
+        self._games = cast(Any, env.unwrapped)
+        self._solution = solve(self._games.call("rules")[0])
+        self._restarting = np.zeros(env.num_envs, bool)  # the next step ignores these games' actions
+
+    def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Any, Info]:
+        observations, info = self.env.reset(seed=seed, options=options)
+        self._restarting &= ~info["_score"]
+        return observations, info | {"regret": np.zeros(self.num_envs), "_regret": info["_score"].copy()}
+
+    def step(self, actions: Any) -> Step:
+        games = self._games
+        before = Positions.of(
+            self._solution.rules, getattr(games, "positions", None) or games.call("position")
+        )
+        observations, rewards, terminated, truncated, info = self.env.step(actions)
+        regrets, moved = np.zeros(self.num_envs), np.flatnonzero(~self._restarting)
+        movers = Positions(before.rules, before.states.take(moved))
+        regrets[moved] = _regrets(self._solution, movers, np.asarray(actions)[moved])
+        ended = terminated | truncated
+        if "final_info" in info:
+            info["final_info"] |= {"regret": regrets * ended, "_regret": ended}
+            regrets = regrets * ~ended
+        self._restarting = ended & ("final_info" not in info)
+        info |= {"regret": regrets, "_regret": np.ones(self.num_envs, bool)}
+        return observations, rewards, terminated, truncated, info
+
+
+def _regrets(solution: Solution, positions: Any, actions: Any) -> Values:
+    positions = Positions.of(solution.rules, positions)
+    return judged(positions, solution.action_values(positions), actions)[1]
