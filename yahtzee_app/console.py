@@ -31,8 +31,9 @@ def console(stderr: bool = False) -> Console:
 
 
 def printable(text: str) -> str:
-    """Text with its control characters spelt out, so that a name cannot drive the terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    from yahtzee_env import errors  # not at the top, which `--help` imports
+
+    return errors.printable(text)
 
 
 def say(text: str = "", style: str | None = None, stderr: bool = False) -> None:

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from yahtzee_env.errors import printable
+from yahtzee_app.console import printable
 
 
 def as_markdown(

@@ -143,7 +143,11 @@ def _observation_kind(space: Any, rules: Rules) -> str:
 
     if space is not None and not fits(rules):
         fitting = next((preset for preset in PRESETS if fits(Rules(preset))), None)
-        fix = f"Try --rules {fitting}" if fitting else "Wrap it in a function that builds its observation."
+        fix = (
+            f"Pass its rules, such as --rules {fitting}"
+            if fitting
+            else "Wrap it in a function that builds its observation."
+        )
         theirs, ours = (
             getattr(s, "shape", None) or quoted(s) for s in (space, observation_space(rules, kind))
         )

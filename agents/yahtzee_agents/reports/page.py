@@ -15,6 +15,7 @@ from yahtzee_agents.reports import charts
 from yahtzee_agents.results import Evaluation
 from yahtzee_agents.tally import Tally
 from yahtzee_env.dice import HELD, N_DICE, N_HOLDS
+from yahtzee_env.drawing.scene import PIPS
 from yahtzee_env.errors import printable
 from yahtzee_env.files import write_atomically
 from yahtzee_env.luck import Purpose, seed_key
@@ -25,8 +26,6 @@ from yahtzee_env.solver.solution import Solution, Values
 EXAMPLES = 6
 FEWEST_GAMES = 10_000  # of perfect play, so that its curve is smooth beside a short evaluation
 LEGEND_WIDTH = 40
-# A die is a grid of nine places, numbered row by row.
-PIPS = {1: [4], 2: [2, 6], 3: [2, 4, 6], 4: [0, 2, 6, 8], 5: [0, 2, 4, 6, 8], 6: [0, 2, 3, 5, 6, 8]}
 
 
 def write_report(path: Path, result: Evaluation, tally: Tally, mistakes: Mistakes, seed: int) -> None:
