@@ -5,16 +5,17 @@ rules: official
 seed: 0
 steps: 3M
 start_from: ""
+opponent: ""
 
 policy: yahtzee
-actor_layers: [128, 128]
-critic_layers: [128, 128]
+actor_layers: [128, 64]
+critic_layers: [64, 64]
 gated: true
-table_width: 16
+table_width: 8
 
-n_envs: 1024
+n_envs: 2048
 n_steps: 8
-batch_size: 1024
+batch_size: 2048
 n_epochs: 1
 average_rolls: true
 gamma: 1.0
@@ -28,7 +29,7 @@ ent_coef: 0.0
 final_ent_coef: 0.0
 
 optimizer: muon
-learning_rate: 7e-3
+learning_rate: 1e-2
 warmup: 0.02
 weight_decay: 0.02
 max_grad_norm: 1.0

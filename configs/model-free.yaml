@@ -1,7 +1,5 @@
 # The default policy, learning from its games alone: it never uses the odds of the dice.
-# Its advantages are noisier, so it takes larger batches and more steps.
+# Its advantages are noisier, so it takes more steps.
 format: 1
 steps: 6M
-n_envs: 2048
-batch_size: 2048
 average_rolls: false

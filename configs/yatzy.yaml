@@ -1,7 +1,12 @@
-# The recipe of the pretrained `ppo` for Scandinavian Yatzy: the default's, for four times as long.
+# The recipe of the pretrained `ppo` for Scandinavian Yatzy: the default's method, wider and longer.
 format: 1
 rules: yatzy
 steps: 12M
+actor_layers: [128, 128]
+critic_layers: [128, 128]
+table_width: 16
+n_envs: 1024
+batch_size: 1024
 temperature: 1.5
 final_temperature: 0.25
 learning_rate: 5e-3

@@ -12,6 +12,7 @@ from tests.support import python
     [
         ("yahtzee_env", ["Card", "Game", "Position", "Rules", "Solution", "solve"]),
         ("yahtzee_env.wrappers", ["mask_in_observation", "regret_in_info", "reward_at_end"]),
+        ("yahtzee_env.multiplayer", ["env"]),
         ("yahtzee_agents", ["evaluate", "load"]),
         ("yahtzee_agents.ppo", ["YahtzeePolicy", "make_vec_env", "train"]),
         ("yahtzee_app", []),

@@ -1,12 +1,13 @@
 """`yahtzee compare`."""
 
 from enum import StrEnum
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from yahtzee_app.agents import load_agent, running_agents
+from yahtzee_app.agents import load_agents, running_agents
 from yahtzee_app.console import (
     decimals,
     print_json,
@@ -73,10 +74,8 @@ def command(
     plot = plot and writable(plot, "--plot", ".png", ".svg", ".pdf")
     with running_agents():
         with spinner():
-            groups = {
-                name: [load_agent(a, rules, trust, sample, mask) for a in group]
-                for name, group in names.items()
-            }
+            loaded = iter(load_agents([*chain(*names.values())], rules, trust, sample, mask))
+            groups = {name: [next(loaded) for _ in group] for name, group in names.items()}
             curves = _curves(names) if plot else {}
         with showing_progress("Playing") as progress:
             result = compare(groups, count, seed, progress)

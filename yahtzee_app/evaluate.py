@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from yahtzee_app.agents import load_agent, running_agents
+from yahtzee_app.agents import load_agents, running_agents
 from yahtzee_app.console import (
     print_json,
     print_table,
@@ -58,7 +58,7 @@ def command(
     count = game_count(games)
     with running_agents():
         with spinner():
-            player = load_agent(agent, rules, trust, sample, mask)
+            (player,) = load_agents([agent], rules, trust, sample, mask)
         try:
             with showing_progress("Weighing positions" if exact else "Playing") as progress:
                 result = evaluate(player, count, seed, exact=exact, log=log, report=report, progress=progress)

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from yahtzee_app import advise, compare, evaluate, export, record, solve, sweep, train, watch
+from yahtzee_app import advise, compare, duel, evaluate, export, record, solve, sweep, train, watch
 from yahtzee_app.console import printable
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (train, evaluate, compare, watch, advise, solve, sweep, export, record):
+for module in (train, evaluate, compare, duel, watch, advise, solve, sweep, export, record):
     app.command(module.__name__.rpartition(".")[2], epilog=f"Example: {module.EXAMPLE}")(module.command)
 
 
@@ -43,8 +43,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     except typer.TyperException as error:
         _fail(getattr(error, "format_message", error.__str__)() + " (See --help.)")
     except (ValueError, ImportError) as error:
-        from yahtzee_agents.extras import MissingExtraError
         from yahtzee_env.errors import InputError
+        from yahtzee_env.extras import MissingExtraError
 
         if not isinstance(error, InputError | MissingExtraError):
             raise

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from yahtzee_app.agents import load_agent, running_agents
+from yahtzee_app.agents import load_agents, running_agents
 from yahtzee_app.console import print_json, say, showing_progress, spinner
 from yahtzee_app.options import (
     AGENT_HELP,
@@ -46,7 +46,7 @@ def command(
     count = game_count(games)
     with running_agents():
         with spinner():
-            player = load_agent(agent, rules, trust, sample, mask)
+            (player,) = load_agents([agent], rules, trust, sample, mask)
         with showing_progress("Recording") as progress:
             result = record(player, name, out and expanded(out), count, seed, values, progress)
     if as_json:

@@ -13,7 +13,7 @@ from yahtzee_agents.watching import JudgedMove
 from yahtzee_app.console import console, printable, say
 from yahtzee_env.dice import N_HOLDS
 from yahtzee_env.drawing.picture import picture
-from yahtzee_env.drawing.scene import Scene
+from yahtzee_env.drawing.scene import Scene, verdict
 from yahtzee_env.drawing.text import plain_text, rich_text
 from yahtzee_env.files import write_atomically
 from yahtzee_env.position import spaced
@@ -36,6 +36,11 @@ class Replay:
             for count, move in enumerate(self.moves, 1):
                 recent = [m for m in self.moves[:count] if m.seat == move.seat][-RECENT_MOVES:]
                 table = rich_text(_scene(move), ascii_only, _move_table(recent))
+                if len(self.names) > 1:
+                    totals = enumerate(self._totals(self.moves[: count - 1]))
+                    table.append(
+                        "\n" + "   ".join(f"Seat {seat + 1}: {total}" for seat, total in totals), "bold"
+                    )
                 live.update(Text.assemble(self._title(move.seat), "\n", table, no_wrap=True), refresh=True)
                 time.sleep(delay)
         for seat in range(len(self.names)):
@@ -85,7 +90,7 @@ class Replay:
         write_atomically(path, data.getvalue())
 
     def as_json(self) -> dict[str, Any]:
-        seats = range(len(self.names))
+        seats, totals = range(len(self.names)), self._totals(self.moves)
         return {
             "rules": str(self.moves[0].card.rules),
             "seed": self.seed,
@@ -93,9 +98,14 @@ class Replay:
             "agents": self.names,
             "modes": self.modes,
             "illegal_moves": [self._illegal(seat) for seat in seats],
-            "scores": [self._final_scene(seat).card.total for seat in seats],
+            "scores": totals,
+            "winners": [seat for seat in seats if totals[seat] == max(totals)],
             "regrets": [self._lost(seat) for seat in seats],
         }
+
+    def _totals(self, moves: list[JudgedMove]) -> list[int]:
+        latest = {move.seat: move.card_after.total for move in moves}
+        return [latest.get(seat, 0) for seat in range(len(self.names))]
 
     def _moves_of(self, seat: int) -> list[JudgedMove]:
         return [move for move in self.moves if move.seat == seat]
@@ -125,6 +135,8 @@ class Replay:
                 "bold",
             )
             say(f"Moves: {self.modes[seat]}. Illegal, and so forfeited: {self._illegal(seat)}.", "dim")
+        if len(self.names) > 1:
+            say(verdict([*map(self._name, range(len(self.names)))], self._totals(self.moves)) + ".", "bold")
 
 
 def _scene(move: JudgedMove) -> Scene:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from yahtzee_app.console import GETTING_READY, as_argument, print_json, progress_bar, say, spinner
+from yahtzee_app.duel import print_share
 from yahtzee_app.evaluate import print_scores
 from yahtzee_app.options import RULES_HELP, JsonOption, SetOption, setting
 
@@ -21,7 +22,7 @@ def command(
         str | None,
         typer.Argument(
             metavar="CONFIG",
-            help="A YAML file, or a recipe: default, model-free, baseline, champion, yatzy.",
+            help="A YAML file, or a recipe: default, model-free, baseline, champion, yatzy, versus.",
             show_default="default",
         ),
     ] = None,
@@ -62,10 +63,14 @@ def command(
         print_json(result)
         return
     say(f"Trained for {result['steps']:,} steps, at {result['steps_per_second']:,.0f} a second.")
-    print_scores(str(folder), result)
+    if "duel" in result:
+        rival = "its solitaire policy" if chosen.opponent == "self" else chosen.opponent
+        print_share(str(folder), rival, result["duel"])
+    else:
+        print_scores(str(folder), result)
     agent = as_argument(folder) + ("" if chosen.rules == "official" else f" --rules {chosen.rules}")
     say()
-    say(f"Next: yahtzee evaluate {agent}")
+    say(f"Next: yahtzee duel {agent} optimal" if chosen.opponent else f"Next: yahtzee evaluate {agent}")
     say(f"      yahtzee watch {agent}")
     say(f"      tensorboard --logdir {as_argument(folder)}")
 
@@ -82,7 +87,8 @@ def _train(config: "Config", folder: Path, resuming: bool) -> "Trained":
 
         def report(progress: Progress) -> None:
             nonlocal shown
-            score = "" if progress.latest_score is None else f", score {progress.latest_score:.2f}"
+            words = ", win share {:.2%}" if config.opponent else ", score {:.2f}"
+            score = "" if progress.latest_score is None else words.format(progress.latest_score)
             text = f"{progress.steps:,} of {total:,} steps{score}"
             if bar.tasks[0].total is None:  # or a resumed run's past steps would count towards its speed
                 bar.reset(task, total=total, completed=progress.steps)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from yahtzee_app.agents import load_agent, running_agents
+from yahtzee_app.agents import load_agents, running_agents
 from yahtzee_app.console import console, print_json, say, spinner
 from yahtzee_app.options import AGENT_HELP, JsonOption, MaskOption, RulesOption, SampleOption, TrustOption
 
@@ -46,7 +46,7 @@ def command(
     names = agents or [PPO if pretrained_file(rules) else "optimal"]
     seed = secrets.randbelow(10**6) if seed is None else seed
     with running_agents(), spinner():
-        players = [load_agent(name, rules, trust, sample, mask) for name in names]
+        players = load_agents(names, rules, trust, sample, mask)
         replay = Replay(names, [player.mode_name for player in players], seed, list(watch(players, seed)))
         if gif:
             replay.save_gif(gif, delay or DEFAULT_DELAY)

@@ -18,3 +18,10 @@ gymnasium.register(
     order_enforce=False,
     disable_env_checker=True,
 )
+gymnasium.register(
+    "YahtzeeVersus-v0",
+    entry_point="yahtzee_env.versus:VersusEnv",
+    vector_entry_point="yahtzee_env.versus:VersusVectorEnv",
+    order_enforce=False,
+    disable_env_checker=True,
+)

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
+from operator import index
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from yahtzee_env.rules import Rules
 
 RENDER_MODES = ["ansi", "rgb_array", "human"]
 METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 2}
+REWARDS = ("outcome", "points")
 OPTIONS = ("dice", "rolls_left", "card")
 FRESH_ROLL = -1
 
@@ -44,6 +46,21 @@ class Arguments:
         return observation_space(self.rules, self.observation), spaces.Discrete(
             N_HOLDS + len(self.rules.boxes)
         )
+
+
+def checked_action(action: Any, n_actions: int) -> int:
+    try:
+        number = index(action)
+    except TypeError:
+        number = -1
+    if not 0 <= number < n_actions:
+        raise InputError(f"Action {quoted(action)} is not a whole number from 0 to {n_actions - 1}.")
+    return number
+
+
+def ignore_options(options: Mapping[str, Any] | None) -> None:
+    for key in options or {}:
+        warnings.warn(f"A match takes no reset option {quoted(key)}. It is ignored.", stacklevel=3)
 
 
 class Start(NamedTuple):

@@ -40,7 +40,9 @@ class Batch:
             total=np.zeros(size, np.int64),
             entries=np.zeros((size, len(rules.boxes)), np.int16),
             yahtzee_bonuses=np.zeros(size, np.int64),
+            seat=np.zeros(size, np.int64),
         )
+        self._everyone = np.arange(size)
         self._encoder = encoder(rules)
         self._empty_start = Start.read(rules)
 
@@ -58,9 +60,12 @@ class Batch:
             self._encoder.tables, THROWS, self.states, self.games, which, start or self._empty_start
         )
 
-    def step(self, actions: Any, forfeit: bool = True) -> tuple[NDArray[np.float64], Mask]:
-        """Play an action in each unfinished game. Returns the rewards, and which moves were illegal.
+    def step(
+        self, actions: Any, forfeit: bool = True, which: Ints | None = None
+    ) -> tuple[NDArray[np.float64], Mask]:
+        """Play an action in each unfinished game, or those of `which`.
 
+        Returns the rewards, and which moves were illegal.
         An illegal move is forfeited, or else raises. A step that raises changes no game.
         """
         given, t = np.asarray(actions), self._encoder.tables
@@ -71,7 +76,8 @@ class Batch:
             )
         actions = np.array(given, np.int64)
         rewards, illegal = np.zeros(self.size), np.zeros(self.size, bool)
-        game = kernels.step(t, THROWS, self.states, self.games, actions, forfeit, illegal, rewards)
+        which = self._everyone if which is None else which
+        game = kernels.step(t, THROWS, self.states, self.games, which, actions, forfeit, illegal, rewards)
         if game < 0:
             return rewards, illegal
         if illegal[game]:
@@ -94,7 +100,7 @@ class Batch:
 
     def positions(self, which: Ints | None = None) -> Positions:
         """A snapshot, which later steps leave alone."""
-        return Positions(self.rules, self.states.take(np.arange(self.size) if which is None else which))
+        return Positions(self.rules, self.states.take(self._everyone if which is None else which))
 
     def card(self, game: int) -> Card:
         games = self.games

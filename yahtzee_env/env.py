@@ -1,7 +1,6 @@
 """`Yahtzee-v0`: one game, in plain Python on the lookup tables. It compiles nothing."""
 
 from functools import lru_cache
-from operator import index
 from typing import Any
 
 import gymnasium
@@ -9,10 +8,9 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from yahtzee_env import dice, drawing
-from yahtzee_env.arguments import FRESH_ROLL, METADATA, Arguments, Start
+from yahtzee_env.arguments import FRESH_ROLL, METADATA, Arguments, Start, checked_action
 from yahtzee_env.card import Card
 from yahtzee_env.dice import KEEP_NONE, N_DRAWS, N_HOLDS, REROLLS
-from yahtzee_env.errors import InputError, quoted
 from yahtzee_env.luck import ROLLS_A_TURN, branch, seed_key
 from yahtzee_env.observation import as_dict, encoder
 from yahtzee_env.position import Position, State, card_from, illegal_move
@@ -124,14 +122,7 @@ class YahtzeeEnv(gymnasium.Env[Any, Any]):
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self._open:
             raise ResetNeeded("No game is in progress. Call reset() to start one.")
-        try:
-            number = index(action)
-        except TypeError:
-            number = -1
-        if not 0 <= number < self._n_actions:
-            raise InputError(
-                f"Action {quoted(action)} is not a whole number from 0 to {self._n_actions - 1}."
-            )
+        number = checked_action(action, self._n_actions)
         reward, illegal = 0.0, False
         if number < N_HOLDS and self._rolls_left:
             self._roll_dice(KEEP_OF_HOLD[self._roll][number], self._rolls_left - 1)

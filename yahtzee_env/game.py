@@ -75,6 +75,15 @@ class Game:
         best = max(card.total for card in self.cards)
         return [seat for seat, card in enumerate(self.cards) if self.over and card.total == best]
 
+    @property
+    def outcomes(self) -> list[float]:
+        """For each seat, zero-sum: a lone winner has 1, and tied winners share. All 0 until the end."""
+        players, winners = len(self.cards), self.winners
+        if players == 1 or not winners:
+            return [0.0] * players
+        won = (players - len(winners)) / (len(winners) * (players - 1))
+        return [won if seat in winners else -1 / (players - 1) for seat in range(players)]
+
     def roll(self, faces: str | Iterable[int]) -> None:
         """Put newly rolled dice beside the kept ones."""
         self._expect(rolled=False)

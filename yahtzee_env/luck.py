@@ -60,7 +60,7 @@ def faces(game_key: int, turn: int, roll: int, seat: int = 0) -> tuple[int, ...]
     return drawn_faces(branch(game_key, seat * DRAWS_A_SEAT + turn * ROLLS_A_TURN + roll) % N_DRAWS)
 
 
-def move_draws(game_keys: NDArray[np.uint64], turn: Any, rolls_left: Any, seat: int = 0) -> Draws:
+def move_draws(game_keys: NDArray[np.uint64], turn: Any, rolls_left: Any, seat: Any = 0) -> Draws:
     """For an agent that moves by chance: a draw for each game's move, independent of the dice."""
     number = FIRST_MOVE_DRAW + seat * DRAWS_A_SEAT + np.asarray(turn, np.int64) * ROLLS_A_TURN + rolls_left
     return (branch(game_keys, np.atleast_1d(number).astype(np.uint64)) >> 11) / 2**53

@@ -45,6 +45,11 @@ class Layout(NamedTuple):
     def size(self) -> int:
         return int(self.points.stop)
 
+    @property
+    def card(self) -> slice:
+        """The features that the card alone decides."""
+        return slice(0, self.rolls_left.start)
+
 
 # The `faces` features times these give the roll's code.
 FACES_TO_CODE = np.repeat(FACE_CODES, N_DICE).astype(np.float32)
@@ -71,6 +76,11 @@ class Encoder:
         """Copies and pickles of an environment share these tables."""
         return encoder, (self.rules,)
 
+    def cards(self, open_: Ints, upper: Ints, bonus: Ints) -> Floats:
+        """Cards' own features."""
+        upper_rows = self.upper_rows[bonus, open_ & self.tables.upper_boxes, upper]
+        return np.concatenate((self.open_rows[open_], upper_rows), -1)
+
     def card_rows(self, open_: Index, upper: Index, bonus: Index, legal: Any) -> Floats:
         """The card's factor: its own features, then ones, then which boxes' points may show."""
         upper_rows = self.upper_rows[bonus, open_ & self.tables.upper_boxes, upper]
@@ -83,13 +93,18 @@ class Encoder:
         return rows
 
     def decode(self, vectors: Floats) -> States:
-        at, threshold = self.layout, self.tables.upper_threshold
+        at = self.layout
         return States(
-            open=(vectors[:, at.open_boxes] > 0.5) @ (1 << np.arange(at.open_boxes.stop)),
-            upper=np.rint(threshold * (1 - vectors[:, at.upper_needed.start].clip(0, 1))).astype(np.int64),
-            bonus=(vectors[:, at.yahtzee_bonus.start] > 0.5).astype(np.int64),
-            roll=rolls_shown(at, vectors),
-            rolls_left=vectors[:, at.rolls_left].argmax(axis=1),
+            *self.decode_cards(vectors), rolls_shown(at, vectors), vectors[:, at.rolls_left].argmax(axis=1)
+        )
+
+    def decode_cards(self, features: Floats) -> tuple[Ints, Ints, Ints]:
+        """The `open`, `upper` and `bonus` in the last axis."""
+        at, threshold = self.layout, self.tables.upper_threshold
+        return (
+            (features[..., at.open_boxes] > 0.5) @ (1 << np.arange(at.open_boxes.stop)),
+            np.rint(threshold * (1 - features[..., at.upper_needed.start].clip(0, 1))).astype(np.int64),
+            (features[..., at.yahtzee_bonus.start] > 0.5).astype(np.int64),
         )
 
 

@@ -24,7 +24,7 @@ from yahtzee_env.errors import InputError, quoted, whole_number
 from yahtzee_env.observation import Floats, encoder
 from yahtzee_env.reading import plain, read_box, read_dice, read_faces
 from yahtzee_env.rules import Rules
-from yahtzee_env.states import States, action_masks
+from yahtzee_env.states import Standings, States, action_masks
 from yahtzee_env.tables import box_names, box_set, score, tables
 
 
@@ -182,6 +182,7 @@ class Positions(Sequence[Position]):
 
     rules: Rules
     states: States
+    standings: Standings | None = None  # in a match
 
     @classmethod
     def of(cls, rules: Rules, positions: Iterable[Position]) -> "Positions":
@@ -208,7 +209,10 @@ class Positions(Sequence[Position]):
     def __getitem__(self, index: slice) -> "Positions": ...
     def __getitem__(self, index: int | slice) -> "Position | Positions":
         if isinstance(index, slice):
-            return Positions(self.rules, States(*(field[index].copy() for field in self.states)))
+            which = np.arange(*index.indices(len(self)))
+            return Positions(
+                self.rules, self.states.take(which), self.standings and self.standings.take(which)
+            )
         return Position(self.rules, State(*(int(field[index]) for field in self.states)))
 
 
@@ -217,11 +221,23 @@ def spaced(dice: Iterable[int]) -> str:
 
 
 def card_state(card: Card) -> tuple[int, int, int]:
-    """A card's `open`, `upper` and `bonus`."""
+    """The numbers of a card that has a move to make."""
     if not card.open_boxes:
         raise InputError("The card is full, so there is no move to make. Leave a box open.")
+    return numbers_of(card)
+
+
+def numbers_of(card: Card) -> tuple[int, int, int]:
+    """A card's `open`, `upper` and `bonus`."""
     upper = min(card.upper_total, card.rules.upper_threshold)
     return box_set(card.rules, card.open_boxes), upper, int(card.bonus_active)
+
+
+def standings_of(cards: Sequence[Card], seat: int) -> Standings:
+    """What one seat sees of a game, as a batch of one."""
+    rivals = [(*numbers_of(card), card.total) for card in (*cards[seat + 1 :], *cards[:seat])]
+    fields = np.array(rivals, np.int64).reshape(1, len(rivals), 4).transpose(2, 0, 1).copy()
+    return Standings(np.array([cards[seat].total]), np.array([seat]), *fields)
 
 
 def card_from(rules: Rules, open_: int, entries: Iterable[int], yahtzee_bonuses: int) -> Card:

@@ -33,6 +33,24 @@ class States(NamedTuple):
         return States(*(field[which] for field in self))
 
 
+class Standings(NamedTuple):
+    """What n positions' players know of their matches. Rivals are in playing order, from the next to move."""
+
+    total: Ints
+    seat: Ints
+    rival_open: Ints  # [position, rival], as are the rest
+    rival_upper: Ints
+    rival_bonus: Ints
+    rival_total: Ints
+
+    @property
+    def players(self) -> int:
+        return int(self.rival_open.shape[1]) + 1
+
+    def take(self, which: Ints | slice) -> "Standings":
+        return Standings(*(field[which] for field in self))
+
+
 def action_masks(rules: Rules, states: States, distinct_holds: bool = True) -> Mask:
     """[position, action]. A finished game offers action 0, since learners cannot use an empty mask."""
     t = tables(rules)

@@ -66,6 +66,13 @@ def tables(rules: Rules) -> Tables:
     )
 
 
+@lru_cache(maxsize=16)
+def highest_score(rules: Rules) -> int:
+    """The most in every box, with every bonus."""
+    bonuses = rules.upper_bonus + rules.yahtzee_bonus * (len(rules.boxes) - 1)
+    return int(tables(rules).points.max(axis=(0, 1)).sum()) + bonuses
+
+
 def _five_alike(rules: Rules) -> tuple[NDArray[np.uint16], NDArray[np.uint8]]:
     open_ = np.arange(2 ** len(rules.boxes), dtype=np.uint16)
     legal = np.repeat(open_[:, None], len(FACES) + 1, axis=1)

@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
 
 from yahtzee_env import drawing
 from yahtzee_env.arguments import METADATA, Arguments, Start
@@ -15,6 +16,7 @@ from yahtzee_env.card import Card
 from yahtzee_env.dice import ROLL_DICE
 from yahtzee_env.errors import InputError, unknown, whole_number
 from yahtzee_env.luck import branch, branches, seed_key
+from yahtzee_env.match_observation import one_by_one
 from yahtzee_env.observation import as_dict
 from yahtzee_env.position import Positions
 from yahtzee_env.rules import RulesLike, as_rules
@@ -61,10 +63,10 @@ class YahtzeeVectorEnv(VectorEnv[Any, Any, Any]):
         """Start every game, or those in `options["reset_mask"]`. `seed` is one seed, or one a slot."""
         options = dict(options or {})
         chosen = self._reset_mask(options.pop("reset_mask", None))
-        start = Start.read(self.rules, options)
+        start = self._start(options)
         which = np.flatnonzero(chosen)
         self._seed(seed, which)
-        self._batch.reset(which, start)
+        self._begin(which, start)
         self._started = True
         return self._show(np.zeros(self.num_envs, bool), chosen)
 
@@ -75,14 +77,14 @@ class YahtzeeVectorEnv(VectorEnv[Any, Any, Any]):
             raise ResetNeeded(
                 f"Game {playing.argmin()} is over. Call reset(options={{'reset_mask': terminated}}) first."
             )
-        rewards, illegal = batch.step(actions, forfeit=self._arguments.on_illegal == "forfeit")
+        rewards, illegal = self._move(actions)
         terminated, final = playing & ~batch.playing, {}
         if self.autoreset_mode is AutoresetMode.NEXT_STEP:
-            batch.reset((~playing).nonzero()[0])
+            self._begin((~playing).nonzero()[0])
         elif self.autoreset_mode is AutoresetMode.SAME_STEP and terminated.any():
             final = self._final(terminated, illegal)
             illegal = illegal & ~terminated
-            batch.reset(np.flatnonzero(terminated))
+            self._begin(np.flatnonzero(terminated))
         observations, info = self._show(illegal, self._everyone)
         return observations, rewards, terminated, np.zeros(self.num_envs, bool), info | final
 
@@ -118,6 +120,20 @@ class YahtzeeVectorEnv(VectorEnv[Any, Any, Any]):
         games = zip(self.cards, self.positions, strict=True)
         return tuple(drawing.render(self.render_mode, card, position) for card, position in games)
 
+    def _state(self) -> dict[str, NDArray[Any]]:
+        """The games in progress and their dice streams: the arrays themselves, not copies."""
+        arrays = self._batch.states._asdict() | self._batch.games._asdict()
+        return {name: array for name, array in arrays.items() if name != "seat"}
+
+    def _start(self, options: dict[str, Any]) -> Start:
+        return Start.read(self.rules, options)
+
+    def _begin(self, which: Ints, start: Start | None = None) -> None:
+        self._batch.reset(which, start)
+
+    def _move(self, actions: Any) -> tuple[NDArray[np.float64], Mask]:
+        return self._batch.step(actions, forfeit=self._arguments.on_illegal == "forfeit")
+
     def _require_reset(self) -> None:
         if not self._started:
             raise ResetNeeded("No game has started. Call reset() first.")
@@ -147,14 +163,16 @@ class YahtzeeVectorEnv(VectorEnv[Any, Any, Any]):
             return self._batch.vectors(which)
         return as_dict(self.rules, *self._batch.positions(which).states)
 
-    def _info(self, illegal: Mask, present: Mask) -> dict[str, Any]:
-        info = {
+    def _facts(self) -> dict[str, Any]:
+        return {
             "action_mask": self._batch.masks(self._arguments.distinct_holds).view(np.int8),
             "dice": ROLL_DICE.take(self._batch.states.roll, axis=0),
             "rolls_left": self._batch.states.rolls_left.copy(),
             "score": self._batch.games.total.copy(),
-            "illegal_action": illegal,
         }
+
+    def _info(self, illegal: Mask, present: Mask) -> dict[str, Any]:
+        info = self._facts() | {"illegal_action": illegal}
         return info | {f"_{key}": present.copy() for key in info}
 
     def _show(self, illegal: Mask, present: Mask) -> tuple[Any, dict[str, Any]]:
@@ -165,9 +183,7 @@ class YahtzeeVectorEnv(VectorEnv[Any, Any, Any]):
     def _final(self, terminated: Mask, illegal: Mask) -> dict[str, Any]:
         """The ends of games, laid out as `SyncVectorEnv` does: an object array, None where a game goes on."""
         which = np.flatnonzero(terminated)
-        rows = self._observe(which)
-        if isinstance(rows, dict):
-            rows = [dict(zip(rows, row, strict=True)) for row in zip(*rows.values(), strict=True)]
+        rows = one_by_one(self._observe(which))
         observations = np.full(self.num_envs, None, object)
         observations[which] = np.fromiter(rows, object, len(which))
         return {

@@ -1,23 +1,12 @@
-"""The agents that learn nothing."""
+"""`optimal` and `greedy`."""
 
 import numpy as np
 
-from yahtzee_agents.base import BaseAgent, Mode, pick
-from yahtzee_env.dice import N_HOLDS
+from yahtzee_env.base_agent import BaseAgent
 from yahtzee_env.luck import Draws
 from yahtzee_env.position import Positions
 from yahtzee_env.solver.solution import Solution, best_actions
 from yahtzee_env.states import Ints, Mask
-
-
-class RandomAgent(BaseAgent):
-    """Plays each action on offer with the same chance."""
-
-    mode = Mode(sampled=True)
-    can_change_mask = True
-
-    def choose(self, positions: Positions, offer: Mask | None, draws: Draws | None) -> Ints:
-        return pick(np.zeros((len(positions), N_HOLDS + len(self.rules.boxes)), np.float32), offer, draws)
 
 
 class BestMoveAgent(BaseAgent):

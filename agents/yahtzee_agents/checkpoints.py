@@ -18,7 +18,7 @@ CHECKPOINT = "checkpoint.safetensors"
 class Progress(pydantic.BaseModel):
     steps: int = 0
     seconds: float = 0.0  # of training and validation, over all the run's sittings
-    latest_score: float | None = None  # the validations' expected scores
+    latest_score: float | None = None  # the validations' expected scores, or win shares against an opponent
     best_score: float | None = None
 
 

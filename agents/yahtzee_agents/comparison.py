@@ -8,11 +8,11 @@ from typing import Literal, TypedDict
 
 import numpy as np
 
-from yahtzee_agents.base import BaseAgent
 from yahtzee_agents.evaluation import MAX_GAMES, evaluation_games
 from yahtzee_agents.intervals import Variance, error_of, interval
 from yahtzee_agents.results import Evaluation
 from yahtzee_agents.tally import Tally
+from yahtzee_env.base_agent import BaseAgent
 from yahtzee_env.errors import InputError, quoted, whole_number
 from yahtzee_env.files import expanded
 from yahtzee_env.solver.solution import Values, solve

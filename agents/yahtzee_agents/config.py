@@ -66,16 +66,17 @@ class Config(BaseModel):
     seed: Seed = 0
     steps: Count = 3_000_000
     start_from: Annotated[str, BeforeValidator(_agent)] = ""
+    opponent: Annotated[str, BeforeValidator(_agent)] = ""
 
     policy: Annotated[Literal["yahtzee", "mlp"], AnyCase] = "yahtzee"
-    actor_layers: Widths = [128, 128]
-    critic_layers: Widths = [128, 128]
+    actor_layers: Widths = [128, 64]
+    critic_layers: Widths = [64, 64]
     gated: bool = True
-    table_width: Annotated[Whole, Field(ge=0, le=256)] = 16
+    table_width: Annotated[Whole, Field(ge=0, le=256)] = 8
 
-    n_envs: Count = 1024
+    n_envs: Count = 2048
     n_steps: Count = 8
-    batch_size: Annotated[Count, Field(ge=2)] = 1024
+    batch_size: Annotated[Count, Field(ge=2)] = 2048
     n_epochs: Count = 1
     average_rolls: bool = True
     gamma: Share = 1.0
@@ -89,7 +90,7 @@ class Config(BaseModel):
     final_ent_coef: Real = 0.0
 
     optimizer: Annotated[Literal["muon", "adam"], AnyCase] = "muon"
-    learning_rate: Positive = 7e-3
+    learning_rate: Positive = 1e-2
     warmup: Annotated[Real, Field(lt=1)] = 0.02
     weight_decay: Real = 0.02
     max_grad_norm: Positive = 1.0
@@ -133,6 +134,8 @@ class Config(BaseModel):
         for key in ("temperature", "ent_coef"):
             if (final := getattr(self, f"final_{key}")) > getattr(self, key):
                 raise ValueError(f"final_{key} ({final}) is above {key}. Lower it too.")
+        if self.opponent and not (self.start_from and self.policy == "yahtzee"):
+            raise ValueError("opponent needs start_from: an agent with policy: yahtzee, such as ppo.")
         if self.average_rolls and self.policy != "yahtzee":
             raise ValueError("average_rolls needs policy: yahtzee. Set average_rolls to false.")
         return self

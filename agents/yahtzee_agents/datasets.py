@@ -12,10 +12,10 @@ from typing import Any, TypedDict
 import gymnasium
 import numpy as np
 
-from yahtzee_agents.base import BaseAgent
-from yahtzee_agents.extras import require_extra
 from yahtzee_agents.playing import NO_MOVE, Played, play_slots
+from yahtzee_env.base_agent import BaseAgent
 from yahtzee_env.errors import InputError, quoted, whole_number
+from yahtzee_env.extras import require_extra
 from yahtzee_env.luck import Purpose, branch, branches, seed_key
 from yahtzee_env.solver import Solution, solve
 from yahtzee_env.vector_env import YahtzeeVectorEnv

@@ -4,14 +4,13 @@ import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from yahtzee_agents.adapters import adapted
-from yahtzee_agents.base import BaseAgent
-from yahtzee_agents.loading import load
+from yahtzee_agents.loading import adapted, load
 from yahtzee_agents.mistakes import Mistakes
 from yahtzee_agents.move_log import logged
 from yahtzee_agents.playing import Played, play
 from yahtzee_agents.results import Evaluation
 from yahtzee_agents.tally import Tally
+from yahtzee_env.base_agent import BaseAgent
 from yahtzee_env.errors import InputError, whole_number
 from yahtzee_env.files import expanded, writable
 from yahtzee_env.luck import Purpose, seed_key

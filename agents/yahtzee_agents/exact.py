@@ -5,10 +5,10 @@ from itertools import count
 
 import numpy as np
 
-from yahtzee_agents.base import BaseAgent
 from yahtzee_agents.baselines import BestMoveAgent
 from yahtzee_agents.playing import play
 from yahtzee_agents.results import Evaluation, from_means
+from yahtzee_env.base_agent import BaseAgent
 from yahtzee_env.errors import InputError
 from yahtzee_env.luck import Draws, Purpose, seed_key
 from yahtzee_env.position import Positions

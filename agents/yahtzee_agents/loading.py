@@ -5,13 +5,15 @@ import os
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-from yahtzee_agents.adapters import adapted
-from yahtzee_agents.base import BaseAgent
-from yahtzee_agents.baselines import BestMoveAgent, RandomAgent
+from yahtzee_agents.baselines import BestMoveAgent
 from yahtzee_agents.learned import LearnedAgent
+from yahtzee_agents.to_win import ToWinAgent
 from yahtzee_agents.user_code import is_reference, referenced
 from yahtzee_agents.weights import BEST, LAST, Weights
+from yahtzee_env import adapters
+from yahtzee_env.base_agent import BaseAgent, RandomAgent
 from yahtzee_env.errors import InputError, quoted, unknown
 from yahtzee_env.files import expanded
 from yahtzee_env.rules import Rules, RulesLike, as_rules
@@ -21,6 +23,7 @@ BUILT_IN: dict[str, Callable[[Rules, int | None], BaseAgent]] = {
     "random": RandomAgent,
     "greedy": lambda rules, seed: BestMoveAgent(this_turn_only(rules)),
     "optimal": lambda rules, seed: BestMoveAgent(solve(rules)),
+    "to-win": lambda rules, seed: ToWinAgent(solve(rules)),
 }
 PPO = "ppo"
 PRETRAINED = {
@@ -35,8 +38,8 @@ def load(
     *,
     trust: bool = False,
 ) -> BaseAgent:
-    """The agent `random`, `greedy`, `optimal` or `ppo`, or the one in a run folder, a weights file, a
-    Stable-Baselines3 `.zip`, `file.py:name` or `module:name`.
+    """The agent `random`, `greedy`, `optimal`, `to-win` or `ppo`, or the one in a run folder, a weights
+    file, a Stable-Baselines3 `.zip`, `file.py:name` or `module:name`.
 
     A built-in name wins over a path. `seed` drives any chance in the agent's `predict`. `trust` lets a
     `.zip` be unpickled, which can run any code, if it cannot be rebuilt without.
@@ -57,6 +60,15 @@ def load(
         agent = LearnedAgent(weights_named(name, rules), rules, seed)
     agent.name = os.fspath(name)
     return agent
+
+
+def adapted(agent: Any, rules: Rules, seed: int | None = None) -> BaseAgent:
+    """A user's model or function, as an agent."""
+    if any(kind.__module__.startswith("stable_baselines3.") for kind in type(agent).__mro__):
+        from yahtzee_agents.ppo.models import StockAgent
+
+        return StockAgent(agent, rules, seed)
+    return adapters.adapted(agent, rules, seed)
 
 
 def weights_named(name: str | os.PathLike[str], rules: RulesLike) -> Weights:

@@ -11,8 +11,8 @@ from typing import Any, BinaryIO
 import numpy as np
 from filelock import FileLock, Timeout
 
-from yahtzee_agents.base import BaseAgent
 from yahtzee_agents.watching import judge
+from yahtzee_env.base_agent import BaseAgent
 from yahtzee_env.dice import N_HOLDS, REROLLS
 from yahtzee_env.errors import InputError, quoted
 from yahtzee_env.luck import Draws

@@ -15,6 +15,7 @@ from yahtzee_env.states import Ints
 # A grade is a box's points in fifths of its most, rounded up. In an upper box, that is the count of its face.
 GRADES = N_DICE + 1
 POINTS_SCALE = 100.0  # lets the learned weights on the points grow as fast as the rest
+POINTS_A_TURN = 15.0  # the critic's first guess
 
 # Two outputs follow the keeps'. Breaking up five alike has its own, or it would inherit the high worth
 # of keeping four alike to try for the fifth.

@@ -6,7 +6,7 @@ from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
-from yahtzee_agents.base import BaseAgent
+from yahtzee_env.base_agent import BaseAgent
 from yahtzee_env.solver.solution import Solution, Values
 
 

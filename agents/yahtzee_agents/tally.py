@@ -12,9 +12,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from yahtzee_agents.base import BaseAgent
 from yahtzee_agents.playing import Played
 from yahtzee_agents.results import Evaluation, from_means
+from yahtzee_env.base_agent import BaseAgent
 from yahtzee_env.dice import N_HOLDS
 from yahtzee_env.solver.solution import Solution, Values
 from yahtzee_env.tables import tables

@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from yahtzee_agents.adapters import described
+from yahtzee_env.adapters import described
 from yahtzee_env.errors import InputError, unknown
 from yahtzee_env.files import expanded
 

@@ -10,7 +10,7 @@ from yahtzee_env.agent import Agent
 from yahtzee_env.card import Card
 from yahtzee_env.dice import REROLLS
 from yahtzee_env.game import Game
-from yahtzee_env.position import Position, Positions
+from yahtzee_env.position import Position, Positions, standings_of
 from yahtzee_env.solver.solution import Solution, best_actions, judged, solve
 from yahtzee_env.states import action_masks
 
@@ -42,7 +42,8 @@ def watch(agents: Sequence[Agent], seed: int) -> Iterator[JudgedMove]:
     while not game.over:
         seat, card = game.seat, game.card
         game.roll(luck.faces(key, game.turn, REROLLS + 1 - game.rolls_left, seat)[: game.to_roll])
-        positions = Positions.of(game.rules, [position := game.position])
+        alone = Positions.of(game.rules, [position := game.position])
+        positions = Positions(game.rules, alone.states, standings_of(game.cards, seat))
         draws = luck.move_draws(np.array([key], np.uint64), game.turn, game.rolls_left, seat)
         chosen = int(agents[seat].act(positions, action_masks(game.rules, positions.states), draws)[0])
         action, best, regret = judge(solution, position, chosen)

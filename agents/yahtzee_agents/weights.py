@@ -15,8 +15,8 @@ BEST, LAST = "best.safetensors", "last.safetensors"
 
 class Header(pydantic.BaseModel):
     format: int = FORMAT
-    environment: Literal["Yahtzee-v0"] = "Yahtzee-v0"
-    policy: Literal["yahtzee", "mlp"]
+    environment: Literal["Yahtzee-v0", "YahtzeeVersus-v0"] = "Yahtzee-v0"
+    policy: Literal["yahtzee", "mlp", "versus"]
     rules: str
     steps: int
     version: str  # of the package that wrote it
@@ -27,7 +27,7 @@ class Header(pydantic.BaseModel):
 @dataclass(frozen=True)
 class Weights:
     header: Header
-    tensors: dict[str, Floats]  # the torch policy's state dict, and its `action_net.weight`
+    tensors: dict[str, Floats]  # the torch policy's state dict, and its heads' combined weights
 
     def save(self, path: Path) -> None:
         tensor_files.write(path, self.header, self.tensors)

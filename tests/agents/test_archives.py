@@ -226,5 +226,5 @@ def test_what_would_be_measured_wrongly_is_refused():
         evaluate(diverged, 5)
     with pytest.raises(ValueError, match="returned a state"):
         evaluate(model_of(RecurrentPPO, "MlpLstmPolicy", lstm_hidden_size=4), 5)
-    with pytest.raises(ValueError, match="Cannot sample a DQN"):
+    with pytest.raises(ValueError, match="Cannot sample DQN"):
         evaluate(model_of(DQN), 5, sample=True)

@@ -26,7 +26,8 @@ def as_json(yahtzee, *arguments):
 
 
 @pytest.mark.parametrize(
-    "command", ["train", "evaluate", "watch", "advise", "solve", "sweep", "export", "compare", "record"]
+    "command",
+    ["train", "evaluate", "watch", "advise", "solve", "sweep", "export", "compare", "record", "duel"],
 )
 def test_help_has_an_example(yahtzee, command):
     code, out, _ = yahtzee(command, "--help")

@@ -79,6 +79,11 @@ def test_a_name_again_adds_to_its_group_and_a_shared_seed_gets_a_warning(yahtzee
     assert "share a training seed" in result["warnings"][0]
 
 
+def test_a_mode_goes_to_the_agents_that_have_it(yahtzee, runs):
+    result = compared(yahtzee, "optimal", runs / "mine-0", "--sample", "--no-mask", "--games", 2)
+    assert [e["members"][0]["mode"] for e in result["agents"]] == ["most likely, masked", "sampled, unmasked"]
+
+
 def test_every_format_has_the_same_figures_best_first(yahtzee):
     arguments = ["random", "greedy", "--games", 50]
     (difference,) = compared(yahtzee, *arguments)["differences"]

@@ -1,5 +1,6 @@
 """What a drawing shows, whatever it is drawn on."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from yahtzee_env.boxes import Dice
@@ -29,7 +30,7 @@ class Row(NamedTuple):
 
 class Scene(NamedTuple):
     card: Card
-    dice: Dice
+    dice: Dice  # none while another player moves
     rolls_left: int
     action: int | None = None  # the move about to be made, to highlight
 
@@ -46,7 +47,7 @@ class Scene(NamedTuple):
 
     def rows(self) -> list[Row]:
         """The card from top to bottom. An open box shows, in brackets, what the dice would score there."""
-        card, rules, choices = self.card, self.card.rules, self.card.choices(self.dice)
+        card, rules, choices = self.card, self.card.rules, self.card.choices(self.dice) if self.dice else {}
         rows = []
         for action, (box, entry) in enumerate(zip(sheet(rules).values(), card.entries, strict=True), N_HOLDS):
             if entry is not None:
@@ -62,3 +63,29 @@ class Scene(NamedTuple):
             label = f"{sheet(rules)['yahtzee'].label} bonus"
             rows.append(Row(label, str(card.yahtzee_bonuses * rules.yahtzee_bonus), "bonus"))
         return [*rows, Row("Total", str(card.total), "total")]
+
+
+class MatchScene(NamedTuple):
+    names: Sequence[str]  # a seat each, as are the cards
+    cards: Sequence[Card]
+    seat: int  # whose dice these are
+    dice: Dice
+    rolls_left: int
+
+    @property
+    def scenes(self) -> list[Scene]:
+        return [
+            Scene(card, self.dice if seat == self.seat else (), self.rolls_left)
+            for seat, card in enumerate(self.cards)
+        ]
+
+    @property
+    def status(self) -> str:
+        if any(card.open_boxes for card in self.cards):
+            return f"{self.names[self.seat]}: {self.scenes[self.seat].status}"
+        return f"Game over. {verdict(self.names, [card.total for card in self.cards])}"
+
+
+def verdict(names: Sequence[str], totals: Sequence[int]) -> str:
+    winners = [name for name, total in zip(names, totals, strict=True) if total == max(totals)]
+    return f"{'Tied' if winners[1:] else 'Winner'}: {', '.join(winners)}, with {max(totals)}"

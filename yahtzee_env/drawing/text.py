@@ -6,9 +6,9 @@ from itertools import zip_longest
 from rich.console import Console
 from rich.text import Text
 
-from yahtzee_env.drawing.scene import PIPS, Kind, Scene
+from yahtzee_env.drawing.scene import PIPS, Kind, MatchScene, Scene
 
-CARD_WIDTH = 22
+CARD_WIDTH, CARDS_A_ROW = 22, 3
 STYLES: dict[Kind, str] = {
     "filled": "",
     "open": "dim",
@@ -56,15 +56,39 @@ def rich_text(scene: Scene, ascii_only: bool, notes: Iterable[Text] = ()) -> Tex
         Text.assemble(left or gap, "  ", right or "")
         for left, right in zip_longest(card_lines(scene, marks), beside)
     ]
+    return _joined(lines)
+
+
+def match_text(match: MatchScene, ascii_only: bool) -> Text:
+    """The dice, and below them the cards, as many in a row as 80 columns take."""
+    marks, scenes = ASCII if ascii_only else UNICODE, match.scenes
+    lines = [Text(match.status, "bold"), *dice_lines(scenes[match.seat], marks)]
+    cards = [
+        [
+            Text(f"{'>' if seat == match.seat else ' '} {name:<{CARD_WIDTH + 2}}", "bold"),
+            *card_lines(scene, marks),
+        ]
+        for seat, (name, scene) in enumerate(zip(match.names, scenes, strict=True))
+    ]
+    for first in range(0, len(cards), CARDS_A_ROW):
+        lines += map(Text(" ").join, zip(*cards[first : first + CARDS_A_ROW], strict=True))
+    return _joined(lines)
+
+
+def plain_text(scene: Scene | MatchScene) -> str:
+    return _text(scene, ascii_only=True).plain + "\n"
+
+
+def show(scene: Scene | MatchScene) -> None:
+    console = Console()
+    console.print(_text(scene, console.options.ascii_only), soft_wrap=True)
+
+
+def _text(scene: Scene | MatchScene, ascii_only: bool) -> Text:
+    return rich_text(scene, ascii_only) if isinstance(scene, Scene) else match_text(scene, ascii_only)
+
+
+def _joined(lines: list[Text]) -> Text:
     for line in lines:
         line.rstrip()
     return Text("\n", no_wrap=True, overflow="crop").join(lines)
-
-
-def plain_text(scene: Scene) -> str:
-    return rich_text(scene, ascii_only=True).plain + "\n"
-
-
-def show(scene: Scene) -> None:
-    console = Console()
-    console.print(rich_text(scene, console.options.ascii_only), soft_wrap=True)

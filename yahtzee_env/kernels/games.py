@@ -10,7 +10,7 @@ from yahtzee_env.arguments import FRESH_ROLL, Start
 from yahtzee_env.dice import KEEP_NONE, N_DRAWS, N_HOLDS, REROLLS
 from yahtzee_env.kernels.jit import helper, kernel
 from yahtzee_env.kernels.rows import TAIL, copy_into, copy_tail
-from yahtzee_env.luck import ROLLS_A_TURN
+from yahtzee_env.luck import DRAWS_A_SEAT, ROLLS_A_TURN
 from yahtzee_env.observation import Floats
 from yahtzee_env.states import Ints, Mask, States
 from yahtzee_env.tables import Tables
@@ -29,6 +29,7 @@ class Games(NamedTuple):
     total: Ints
     entries: NDArray[np.int16]  # [game, box]; meaningless where the box is open
     yahtzee_bonuses: Ints
+    seat: Ints  # each has dice of its own
 
 
 class Throws(NamedTuple):
@@ -44,7 +45,7 @@ class Throws(NamedTuple):
 def throw(
     t: Tables, throws: Throws, states: States, games: Games, i: int, keep: int, rolls_left: int
 ) -> None:
-    number = t.turn[states.open[i]] * ROLLS_A_TURN + REROLLS - rolls_left
+    number = games.seat[i] * DRAWS_A_SEAT + t.turn[states.open[i]] * ROLLS_A_TURN + REROLLS - rolls_left
     draw = np.uint32(branch(games.key[i], np.uint64(number)) % np.uint64(N_DRAWS))
     states.roll[i] = throws.outcome[throws.first_outcome[keep] + draw // throws.unused_draws[keep]]
     states.rolls_left[i] = rolls_left
@@ -88,20 +89,21 @@ def step(
     throws: Throws,
     states: States,
     games: Games,
+    which: Ints,
     actions: Ints,
     forfeit: bool,
     illegal: Mask,
     rewards: NDArray[np.float64],
 ) -> int:
-    """Play each unfinished game's action and return -1, or else change none and return a game at fault."""
-    for i in range(len(actions)):
+    """Play these games' actions, if unfinished, and return -1; or change none and return a game at fault."""
+    for i in which:
         if states.open[i]:
             if not 0 <= actions[i] < N_HOLDS + len(t.face):
                 return i
             illegal[i] = not is_legal(t, states, i, actions[i])
             if illegal[i] and not forfeit:
                 return i
-    for i in range(len(actions)):
+    for i in which:
         if not states.open[i]:
             continue
         roll = states.roll[i]

@@ -47,6 +47,14 @@ def box_worth(t: Tables, values: Values, open_: int, upper: int, bonus: int, rol
 
 
 @helper
+def offer_box(lattice: Lattice, box: int, endings: Rows, worth: Rows) -> None:
+    """Raise each roll's row to the worth of its ending in this box."""
+    for roll in range(N_ROLLS):
+        here = load(endings, lattice.ending_of[box, roll])
+        store(worth, FIRST_ROLL + roll, larger(here, load(worth, FIRST_ROLL + roll)))
+
+
+@helper
 def stop(
     t: Tables, lattice: Lattice, values: Values, cards: States, first: int, endings: Rows, worth: Rows
 ) -> None:
@@ -68,9 +76,7 @@ def stop(
             for ending in range(lattice.first_ending[box], lattice.first_ending[box + 1]):
                 roll = lattice.ending_roll[ending]
                 endings[ending, lane] = box_worth(t, values, open_, upper, bonus, roll, box)
-        for roll in range(N_ROLLS):
-            here = load(endings, lattice.ending_of[box, roll])
-            store(worth, FIRST_ROLL + roll, larger(here, load(worth, FIRST_ROLL + roll)))
+        offer_box(lattice, box, endings, worth)
 
 
 @helper

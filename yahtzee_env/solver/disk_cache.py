@@ -1,12 +1,13 @@
-"""The solver's table on disk. Any trouble with it means solving again.
+"""The solver's tables on disk. Any trouble with one means solving again.
 
-A file is the SHA-256 of its name and its table, then the table as little-endian float64.
+A file is the SHA-256 of its name and its table, then the table.
 """
 
 import hashlib
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import platformdirs
@@ -20,27 +21,35 @@ FORMAT = 1
 DIGEST_SIZE = hashlib.sha256().digest_size
 
 
-def path_of(rules: Rules) -> Path:
+class Kind(NamedTuple):
+    name: str
+    dtype: str
+
+
+VALUES, OUTLOOK = Kind("values", "<f8"), Kind("outlook", "<u2")
+
+
+def path_of(rules: Rules, kind: Kind = VALUES) -> Path:
     """The name comes from the lookup tables themselves, so a corrected rule never meets an old solution."""
     key = hashlib.sha256(b"".join(np.asarray(table).tobytes() for table in tables(rules))).hexdigest()
     folder = os.environ.get("YAHTZEE_CACHE_DIR") or platformdirs.user_cache_dir(
         "yahtzee-env", appauthor=False
     )
-    return Path(folder) / f"values-{FORMAT}-{key[:24]}.bin"
+    return Path(folder) / f"{kind.name}-{FORMAT}-{key[:24]}.bin"
 
 
-def read(rules: Rules, shape: tuple[int, ...]) -> NDArray[np.float64] | None:
+def read(rules: Rules, shape: tuple[int, ...], kind: Kind = VALUES) -> NDArray[Any] | None:
     with suppress(OSError, ValueError):
-        path = path_of(rules)
+        path = path_of(rules, kind)
         data = memoryview(path.read_bytes())
         if data[:DIGEST_SIZE] == _digest(path, data[DIGEST_SIZE:]):
-            return np.frombuffer(data[DIGEST_SIZE:], "<f8").reshape(shape).astype(np.float64)
+            return np.frombuffer(data[DIGEST_SIZE:], kind.dtype).reshape(shape).astype(kind.dtype[1:])
     return None
 
 
-def write(rules: Rules, values: NDArray[np.float64]) -> None:
+def write(rules: Rules, values: NDArray[Any], kind: Kind = VALUES) -> None:
     with suppress(OSError):
-        path, table = path_of(rules), values.astype("<f8").tobytes()
+        path, table = path_of(rules, kind), values.astype(kind.dtype, copy=False).tobytes()
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, _digest(path, table) + table)
 

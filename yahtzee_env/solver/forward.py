@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -54,7 +55,7 @@ def carry(judge: Solution, policy: Policy, progress: Callable[[float], None]) ->
         there, (open_, bonus, upper) = _layer(widths * (turn_of == turn + 1)), here.mass.nonzero()
         cards = States.stack(np.column_stack([open_, upper, bonus, 0 * upper, 0 * upper]))
         for first in range(0, len(open_), CARDS):
-            _play_turn(judge, policy, cards.take(slice(first, first + CARDS)), here, there, totals)
+            _carry_cards(judge, policy, cards.take(slice(first, first + CARDS)), here, there, totals)
             progress((work[:turn].sum() + work[turn] * min((first + CARDS) / len(open_), 1)) / work.sum())
         here = there
     for card in zip(*here.mass.nonzero(), strict=True):
@@ -65,24 +66,39 @@ def carry(judge: Solution, policy: Policy, progress: Callable[[float], None]) ->
     return totals
 
 
-def _play_turn(
-    judge: Solution, policy: Policy, cards: States, here: Layer, there: Layer, totals: Totals
-) -> None:
+class Turn(NamedTuple):
+    endings: Flow
+    regrets: Values  # [rolls left]
+    illegal: float
+
+
+def play_turn(judge: Solution, policy: Policy, cards: States, mass: Values) -> Turn:
+    """Where each card's mass is at the end of its turn."""
     t, edges, count = tables(judge.rules), lattice(judge.rules), len(cards.open)
-    worth = _worth(judge, cards)
+    worth, regrets, illegal = _worth(judge, cards), np.zeros(ROLLS_A_TURN), np.zeros(ROLLS_A_TURN)
     theirs = _worth(policy, cards) if isinstance(policy, Solution) and policy is not judge else worth
     rolled, ended = _flow(count, N_KEEPS), _flow(count, len(edges.ending_roll))
-    rolled.mass[:, FIRST_ROLL:] = np.outer(here.mass[cards.open, cards.bonus, cards.upper], ODDS[KEEP_NONE])
-    for rolls_left in range(REROLLS, -1, -1):
+    rolled.mass[:, FIRST_ROLL:] = np.outer(mass, ODDS[KEEP_NONE])
+    for left in range(REROLLS, -1, -1):
         actions, kept = np.zeros((count, N_ROLLS), np.int8), _flow(count, N_KEEPS)
         if isinstance(policy, Solution):
-            flow.best_actions(edges, theirs, rolls_left, TIE, actions)
+            flow.best_actions(edges, theirs, left, TIE, actions)
         else:
-            _ask(policy, judge.rules, cards, rolls_left, rolled.mass[:, FIRST_ROLL:], actions)
-        regret, illegal = flow.move(t, edges, cards, worth, rolls_left, TIE, actions, rolled, kept, ended)
-        totals.regrets[t.turn[cards.open[0]], rolls_left] += regret
-        totals.illegal += illegal
+            _ask(policy, judge.rules, cards, left, rolled.mass[:, FIRST_ROLL:], actions)
+        regrets[left], illegal[left] = flow.move(
+            t, edges, cards, worth, left, TIE, actions, rolled, kept, ended
+        )
         rolled = kept
+    return Turn(ended, regrets, illegal.sum())
+
+
+def _carry_cards(
+    judge: Solution, policy: Policy, cards: States, here: Layer, there: Layer, totals: Totals
+) -> None:
+    t, edges = tables(judge.rules), lattice(judge.rules)
+    ended, regrets, illegal = play_turn(judge, policy, cards, here.mass[cards.open, cards.bonus, cards.upper])
+    totals.regrets[t.turn[cards.open[0]]] += regrets
+    totals.illegal += illegal
     totals.box_regret += np.add.reduceat(ended.regret.sum(axis=0), edges.first_ending[:-1].astype(np.int64))
     flow.fill(t, edges, cards, ended.mass, here, there, totals.box_points, totals.box_scored)
 

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import pairwise
+from typing import Any
 
 import numba
 import numpy as np
+from numpy.typing import NDArray
 
 from yahtzee_env.dice import FIVE_ALIKE, KEEP_OF_HOLD, N_HOLDS, N_KEEPS, N_ROLLS, REROLLS, WITH_DIE
 from yahtzee_env.kernels import turn
@@ -21,24 +23,38 @@ CARDS_A_THREAD = 256  # fewer do not repay starting one
 
 def card_values(rules: Rules, shape: tuple[int, int, int]) -> Values:
     """The points to come under perfect play, as [open boxes, bonus, upper total]."""
-    t, section, values = tables(rules), upper_section(rules), np.zeros(shape)
-    # Once the upper bonus is made or out of reach the total no longer matters, so one backup, at the
-    # threshold, serves all such totals. Totals that no card can have get that value too.
+    values = np.zeros(shape)
+    for turn_number in reversed(range(len(rules.boxes))):
+        cards = distinct_cards(rules, turn_number)
+        _value_cards(rules, values, cards)
+        spread(values, cards, values[cards.open, cards.bonus, cards.upper])
+    return values
+
+
+def distinct_cards(rules: Rules, turn_number: int) -> States:
+    """The cards that a turn can begin on, but for those that play alike.
+
+    Once the upper bonus is made or out of reach the total no longer matters, so one card, at the threshold,
+    stands for all such totals, and for those that no card can have.
+    """
+    t, section = tables(rules), upper_section(rules)
     distinct = section.possible & section.contested
     distinct[:, -1] = True
-    for turn_number in reversed(range(len(rules.boxes))):
-        open_ = np.flatnonzero(t.turn == turn_number)
-        bonus = np.zeros_like(open_)
-        if t.bonus_box >= 0:
-            earning = open_[open_ >> t.bonus_box & 1 == 0]
-            open_, bonus = np.concatenate([open_, earning]), np.concatenate([bonus, np.ones_like(earning)])
-        wanted = distinct[open_ & t.upper_boxes]
-        row, upper = np.divmod(np.flatnonzero(wanted), shape[2])
-        unused = np.zeros_like(upper)
-        _value_cards(rules, values, States(open_[row], upper, bonus[row], roll=unused, rolls_left=unused))
-        solved = values[open_, bonus]
-        values[open_, bonus] = np.where(wanted, solved, solved[:, -1:])
-    return values
+    open_ = np.flatnonzero(t.turn == turn_number)
+    bonus = np.zeros_like(open_)
+    if t.bonus_box >= 0:
+        earning = open_[open_ >> t.bonus_box & 1 == 0]
+        open_, bonus = np.concatenate([open_, earning]), np.concatenate([bonus, np.ones_like(earning)])
+    row, upper = np.divmod(np.flatnonzero(distinct[open_ & t.upper_boxes]), distinct.shape[1])
+    unused = np.zeros_like(upper)
+    return States(open_[row], upper, bonus[row], roll=unused, rolls_left=unused)
+
+
+def spread(table: NDArray[Any], cards: States, entries: NDArray[Any]) -> None:
+    """Write each distinct card's entry in `table[open boxes, bonus, upper total]`, for all it stands for."""
+    decided = np.flatnonzero(cards.upper == table.shape[2] - 1)
+    table[cards.open[decided], cards.bonus[decided]] = entries[decided, None]
+    table[cards.open, cards.bonus, cards.upper] = entries
 
 
 def move_values(rules: Rules, values: Values, states: States) -> Values:
@@ -58,7 +74,7 @@ def _value_cards(rules: Rules, values: Values, cards: States) -> None:
             tables(rules), lattice(rules), values, cards.take(slice(start, stop)), *scratch(rules)
         )
 
-    _share_out(work, len(cards.open))
+    share_out(work, len(cards.open))
 
 
 def _value_holds(rules: Rules, values: Values, states: States, which: Ints, moves: Values) -> None:
@@ -81,10 +97,10 @@ def _value_holds(rules: Rules, values: Values, states: States, which: Ints, move
             *scratch(rules),
         )
 
-    _share_out(work, len(bounds) - 1)
+    share_out(work, len(bounds) - 1)
 
 
-def _share_out(work: Callable[[int, int], None], count: int) -> None:
+def share_out(work: Callable[[int, int], None], count: int) -> None:
     """Run `work(start, stop)` over `count` cards, a part a thread. The results never depend on the parts."""
     # Numba's setting is the number of usable cores, unless NUMBA_NUM_THREADS says otherwise.
     threads = max(1, min(numba.config.NUMBA_NUM_THREADS, count // CARDS_A_THREAD))

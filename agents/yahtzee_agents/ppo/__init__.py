@@ -1,6 +1,6 @@
 """PPO training on Stable-Baselines3. It needs the `train` extra."""
 
-from yahtzee_agents.extras import require_extra
+from yahtzee_env.extras import require_extra
 
 require_extra("train")
 

@@ -13,8 +13,13 @@ from yahtzee_agents.config import Config
 from yahtzee_agents.ppo.buffer import YahtzeeBuffer
 from yahtzee_agents.ppo.optimizer import Muon
 from yahtzee_agents.ppo.policy import YahtzeePolicy
-from yahtzee_agents.ppo.vec_env import make_vec_env
+from yahtzee_agents.ppo.vec_env import YahtzeeVecEnv, make_vec_env
+from yahtzee_agents.ppo.versus import VersusBuffer, VersusPolicy
+from yahtzee_agents.rivalry import WIN_POINTS
+from yahtzee_env.agent import Agent
 from yahtzee_env.errors import InputError
+from yahtzee_env.rules import Rules
+from yahtzee_env.tables import highest_score
 
 MAX_NORM = 1e6  # a healthy network's weights have a norm of some hundreds
 
@@ -39,6 +44,8 @@ def _optimizer(config: Config, policy: torch.nn.Module) -> Muon:
     matrices: list[torch.Tensor] = []
     others: list[torch.Tensor] = []
     for name, parameter in policy.named_parameters():
+        if not parameter.requires_grad:
+            continue
         hidden = name.startswith("mlp_extractor.") and name.endswith(".weight")
         (matrices if hidden and config.optimizer == "muon" else others).append(parameter)
     return Muon(matrices, others, weight_decay=config.weight_decay, fused=True)
@@ -49,15 +56,21 @@ def policy_arguments(config: Config) -> dict[str, Any]:
     if config.policy == "mlp":
         return {"policy": "MlpPolicy", "policy_kwargs": keywords}
     ours = config.model_dump(include={"reward_scale", "gated", "table_width"})
-    return {"policy": YahtzeePolicy, "policy_kwargs": keywords | ours}
+    if config.opponent:
+        ours["highest_score"] = highest_score(Rules(config.rules))
+    return {"policy": VersusPolicy if config.opponent else YahtzeePolicy, "policy_kwargs": keywords | ours}
+
+
+def games_of(config: Config, count: int, opponent: Agent | None = None) -> YahtzeeVecEnv:
+    return make_vec_env(count, rules=config.rules, **({"opponent": opponent} if config.opponent else {}))  # type: ignore[arg-type]
 
 
 class YahtzeePPO(MaskablePPO):
     ep_info_buffer: deque[dict[str, float]]
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, opponent: Agent | None = None) -> None:
         self.config = config
-        self.games = make_vec_env(config.n_envs, rules=config.rules)
+        self.games = games_of(config, config.n_envs, opponent)
         super().__init__(
             env=self.games,
             learning_rate=lambda remaining: learning_rate(config, self._done()),
@@ -69,7 +82,7 @@ class YahtzeePPO(MaskablePPO):
             clip_range=config.clip_range,
             vf_coef=config.vf_coef,
             max_grad_norm=config.max_grad_norm,
-            rollout_buffer_class=YahtzeeBuffer,
+            rollout_buffer_class=VersusBuffer if config.opponent else YahtzeeBuffer,
             rollout_buffer_kwargs={"average_rolls": config.average_rolls},
             stats_window_size=1000,
             seed=config.seed,
@@ -111,11 +124,11 @@ class YahtzeePPO(MaskablePPO):
         use_masking: bool = True,
     ) -> bool:
         """As the stock method, but with no loops over games, and the critic left to the buffer."""
-        rollout_buffer.reset()
+        rollout_buffer.reset_for(self.policy)
         callback.on_rollout_start()
         no_values, temperature = torch.zeros(env.num_envs), self._temperature()
         for _ in range(n_rollout_steps):
-            observations: Any = self._last_obs
+            observations = rollout_buffer.prepared(self.policy, self._last_obs)
             masks = env.action_masks()
             distribution = self.policy.get_distribution(obs_as_tensor(observations, self.device), masks)
             entropy: Any = distribution.entropy()
@@ -129,6 +142,8 @@ class YahtzeePPO(MaskablePPO):
                 return False
             self.ep_info_buffer.extend(info["episodes"])
             log_probs = distribution.log_prob(chosen)
+            if self.config.opponent:
+                rewards = rewards * WIN_POINTS
             if temperature:
                 # A move's surprise averages zero, so the critic still learns points. It cancels the part of
                 # the advantage that the policy already knows, which an entropy bonus leaves in as noise.

@@ -26,10 +26,11 @@ from stable_baselines3.common import policies
 from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.dqn import policies as dqn
 
-from yahtzee_agents.adapters import described
 from yahtzee_agents.ppo.policy import YahtzeePolicy
+from yahtzee_agents.ppo.versus import VersusPolicy
+from yahtzee_env.adapters import described
 from yahtzee_env.errors import InputError, quoted
-from yahtzee_env.observation import observation_space
+from yahtzee_env.match_observation import PLAYERS, match_space
 from yahtzee_env.rules import Rules
 
 MAX_BYTES = 500_000_000  # unpacked
@@ -41,6 +42,7 @@ POLICIES = (
     dqn.DQNPolicy,
     dqn.MultiInputPolicy,
     YahtzeePolicy,
+    VersusPolicy,
 )
 ACTIVATIONS = {
     str(kind): kind
@@ -49,7 +51,7 @@ ACTIVATIONS = {
         *(getattr(torch.nn, name) for name in torch.nn.modules.activation.__all__),
     )
 }
-PLAIN_KEYS = ("net_arch", "share_features_extractor", "reward_scale", "gated", "table_width")
+PLAIN_KEYS = ("net_arch", "share_features_extractor", "reward_scale", "gated", "table_width", "highest_score")
 TRAINING_KEYS = ("optimizer_class", "optimizer_kwargs", "ortho_init", "log_std_init", "normalize_images")
 PICKLE = ":serialized:"
 
@@ -151,10 +153,10 @@ def _spaces(observations: Any, actions: Any, rules: Rules) -> tuple[spaces.Space
         if np.prod(observations["_shape"]) > 10**6:
             raise ValueError
         return spaces.Box(0, 1, tuple(observations["_shape"]), np.float32), discrete
-    ours = observation_space(rules, "dict")
-    if _words(observations.get("spaces")) != _words(ours):
-        raise NotStockError(f"its observation, which is not Yahtzee-v0's under {rules} (see --rules)")
-    return ours, discrete
+    for players in PLAYERS:
+        if _words(observations.get("spaces")) == _words(ours := match_space(rules, "dict", players)):
+            return ours, discrete
+    raise NotStockError(f"its observation, which is not the environment's under {rules} (see --rules)")
 
 
 def _words(space: Any) -> list[str]:

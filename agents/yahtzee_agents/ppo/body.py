@@ -33,9 +33,9 @@ class Body(nn.Sequential):
             self.extend([layer, Gate() if gates else nn.SiLU()])
         self.table = nn.Parameter(torch.zeros(TABLE_ROWS, table_width)) if table_width else None
 
-    def forward(self, features: Tensor, rows: Tensor) -> Tensor:  # type: ignore[override]
+    def forward(self, features: Tensor, rows: Tensor | None) -> Tensor:  # type: ignore[override]
         x = 2 * features - 1
-        if self.table is not None:
+        if self.table is not None and rows is not None:
             x = torch.cat([x, TABLE_SCALE * self.table.index_select(0, rows)], dim=1)
         for layer in self:
             x = layer(x)

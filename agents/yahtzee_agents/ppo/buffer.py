@@ -25,6 +25,13 @@ class YahtzeeBuffer(MaskableRolloutBuffer):
         self.average_rolls = average_rolls
         self._odds = self.to_torch(ODDS.astype(np.float32))
 
+    def reset_for(self, policy: Any) -> None:
+        self.reset()
+
+    def prepared(self, policy: Any, observations: Floats) -> Floats:
+        """The observations as this buffer stores them, and as the policy then gets them."""
+        return observations
+
     @torch.no_grad()
     def finish(self, policy: MaskableActorCriticPolicy, last_observations: Floats, dones: Mask) -> None:
         """Compute the values, advantages and returns of a full buffer."""
@@ -35,12 +42,19 @@ class YahtzeeBuffer(MaskableRolloutBuffer):
         else:
             values = averages = policy.predict_values(flat)
         self.values = values.numpy(force=True).reshape(seen.shape[:2])[:-1]
-        following = averages.numpy(force=True).reshape(seen.shape[:2])[1:]
-        discounts = self.gamma * (1 - np.vstack([self.episode_starts[1:], dones]))
-        self.advantages = self.rewards + discounts * following - self.values
-        for step in reversed(range(self.buffer_size - 1)):
-            self.advantages[step] += self.gae_lambda * discounts[step] * self.advantages[step + 1]
+        self._following = averages.numpy(force=True).reshape(seen.shape[:2])[1:]
+        discounts = self._discounts(dones)
+        self.advantages = self._summed(self.rewards + discounts * self._following - self.values, discounts)
         self.returns = self.advantages + self.values
+
+    def _discounts(self, dones: Mask) -> Floats:
+        return np.asarray(self.gamma * (1 - np.vstack([self.episode_starts[1:], dones])))
+
+    def _summed(self, differences: Floats, discounts: Floats) -> Floats:
+        """GAE's sums, in place."""
+        for step in reversed(range(self.buffer_size - 1)):
+            differences[step] += self.gae_lambda * discounts[step] * differences[step + 1]
+        return differences
 
     def _keeps(self, policy: YahtzeePolicy) -> torch.Tensor:
         """The keep that each observation was rolled from. Those of the first step are never used."""

@@ -15,8 +15,11 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from torch.utils.tensorboard.summary import hparams
 
 from yahtzee_agents.config import Config
+from yahtzee_agents.duels import Duel
 from yahtzee_agents.results import Evaluation
 from yahtzee_agents.runs import HEADLINE
+
+WIN_SHARE = "validation/win_share"
 
 
 def validation_curves(result: Evaluation) -> dict[str, float]:
@@ -32,6 +35,10 @@ def validation_curves(result: Evaluation) -> dict[str, float]:
     return {f"validation/{name}": value for name, value in curves.items()}
 
 
+def duel_curves(result: Duel) -> dict[str, float]:
+    return {WIN_SHARE: result["win_share"], "validation/mean_score": result["mean_scores"][0]}
+
+
 class Curves(KVWriter):
     """A new event file, for the steps after `steps`. TensorBoard drops what older files hold past there."""
 
@@ -43,7 +50,7 @@ class Curves(KVWriter):
         self._append(file_version="brain.Event:2")
         self._append(step=steps + 1, session_log=SessionLog(status=SessionLog.START))
         settings = {key: str(v) if isinstance(v, list) else v for key, v in config.model_dump().items()}
-        experiment, session, _ = hparams(settings, {HEADLINE: 0})  # type: ignore[no-untyped-call]
+        experiment, session, _ = hparams(settings, {WIN_SHARE if config.opponent else HEADLINE: 0})  # type: ignore[no-untyped-call]
         self._append(step=steps + 1, summary=experiment)
         self._append(step=steps + 1, summary=session)
 

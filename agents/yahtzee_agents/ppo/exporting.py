@@ -5,10 +5,10 @@ from pathlib import Path
 
 from sb3_contrib import MaskablePPO
 
-from yahtzee_agents.ppo.algorithm import policy_arguments
+from yahtzee_agents.ppo.algorithm import games_of, policy_arguments
 from yahtzee_agents.ppo.state import load_weights
-from yahtzee_agents.ppo.vec_env import make_vec_env
 from yahtzee_agents.recipes import validated
+from yahtzee_agents.rivalry import WIN_POINTS
 from yahtzee_agents.weights import Weights
 from yahtzee_env.files import write_atomically
 
@@ -16,16 +16,17 @@ FINE_TUNING_RATE = 3e-5  # a tenth of the stock rate, since these weights are al
 
 
 def stock_model(weights: Weights) -> MaskablePPO:
-    """Its critic counts in points, as the environment's rewards do, so that it can go on learning."""
+    """Its critic counts as the environment's rewards do, so that it can go on learning."""
     config = validated(weights.header.config)
+    scale = 1 / WIN_POINTS if config.opponent else 1.0
     model = MaskablePPO(
-        env=make_vec_env(1, rules=config.rules),
+        env=games_of(config, 1),
         learning_rate=FINE_TUNING_RATE,
         gamma=config.gamma,
         gae_lambda=config.gae_lambda,
-        vf_coef=config.vf_coef * config.reward_scale**2,
+        vf_coef=config.vf_coef * (config.reward_scale / scale) ** 2,
         device="cpu",
-        **policy_arguments(config.model_copy(update={"reward_scale": 1.0})),
+        **policy_arguments(config.model_copy(update={"reward_scale": scale})),
     )
     load_weights(model.policy, weights.tensors)
     if config.policy == "mlp":  # ours applies the scale itself

@@ -9,17 +9,17 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from yahtzee_agents.outputs import POINTS_SCALE, output_count, output_of_action, table_rows
+from yahtzee_agents.outputs import POINTS_A_TURN, POINTS_SCALE, output_count, output_of_action, table_rows
 from yahtzee_agents.ppo.body import Body
 from yahtzee_agents.ppo.distribution import LeanDistribution
 from yahtzee_agents.ppo.heads import TRAITS, TraitHead
 from yahtzee_env.dice import FIRST_ROLL, N_HOLDS
 from yahtzee_env.errors import InputError
+from yahtzee_env.match_observation import vector_size
 from yahtzee_env.observation import Floats, Layout, require_raw, rolls_shown
 from yahtzee_env.states import Ints
 
 POINTS_A_UNIT = 50.0  # the critic's outputs are in this unit, which keeps them near one
-POINTS_A_TURN = 15.0  # the critic's first guess
 
 
 class YahtzeePolicy(MaskableActorCriticPolicy):
@@ -31,6 +31,8 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
     `net_arch` is a list of widths, or a dict with one for `pi` and one for `vf`. `reward_scale` is the
     reward for one point. `gated` and `table_width` are the config keys of those names.
     """
+
+    players = 0  # in its observation; 0 for solitaire's
 
     def __init__(
         self,
@@ -48,7 +50,7 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
         self.n_boxes = int(action_space.n) - N_HOLDS
         self.layout = Layout.of(self.n_boxes)
         self.reward_scale, self.gated, self.table_width = reward_scale, gated, table_width
-        if observation_space.shape != (self.layout.size,):
+        if observation_space.shape != (vector_size(self.layout, self.players),):
             raise InputError(f"YahtzeePolicy needs Yahtzee-v0's vector observation, not {observation_space}.")
         super().__init__(
             observation_space,
@@ -93,12 +95,22 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
     def _lookup(self, index: Callable[[Layout, Floats], Ints], obs: Tensor) -> Tensor:
         return torch.as_tensor(index(self.layout, obs.numpy(force=True)), device=obs.device)
 
-    def get_distribution(self, obs: Any, action_masks: Any = None) -> LeanDistribution:
-        obs = obs.float()
+    def _logits(self, obs: Tensor) -> Tensor:
         outputs = self.action_net(self.mlp_extractor.policy_net(obs, self._lookup(table_rows, obs)))
         index = self._lookup(output_of_action, obs)
         by_points = obs[:, self.layout.points] * (POINTS_SCALE * self.points_weight)
-        logits = outputs.gather(1, index) + nn.functional.pad(by_points, (N_HOLDS, 0))
+        logits: Tensor = outputs.gather(1, index) + nn.functional.pad(by_points, (N_HOLDS, 0))
+        return logits
+
+    def _hidden_and_level(self, obs: Tensor) -> tuple[Tensor, Tensor]:
+        hidden = self.mlp_extractor.value_net(
+            obs[:, : self.layout.faces.start], self._lookup(table_rows, obs)
+        )
+        first_guess = obs[:, self.layout.turns_left] * (self.n_boxes * POINTS_A_TURN / POINTS_A_UNIT)
+        return hidden, (self.value_net(hidden) + first_guess).squeeze(1)
+
+    def get_distribution(self, obs: Any, action_masks: Any = None) -> LeanDistribution:
+        logits = self._logits(obs.float())
         return LeanDistribution(logits.shape[1]).proba_distribution(logits, action_masks)
 
     def predict_values(self, obs: Any) -> Tensor:
@@ -109,11 +121,7 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
     ) -> tuple[Tensor, ...]:
         """Each position's value and, given `odds[row, roll]`, its mean over the rolls by its row's odds."""
         obs = obs.float()
-        hidden = self.mlp_extractor.value_net(
-            obs[:, : self.layout.faces.start], self._lookup(table_rows, obs)
-        )
-        first_guess = obs[:, self.layout.turns_left] * (self.n_boxes * POINTS_A_TURN / POINTS_A_UNIT)
-        level: Tensor = (self.value_net(hidden) + first_guess).squeeze(1)
+        hidden, level = self._hidden_and_level(obs)
 
         def value(weight: Tensor, bias: Tensor, index: Tensor) -> Tensor:
             offset: Tensor = (weight.index_select(0, index) * hidden).sum(dim=1) + bias.index_select(0, index)

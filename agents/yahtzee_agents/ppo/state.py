@@ -18,8 +18,11 @@ def weights_of(model: YahtzeePPO) -> Weights:
     policy: Any = model.policy
     # The head's combined weight goes in too, so that playing needs to know nothing of traits.
     tensors = policy.state_dict() | {"action_net.weight": policy.action_net.weight}
+    if is_versus := bool(model.config.opponent):
+        tensors |= policy.for_playing()
     header = Header(
-        policy=model.config.policy,
+        environment="YahtzeeVersus-v0" if is_versus else "Yahtzee-v0",
+        policy="versus" if is_versus else model.config.policy,
         rules=model.config.rules,
         steps=model.num_timesteps,
         version=version("yahtzee-env"),
@@ -30,8 +33,13 @@ def weights_of(model: YahtzeePPO) -> Weights:
 
 
 def load_weights(policy: nn.Module, tensors: Arrays) -> None:
+    """Solitaire weights leave the networks for the race as they are."""
+    is_solitaire, ours = not any("race_" in name for name in tensors), policy.state_dict()
+    kept = {name for name in ours if is_solitaire and "race_" in name}
     try:
-        policy.load_state_dict({name: torch.tensor(tensors[name]) for name in policy.state_dict()})
+        policy.load_state_dict(
+            {name: ours[name] if name in kept else torch.tensor(tensors[name]) for name in ours}
+        )
     except (KeyError, RuntimeError):
         raise InputError("These weights are damaged: their layers are not those of their config.") from None
 

@@ -3,12 +3,15 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired
 
 from yahtzee_agents import runs
 from yahtzee_agents.checkpoints import CHECKPOINT, Checkpoint, Progress
 from yahtzee_agents.config import Config
-from yahtzee_agents.evaluation import evaluate
+from yahtzee_agents.duels import Duel, duel
+from yahtzee_agents.evaluation import DEFAULT_GAMES, evaluate
+from yahtzee_agents.loading import load, weights_named
+from yahtzee_agents.opponents import opponent_of, yardstick
 from yahtzee_agents.ppo.algorithm import DivergedError
 from yahtzee_agents.ppo.machine import require_machine
 from yahtzee_agents.ppo.run import Run
@@ -30,6 +33,9 @@ class Trained(Evaluation):
     run: str
     steps: int
     steps_per_second: float  # validation included
+    duel: NotRequired[Duel]  # if it had an opponent
+    win_share: NotRequired[float]
+    win_share_error: NotRequired[float | None]
 
 
 def train(
@@ -44,6 +50,7 @@ def begin(config: Config, folder: Path, report: Report = lambda progress: None) 
     """Train in a new folder. `report` is called after each update."""
     weights = starting_weights(config)
     require_machine(config := with_network_of(weights, config))
+    opponent_of(config)  # so that a wrong name is refused before anything is written
     with runs.claimed(folder):
         write_atomically(folder / runs.CONFIG, as_yaml(config).encode())
         return _complete(config, folder, weights, report)
@@ -79,9 +86,15 @@ def _complete(config: Config, folder: Path, start: Checkpoint | Weights | None, 
 
 
 def _evaluated(config: Config, folder: Path, progress: Progress) -> Trained:
-    result = evaluate(folder, config.evaluation_games, config.seed, config.rules)
+    agent, opponent, games = load(folder, config.rules), opponent_of(config), config.evaluation_games
+    alone = evaluate(agent, min(games, DEFAULT_GAMES) if opponent else games, config.seed)
     speed = progress.steps / progress.seconds
-    return {"run": str(folder), "steps": progress.steps, "steps_per_second": speed, **result}
+    result: Trained = {"run": str(folder), "steps": progress.steps, "steps_per_second": speed, **alone}
+    if opponent:
+        match = duel(agent, yardstick(opponent, weights_named(folder, config.rules)), games, config.seed)
+        result["duel"], result["win_share"] = match, match["win_share"]
+        result["win_share_error"] = match["win_share_error"]
+    return result
 
 
 def _train(run: Run, report: Report) -> None:

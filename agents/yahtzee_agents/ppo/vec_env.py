@@ -16,14 +16,19 @@ from yahtzee_env.errors import InputError, whole_number
 from yahtzee_env.observation import Floats
 from yahtzee_env.states import Mask
 from yahtzee_env.vector_env import BY_GAME, YahtzeeVectorEnv
+from yahtzee_env.versus import VersusVectorEnv
 
 
 def make_vec_env(n_envs: int, seed: int | None = None, **env_arguments: Any) -> "YahtzeeVecEnv":
-    """`n_envs` games of `Yahtzee-v0` for Stable-Baselines3. It takes the environment's arguments."""
+    """`n_envs` games of `Yahtzee-v0` for Stable-Baselines3. It takes the environment's arguments.
+
+    With `opponent` among them, the games are `YahtzeeVersus-v0`'s.
+    """
     n_envs = whole_number("n_envs", n_envs, 1)
     if "autoreset_mode" in env_arguments:
         raise InputError("A VecEnv always resets in the same step. Leave out autoreset_mode.")
-    env = YahtzeeVecEnv(YahtzeeVectorEnv(n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **env_arguments))
+    kind = VersusVectorEnv if "opponent" in env_arguments else YahtzeeVectorEnv
+    env = YahtzeeVecEnv(kind(n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **env_arguments))
     if seed is not None:
         env.seed(seed)
     return env
@@ -95,12 +100,7 @@ class YahtzeeVecEnv(VecEnv):
 
     def state(self) -> Arrays:
         """The games in progress and their dice streams: the arrays themselves, not copies."""
-        batch = self.games._batch
-        return (
-            batch.states._asdict()
-            | batch.games._asdict()
-            | {"return": self._returns, "length": self._lengths}
-        )
+        return self.games._state() | {"return": self._returns, "length": self._lengths}
 
     def restore(self, state: Arrays) -> Any:
         """Take up another's `state`, after a reset. Returns the observations."""
@@ -143,7 +143,11 @@ def _by_game(info: dict[str, Any], games: Any = slice(None)) -> list[dict[str, A
         info["dice"][games],
         *(info[key][games].tolist() for key in ("rolls_left", "score", "illegal_action")),
     )
-    return [
+    infos = [
         {"action_mask": mask, "dice": dice, "rolls_left": left, "score": score, "illegal_action": illegal}
         for mask, dice, left, score, illegal in zip(*columns, strict=True)
     ]
+    for key in info.keys() & ("seat", "rival_score"):
+        for row, value in zip(infos, info[key][games].tolist(), strict=True):
+            row[key] = value
+    return infos

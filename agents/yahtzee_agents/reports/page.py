@@ -7,13 +7,13 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from yahtzee_agents.base import BaseAgent
 from yahtzee_agents.loading import load
 from yahtzee_agents.mistakes import KINDS, NOTICEABLE, Habit, Mistake, Mistakes
 from yahtzee_agents.playing import play
 from yahtzee_agents.reports import charts
 from yahtzee_agents.results import Evaluation
 from yahtzee_agents.tally import Tally
+from yahtzee_env.base_agent import BaseAgent
 from yahtzee_env.dice import HELD, N_DICE, N_HOLDS
 from yahtzee_env.drawing.scene import PIPS
 from yahtzee_env.errors import printable

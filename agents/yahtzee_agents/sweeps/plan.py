@@ -16,7 +16,14 @@ from yahtzee_env.errors import InputError, quoted, unknown
 
 FORMAT = 1
 MAX_TRIALS, MAX_SEEDS = 1000, 100
-SHARED_KEYS = ("format", "rules", "seed", "start_from", "validations")  # or trials could not be compared
+SHARED_KEYS = (
+    "format",
+    "rules",
+    "seed",
+    "start_from",
+    "opponent",
+    "validations",
+)  # or trials could not be compared
 
 
 class Range(BaseModel):
@@ -67,6 +74,10 @@ def read_plan(name: str, overrides: Iterable[tuple[str, Any]] = ()) -> Plan:
         str(beside) if os.path.isfile(beside) else file.config,  # noqa: PTH113 (as in `find`)
         [("threads", 1), *settings.items()],
     )
+    if base.opponent:
+        raise InputError(
+            "Sweeps rank by expected score, so they take no opponent. Use yahtzee train and duel."
+        )
     plan = Plan(
         base=with_network_of(starting_weights(base), base),
         seeds=file.seeds,

@@ -16,9 +16,9 @@ from urllib.parse import urlsplit
 
 import psutil
 
-from yahtzee_agents.extras import require_extra
 from yahtzee_agents.sweeps.legs import Finish, Leg, train_leg
 from yahtzee_env.errors import InputError, quoted
+from yahtzee_env.extras import require_extra
 
 CONNECT_SECONDS = 5
 

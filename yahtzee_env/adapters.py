@@ -10,14 +10,19 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from yahtzee_agents.base import BaseAgent, Mode
+from yahtzee_env.base_agent import BaseAgent, Mode
 from yahtzee_env.dice import N_HOLDS
 from yahtzee_env.errors import InputError, quoted
 from yahtzee_env.luck import Draws
-from yahtzee_env.observation import as_dict, encoder, observation_space
+from yahtzee_env.match_observation import PLAYERS, match_space, observe, one_by_one
 from yahtzee_env.position import Position, Positions
 from yahtzee_env.rules import PRESETS, Rules
 from yahtzee_env.states import Ints, Mask
+
+NORMALISED = (
+    "This model learned on observations that VecNormalize or a wrapper changed, and would play wrongly on "
+    "raw ones. Load it with its VecNormalize in a .py file, and give file.py:model (see docs/your-agent.md)."
+)
 
 
 class FunctionAgent(BaseAgent):
@@ -38,7 +43,7 @@ class ModelAgent(BaseAgent):
     """An object with Stable-Baselines3's `predict`. It gets the mask only if it takes one.
 
     It is given a batch. If that fails, it is given one observation at a time from then on, which either
-    suits it or finds the position at fault.
+    suits it or finds the position at fault. One that is attached to a `VecNormalize` sees through it.
     """
 
     def __init__(self, model: Any, rules: Rules, seed: int | None = None) -> None:
@@ -50,7 +55,10 @@ class ModelAgent(BaseAgent):
         self.can_sample = "deterministic" in self._takes
         self.can_change_mask = self.learned_masked = "action_masks" in self._takes
         self.mode = Mode(masked=self.learned_masked)
-        self._kind = _observation_kind(getattr(model, "observation_space", None), rules)
+        self._kind, self._players = _observation_kind(getattr(model, "observation_space", None), rules)
+        self._normalizer = getattr(model, "get_vec_normalize_env", lambda: None)()
+        if self._normalizer is None and not _is_raw(getattr(model, "_last_obs", None)):
+            raise InputError(NORMALISED)
 
     def choose(self, positions: Positions, offer: Mask | None, draws: Draws | None) -> Ints:
         seen, sampled = self._observations(positions), draws is not None
@@ -61,12 +69,18 @@ class ModelAgent(BaseAgent):
                 if actions.shape == (len(positions),) and actions.dtype.kind in "iu" and in_range.all():
                     return actions.astype(np.int64)
             self._takes_batches = False
-        rows = zip(positions, _rows(seen), [None] * len(positions) if offer is None else offer, strict=True)
+        rows = zip(
+            positions, one_by_one(seen), [None] * len(positions) if offer is None else offer, strict=True
+        )
         return np.array([_asked(position, self._predict, *row, sampled) for position, *row in rows], np.int64)
 
     def _observations(self, positions: Positions) -> Any:
-        states = positions.states
-        return as_dict(self.rules, *states) if self._kind == "dict" else encoder(self.rules).encode(states)
+        if not self._players:
+            positions = Positions(self.rules, positions.states)
+        elif not positions.standings or positions.standings.players != self._players:
+            raise InputError(f"{self.name} learned games of {self._players} players, and can play no others.")
+        seen = observe(positions, self._kind)
+        return seen if self._normalizer is None else self._normalizer.normalize_obs(seen)
 
     def _predict(self, seen: Any, offer: Mask | None, sampled: bool) -> Any:
         given = {"deterministic": not sampled, "action_masks": offer}
@@ -87,10 +101,6 @@ def adapted(agent: Any, rules: Rules, seed: int | None = None) -> BaseAgent:
         return agent
     if isinstance(agent, type):
         raise InputError(f"{agent.__name__} is a class. Give an instance of it, or a function.")
-    if any(kind.__module__.startswith("stable_baselines3.") for kind in type(agent).__mro__):
-        from yahtzee_agents.ppo.models import StockAgent
-
-        return StockAgent(agent, rules, seed)
     if callable(getattr(agent, "predict", None)):
         return ModelAgent(agent, rules, seed)
     if callable(agent):
@@ -127,29 +137,31 @@ def _asked(position: Position, function: Callable[..., Any], *arguments: Any) ->
     return action
 
 
-def _rows(seen: Any) -> list[Any]:
-    if isinstance(seen, dict):
-        return [dict(zip(seen, row, strict=True)) for row in zip(*seen.values(), strict=True)]
-    return list(seen)
-
-
-def _observation_kind(space: Any, rules: Rules) -> str:
-    """Only the sizes must agree, since `VecNormalize` and others may change a space's bounds."""
+def _observation_kind(space: Any, rules: Rules) -> tuple[str, int]:
+    """The kind, and how many players it shows. Of a vector only the size must agree, not the bounds."""
     kind = "dict" if isinstance(space, spaces.Dict) else "vector"
 
-    def fits(rules: Rules) -> bool:
-        ours = observation_space(rules, kind)
+    def fits(rules: Rules, players: int) -> bool:
+        ours = match_space(rules, kind, players)
         return bool(space == ours if kind == "dict" else getattr(space, "shape", None) == ours.shape)
 
-    if space is not None and not fits(rules):
-        fitting = next((preset for preset in PRESETS if fits(Rules(preset))), None)
-        fix = (
-            f"Pass its rules, such as --rules {fitting}"
-            if fitting
-            else "Wrap it in a function that builds its observation."
-        )
-        theirs, ours = (
-            getattr(s, "shape", None) or quoted(s) for s in (space, observation_space(rules, kind))
-        )
-        raise InputError(f"This model's observation is {theirs}, but under {rules} it is {ours}. {fix}")
-    return kind
+    for players in PLAYERS:
+        if space is None or fits(rules, players):
+            return kind, players
+    fitting = next(
+        (preset for preset in PRESETS for players in PLAYERS if fits(Rules(preset), players)), None
+    )
+    fix = (
+        f"Pass its rules, such as --rules {fitting}"
+        if fitting
+        else "Wrap it in a function that builds its observation."
+    )
+    theirs, ours = (getattr(s, "shape", None) or quoted(s) for s in (space, match_space(rules, kind, 0)))
+    raise InputError(f"This model's observation is {theirs}, but under {rules} it is {ours}. {fix}")
+
+
+def _is_raw(observations: Any) -> bool:
+    """Whether the last observations that a model learned on, if any, could be the environment's own."""
+    if isinstance(observations, dict):
+        return all(np.asarray(value).dtype.kind != "f" for value in observations.values())
+    return observations is None or bool(((observations >= 0) & (observations <= 1)).all())

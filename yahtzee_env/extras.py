@@ -7,6 +7,7 @@ MODULES = {
     "train": _TRAIN,
     "sweep": (*_TRAIN, "optuna"),
     "plots": ("jinja2", "matplotlib", "tensorboard"),
+    "multiplayer": ("pettingzoo",),
     "datasets": ("minari", "h5py"),
 }
 

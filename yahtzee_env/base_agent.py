@@ -7,8 +7,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from yahtzee_env.dice import N_HOLDS
 from yahtzee_env.errors import InputError, whole_number
 from yahtzee_env.luck import Draws
+from yahtzee_env.match_observation import decoded, players_in
 from yahtzee_env.observation import encoder, require_raw
 from yahtzee_env.position import Position, Positions
 from yahtzee_env.rules import Rules
@@ -65,24 +67,34 @@ class BaseAgent(ABC):
         deterministic: bool = True,
         action_masks: Any = None,
     ) -> tuple[Ints, None]:
-        """The action for a vector observation, or for each of a batch. With no mask, it works one out."""
-        coder = encoder(self.rules)
+        """The action for a vector observation, or for each of a batch, from solitaire or a match.
+
+        With no mask, it works one out.
+        """
+        layout = encoder(self.rules).layout
+        if isinstance(observation, dict) and observation.keys() == {"observation", "action_mask"}:
+            action_masks = observation["action_mask"] if action_masks is None else action_masks
+            observation = observation["observation"]
         if isinstance(observation, dict | tuple | Position):
             raise InputError(
                 f"predict takes the vector observation, not a {type(observation).__name__}. "
                 "Use observation='vector' or position.observation(), and unpack reset()'s pair."
             )
-        vectors, size = np.asarray(observation, np.float32), coder.layout.size
-        if vectors.ndim not in (1, 2) or vectors.shape[-1] != size:
+        vectors = np.asarray(observation, np.float32)
+        if vectors.ndim not in (1, 2) or players_in(layout, vectors.shape[-1]) is None:
             raise InputError(
-                f"Under {self.rules}, an observation has {size} features, not shape {vectors.shape}. "
+                f"Under {self.rules}, an observation has {layout.size} features, not shape {vectors.shape}. "
                 "Load the agent with the environment's rules."
             )
         require_raw(vectors)
-        positions = Positions(self.rules, coder.decode(vectors.reshape(-1, size)))
+        positions = decoded(self.rules, vectors.reshape(-1, vectors.shape[-1]))
         mask = masks_of(self.rules, positions.states)
         offer = self._offer(positions, mask) if action_masks is None else _checked(action_masks, mask)
-        draws = self._rng.random(len(mask)) if self.mode.sampled or not deterministic else None
+        draws = (
+            self._rng.random(len(mask))
+            if self.mode.sampled or (self.can_sample and not deterministic)
+            else None
+        )
         return self.choose(positions, offer, draws).reshape(vectors.shape[:-1]), None
 
     def _offer(self, positions: Positions, mask: Mask) -> Mask | None:
@@ -90,6 +102,16 @@ class BaseAgent(ABC):
             return None
         # An agent that learned without masks may favour any of the holds that keep the same dice.
         return mask if self.learned_masked else masks_of(self.rules, positions.states, distinct_holds=False)
+
+
+class RandomAgent(BaseAgent):
+    """Plays each action on offer with the same chance."""
+
+    mode = Mode(sampled=True)
+    can_change_mask = True
+
+    def choose(self, positions: Positions, offer: Mask | None, draws: Draws | None) -> Ints:
+        return pick(np.zeros((len(positions), N_HOLDS + len(self.rules.boxes)), np.float32), offer, draws)
 
 
 def pick(logits: NDArray[np.floating[Any]], offer: Mask | None, draws: Draws | None) -> Ints:

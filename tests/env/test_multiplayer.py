@@ -1,0 +1,179 @@
+"""The PettingZoo environment."""
+
+import copy
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.error import ResetNeeded
+from pettingzoo.test import api_test, render_test, seed_test
+
+from tests.support import plain
+from yahtzee_env import Card, Game, luck, multiplayer
+from yahtzee_env.match_observation import decoded
+
+PLAYERS = [1, 2, 3, 8]
+# PettingZoo's advice on dict observations, which it spares only its own games, and on its made-up option.
+advice = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def finish(env, choose):
+    """Who moved at each step, and what each player was paid through `last`."""
+    movers, paid = [], dict.fromkeys(env.possible_agents, 0.0)
+    for agent in env.agent_iter():
+        observation, reward, over, _, _ = env.last()
+        paid[agent] += reward
+        movers += [] if over else [agent]
+        env.step(None if over else choose(agent, observation))
+    return movers, list(paid.values())
+
+
+def last_legal(agent, observation):
+    return observation["action_mask"].nonzero()[0][-1]
+
+
+def with_dice(monkeypatch, by_seat):
+    monkeypatch.setattr(luck, "faces", lambda key, turn, roll, seat: by_seat[seat])
+
+
+@advice
+@pytest.mark.parametrize("players", PLAYERS)
+def test_pettingzoo_s_api_test(preset, players):
+    api_test(multiplayer.env(players, rules=preset), num_cycles=30)
+
+
+@advice
+@pytest.mark.parametrize(
+    "arguments",
+    [{}, {"players": 1, "observation": "dict"}, {"players": 3, "reward": "points", "observation": "dict"}],
+)
+def test_pettingzoo_s_tests_of_whole_games_seeds_and_rendering(arguments):
+    api_test(multiplayer.env(rules="mini", **arguments), num_cycles=200)
+    seed_test(lambda: multiplayer.env(**arguments), num_cycles=50)
+    render_test(lambda render_mode: multiplayer.env(render_mode=render_mode, **arguments))
+
+
+@pytest.mark.parametrize("players", PLAYERS)
+def test_a_player_keeps_the_move_until_it_scores_and_points_add_up(players):
+    env = multiplayer.env(players, "points")
+    env.reset(seed=0)
+    movers, paid = finish(
+        env, lambda agent, seen: 0 if env.position.rolls_left == 2 else last_legal(agent, seen)
+    )
+    assert movers == [agent for agent in env.possible_agents for _ in range(2)] * 13
+    assert paid == [card.total for card in env.cards]
+    with pytest.raises(ResetNeeded):
+        env.step(0)
+
+
+@pytest.mark.parametrize(
+    ("sixes", "expected"),
+    [
+        ([1], [0]),
+        ([1, 2], [-1, 1]),
+        ([2, 2], [0, 0]),
+        ([2, 1, 2], [0.25, -0.5, 0.25]),
+        ([1, 1, 1], [0, 0, 0]),
+        ([0, 0, 0, 0, 0, 0, 0, 1], [-1 / 7] * 7 + [1]),
+        ([1, 1, 1, 0, 0, 0, 0, 0], [5 / 21] * 3 + [-1 / 7] * 5),
+    ],
+)
+def test_the_outcome_is_zero_sum_and_ties_share(monkeypatch, sixes, expected):
+    with_dice(monkeypatch, [(*[6] * count, 1, 1, 2, 2, 3)[:5] for count in sixes])
+    env = multiplayer.env(len(sixes), rules="mini")
+    env.reset()
+    assert finish(env, last_legal)[1] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("players", PLAYERS)
+def test_each_player_s_joker_goes_by_its_own_card(monkeypatch, players):
+    with_dice(monkeypatch, [(4,) * 5] * players)
+    env = multiplayer.env(players, "points", on_illegal="raise")
+    env.reset()
+    for seat in range(players):
+        env.step(44 if seat % 2 else 43)  # chance, or yahtzee
+    for seat in range(players):
+        boxes = env.last()[0]["action_mask"][32:].nonzero()[0].tolist()
+        assert boxes == (list(range(12)) if seat % 2 else [3])
+        env.step(35)
+        assert env.rewards[f"player_{seat}"] == (20 if seat % 2 else 120)
+
+
+def test_a_player_sees_its_solitaire_vector_and_the_others_in_playing_order():
+    env, alone = multiplayer.env(3), gymnasium.make("Yahtzee-v0")
+    env.reset(seed=5)
+    assert env.last()[0]["observation"][:78].tolist() == alone.reset(seed=5)[0].tolist()
+    for action in (44, 43, 37, 36):
+        env.step(action)
+    totals = [card.total for card in env.cards]
+    seen = decoded(env.rules, env.observe("player_1")["observation"][None])
+    assert (seen[0], seen.standings.seat[0], seen.standings.total[0]) == (env.position, 1, totals[1])
+    assert seen.standings.rival_total.tolist() == [[totals[2], totals[0]]]
+    assert (2**13 - 1 - seen.standings.rival_open).tolist() == [[1 << 5, 1 << 12 | 1 << 4]]
+
+
+def test_a_waiting_player_sees_no_dice_to_come_and_seats_share_none():
+    first, second = multiplayer.env(), multiplayer.env()
+    first.reset(seed=1)
+    second.reset(seed=2)
+    assert plain(first.observe("player_1")) == plain(second.observe("player_1"))
+    rolls = []
+    for _ in range(26):
+        rolls.append(first.position.dice)
+        first.step(last_legal(None, first.last()[0]))
+    assert sum(a == b for a, b in zip(rolls[::2], rolls[1::2], strict=True)) < 3
+
+
+def test_an_illegal_move_is_forfeited_or_raises_and_changes_nothing():
+    lenient, strict = (multiplayer.env(on_illegal=mode) for mode in ("forfeit", "raise"))
+    for env in (lenient, strict):
+        env.reset(seed=0)
+        env.step(0)
+        env.step(0)
+    lenient.step(0)
+    assert (lenient.infos["player_0"]["illegal_action"], lenient.agent_selection) == (True, "player_1")
+    twin = copy.deepcopy(strict)
+    for action in (0, 45, None):
+        with pytest.raises(ValueError, match="Action"):
+            strict.step(action)
+    assert finish(strict, last_legal) == finish(twin, last_legal)
+    assert strict.cards == twin.cards
+
+
+@pytest.mark.parametrize("players", PLAYERS)
+def test_it_draws_every_card(players):
+    text, picture = (
+        multiplayer.env(players, rules="yatzy", render_mode=mode) for mode in ("ansi", "rgb_array")
+    )
+    shapes = set()
+    for env in (text, picture):
+        env.reset(seed=0)
+        shapes.add(np.shape(env.render()))
+        finish(env, last_legal)
+        shapes.add(np.shape(env.render()))
+    drawn = text.render()
+    assert (len(shapes), drawn.count("Total"), "Game over" in drawn) == (2, players, True)
+    assert max(map(len, drawn.splitlines())) <= 80 or "Tied" in drawn
+
+
+@pytest.mark.parametrize("players", PLAYERS[1:])
+def test_in_the_engine_a_move_out_of_turn_raises_and_changes_nothing(players):
+    game = Game.replay([("12345", 44)] * (players - 1), players=players)
+    game.roll("66666")
+    before = copy.deepcopy(vars(game))
+    with pytest.raises(ValueError, match=f"seat {players - 1}'s turn"):
+        game.play(43, seat=0)
+    assert (vars(game), game.card) == (before, Card.of())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"players": 0}, "from 1 to 8"),
+        ({"players": 9}, "from 1 to 8"),
+        ({"reward": "win"}, "outcome, points"),
+    ],
+)
+def test_bad_arguments_are_named(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        multiplayer.env(**arguments)

@@ -1,0 +1,103 @@
+"""Each move's chance of winning a match, and the tables behind it."""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from yahtzee_env.dice import N_HOLDS, REROLLS
+from yahtzee_env.kernels import winning
+from yahtzee_env.kernels.winning import FIRST_BIN, STEP, UNITS, Outlook
+from yahtzee_env.rules import Rules
+from yahtzee_env.solver import disk_cache
+from yahtzee_env.solver.forward import CARDS, play_turn
+from yahtzee_env.solver.induction import distinct_cards, lattice, scratch, share_out, spread
+from yahtzee_env.solver.solution import Values, solve, table_shape
+from yahtzee_env.states import Standings, States
+from yahtzee_env.tables import highest_score, tables
+
+MOST_BINS = 96
+MAX_BYTES = 180_000_000  # a card has fewer bins under rules that have more cards
+TAIL = 2e-4  # of the highest scores, which share the last bin
+WHOLE_TURNS = 2  # the last ones keep their tails, since wins can be sure by then
+
+
+def win_chances(rules: Rules, states: States, standings: Standings) -> Values:
+    """The share of the win after each action, as [position, action]; `-inf` where the rules forbid it."""
+    return _chances(rules, outlook(rules), states, standings)
+
+
+@lru_cache(maxsize=2)
+def outlook(rules: Rules) -> Outlook:
+    rows, by_turn = _numbered(rules)
+    count = int(rows.max()) + 1
+    shape = count, FIRST_BIN + min(MOST_BINS, MAX_BYTES // (2 * count) - FIRST_BIN)
+    stored = disk_cache.read(rules, shape, disk_cache.OUTLOOK)
+    bins = np.zeros(shape, np.uint16) if stored is None else stored
+    ahead = Outlook(rows, bins, np.zeros((1, 1)), np.zeros(len(by_turn) + 1, np.int64))
+    if stored is None:
+        _fill_bins(rules, ahead, by_turn)
+        disk_cache.write(rules, bins, disk_cache.OUTLOOK)
+    most_gained = int(tables(rules).points.max()) + rules.upper_bonus + rules.yahtzee_bonus
+    steps = [bins[rows[cards.open, cards.bonus, cards.upper], STEP].max() for cards in by_turn[1:]]
+    ahead.span[:] = most_gained + 1 + (shape[1] - FIRST_BIN) * np.array([*steps, 0, 0], np.int64)
+    return ahead._replace(last_word=_last_word(rules, ahead, by_turn[-1], most_gained + 1))
+
+
+def _numbered(rules: Rules) -> tuple[NDArray[np.int32], list[States]]:
+    """Each card's row, from the full card back, and each turn's distinct cards."""
+    rows, by_turn, count = np.zeros(table_shape(rules), np.int32), [], 1
+    for turn in reversed(range(len(rules.boxes))):
+        cards = distinct_cards(rules, turn)
+        spread(rows, cards, count + np.arange(len(cards.open)))
+        by_turn.insert(0, cards)
+        count += len(cards.open)
+    return rows, by_turn
+
+
+def _fill_bins(rules: Rules, ahead: Outlook, by_turn: list[States]) -> None:
+    solution = solve(rules)
+    ahead.bins[0, [STEP, FIRST_BIN]] = 1, UNITS
+
+    def fill(cards: States, tail: float) -> None:
+        widest = int(ahead.bins[:, STEP].max())
+
+        def work(start: int, stop: int) -> None:
+            points = np.zeros(highest_score(rules) + MOST_BINS * widest)
+            for first in range(start, stop, CARDS):
+                some = cards.take(slice(first, min(first + CARDS, stop)))
+                ended = play_turn(solution, solution, some, np.ones(len(some.open))).endings
+                winning.look_ahead(tables(rules), lattice(rules), some, ended.mass, ahead, tail, points)
+
+        share_out(work, len(cards.open))
+
+    for turns_after, cards in enumerate(reversed(by_turn)):
+        fill(cards, TAIL * (turns_after >= WHOLE_TURNS))
+
+
+def _last_word(rules: Rules, ahead: Outlook, cards: States, deficits: int) -> Values:
+    """Each last turn, played from before its first roll against a finished rival at every distance."""
+    card, behind = np.divmod(np.arange(len(cards.open) * deficits), deficits)
+    zeros = np.zeros((len(card), 1), np.int64)
+    states = cards.take(card)._replace(rolls_left=np.full(len(card), REROLLS + 1))
+    standings = Standings(zeros[:, 0].copy(), zeros[:, 0].copy(), zeros, zeros, zeros, behind[:, None])
+    shares = _chances(rules, ahead, states, standings)[:, 0].reshape(-1, deficits)
+    return np.vstack([np.zeros(deficits), shares])
+
+
+def _chances(rules: Rules, ahead: Outlook, states: States, standings: Standings) -> Values:
+    moves = np.empty((len(states.open), N_HOLDS + len(rules.boxes)))
+
+    def value(which: NDArray[np.intp]) -> None:
+        def work(start: int, stop: int) -> None:
+            part = which[start:stop]
+            found, shares = np.full((len(part), moves.shape[1]), -np.inf), np.zeros(ahead.span.max())
+            mine = states.take(part), standings.take(part)
+            winning.value_moves(tables(rules), lattice(rules), ahead, *mine, found, shares, *scratch(rules))
+            moves[part] = found
+
+        share_out(work, len(which))
+
+    for rolls_left in np.unique(states.rolls_left):
+        value(np.flatnonzero(states.rolls_left == rolls_left))
+    return moves
