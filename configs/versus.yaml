@@ -4,10 +4,10 @@ start_from: ppo
 opponent: optimal
 steps: 20M
 gae_lambda: 0.3
-temperature: 1.0
-final_temperature: 0.5
-learning_rate: 2e-3
-validations: 4
-validation_games: 30_000
-evaluation_games: 100_000
+temperature: 0.7
+final_temperature: 0.25
+learning_rate: 3e-3
+validations: 2
+validation_games: 40_000
+evaluation_games: 20_000
 threads: 1

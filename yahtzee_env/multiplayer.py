@@ -35,7 +35,7 @@ class YahtzeeAECEnv(AECEnv):  # type: ignore[misc]
         super().__init__()
         self.rules, self.render_mode, self._arguments = arguments.rules, arguments.render_mode, arguments
         self._reward, self._game = one_of("reward", reward, REWARDS), Game(self.rules, players)
-        self.possible_agents = [f"player_{seat}" for seat in range(players)]
+        self.possible_agents: list[str] = [f"player_{seat}" for seat in range(players)]
         self.action_spaces = {agent: arguments.spaces()[1] for agent in self.possible_agents}
         self.observation_spaces = {agent: self._new_space() for agent in self.possible_agents}
         self.agents: list[str] = []

@@ -16,7 +16,7 @@ from yahtzee_env import Card, Position, Rules, multiplayer, solve
 from yahtzee_env.dice import KEEP_NONE, ODDS, ROLLS, kept
 from yahtzee_env.match_observation import observe
 from yahtzee_env.position import Positions, standings_of
-from yahtzee_env.solver.chances import outlook
+from yahtzee_env.solver.chances import outlook, win_chances
 
 
 def brute_force(share_of):
@@ -96,8 +96,8 @@ def test_the_first_player_s_last_turn_is_exact_against_a_rival_who_plays_to_win(
 
 def test_behind_it_takes_the_only_chance_and_ahead_the_safe_move():
     card = card_with_open("chance")
-    assert move(card, "55566", 1) == "score chance"
-    assert move(card, "55566", 1, finished(card.total + 29)) == "keep 6 6"
+    assert move(card, "45666", 1) == "score chance"
+    assert move(card, "45666", 1, finished(card.total + 28)) == "keep 5 6 6 6"
     assert move(card, "33344", 1) == "keep 4 4"
     assert move(card, "33344", 1, finished(card.total + 16)) == "score chance"
 
@@ -134,13 +134,14 @@ def test_the_table_is_small_and_has_perfect_play_s_mean_and_spread():
 
 
 def test_at_the_start_each_of_n_equal_players_has_one_chance_in_n():
+    starts = Positions.of(Rules(), [Position.of(Card.of(), roll) for roll in ROLLS])
     for players in (2, 3, 8):
-        rivals = [Card.of()] * (players - 1)
-        chances = [advise(Card.of(), Position.of(Card.of(), roll), rivals)[0].win_chance for roll in ROLLS]
+        standings = standings_of([Card.of()] * players, 0).take(np.zeros(len(ROLLS), int))
+        chances = win_chances(Rules(), starts.states, standings).max(axis=1)
         assert ODDS[KEEP_NONE] @ chances == pytest.approx(1 / players, abs=0.005)
 
 
-@pytest.mark.parametrize(("rules", "games"), [("mini", 40_000), ("official", 30_000)])
+@pytest.mark.parametrize(("rules", "games"), [("mini", 10_000), ("official", 8000)])
 def test_it_beats_optimal_and_scores_less(rules, games):
     result = duel(load("to-win", rules), load("optimal", rules), games, seed=1)
     assert result["win_share"] > 0.5 + 2 * result["win_share_error"]

@@ -25,7 +25,7 @@ def start(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def trained(start, tmp_path_factory):
-    settings = {"steps": 200_000, "n_envs": 256, "batch_size": 1024}
+    settings = {"steps": 400_000, "n_envs": 256, "batch_size": 1024, "temperature": 5, "final_temperature": 1}
     return ppo.train("versus", tmp_path_factory.mktemp("versus"), start_from=start, **settings, **SMALL)[
         "run"
     ]
@@ -74,6 +74,7 @@ def test_a_stopped_run_ends_with_the_same_weights(start, tmp_path, opponent):
     sizes = {"steps": 64 * 12, "n_envs": 16, "n_steps": 4, "batch_size": 32, "learning_rate": 0.05}
     config = read_config("versus", (SMALL | sizes | {"start_from": start, "opponent": opponent}).items())
     begin(config, tmp_path / "whole")
+    config = read_config(str(tmp_path / "whole" / "config.yaml"))
     for stage, steps in ((begin, 64 * 3), (resume, 64 * 10)):
         with pytest.raises(Stopped):
             stage(

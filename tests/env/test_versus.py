@@ -125,7 +125,7 @@ def test_version_0_is_frozen():
         digest.update(
             np.rint(observations * 10_000).astype("<i4").tobytes() + rewards.astype("<i4").tobytes()
         )
-    assert digest.hexdigest()[:16] == "DIGEST"
+    assert digest.hexdigest()[:16] == "f32ee888206e7ade"
 
 
 @pytest.mark.parametrize(

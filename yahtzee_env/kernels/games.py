@@ -99,10 +99,10 @@ def step(
     for i in which:
         if states.open[i]:
             if not 0 <= actions[i] < N_HOLDS + len(t.face):
-                return i
+                return int(i)
             illegal[i] = not is_legal(t, states, i, actions[i])
             if illegal[i] and not forfeit:
-                return i
+                return int(i)
     for i in which:
         if not states.open[i]:
             continue

@@ -16,7 +16,7 @@ from yahtzee_env.kernels.turn import Lattice, Values, back_up, offer_box, score
 from yahtzee_env.states import Ints, Standings, States
 from yahtzee_env.tables import Tables
 
-UNITS = 65_000  # of probability; a little under uint16's limit, since each is rounded up
+UNITS = 65_000  # of probability; a little under uint16's limit, since some are rounded up
 STEP, FIRST_BIN = range(2)  # the columns of `Outlook.bins`
 
 
@@ -67,13 +67,14 @@ def _into_bins(points: Values, tail: float, bins: NDArray[np.uint16]) -> None:
             max(middle - step + 1, 0), len(points) if n == count - 1 else min(middle + step, len(points))
         ):
             weight += points[x] * (1 if n == count - 1 and x > middle else 1 - abs(x - middle) / step)
-        bins[FIRST_BIN + n] = np.ceil(weight * UNITS)  # up, so that no risk looks like none
+        # Where the tail is kept, so is every small risk.
+        bins[FIRST_BIN + n] = np.rint(weight * UNITS) if tail else np.ceil(weight * UNITS)
 
 
 @helper
 def _against_bins(bins: NDArray[np.uint16], behind: int, shares: Values) -> None:
     """Scale `shares[points]` by the chance that they beat a rival with these bins, `behind` points ahead."""
-    count, step, total, below = len(bins) - FIRST_BIN, np.int64(bins[STEP]), bins[FIRST_BIN:].sum(), 0.0
+    count, step, total, below = len(bins) - FIRST_BIN, int(bins[STEP]), bins[FIRST_BIN:].sum(), 0.0
     for n in range(count):
         weight = bins[FIRST_BIN + n] / total
         start = below + weight / 2

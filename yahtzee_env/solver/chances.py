@@ -46,7 +46,8 @@ def outlook(rules: Rules) -> Outlook:
 
 def _numbered(rules: Rules) -> tuple[NDArray[np.int32], list[States]]:
     """Each card's row, from the full card back, and each turn's distinct cards."""
-    rows, by_turn, count = np.zeros(table_shape(rules), np.int32), [], 1
+    rows, count = np.zeros(table_shape(rules), np.int32), 1
+    by_turn: list[States] = []
     for turn in reversed(range(len(rules.boxes))):
         cards = distinct_cards(rules, turn)
         spread(rows, cards, count + np.arange(len(cards.open)))

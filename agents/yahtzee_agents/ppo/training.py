@@ -89,7 +89,7 @@ def _evaluated(config: Config, folder: Path, progress: Progress) -> Trained:
     agent, opponent, games = load(folder, config.rules), opponent_of(config), config.evaluation_games
     alone = evaluate(agent, min(games, DEFAULT_GAMES) if opponent else games, config.seed)
     speed = progress.steps / progress.seconds
-    result: Trained = {"run": str(folder), "steps": progress.steps, "steps_per_second": speed, **alone}
+    result: Trained = {"run": str(folder), "steps": progress.steps, "steps_per_second": speed, **alone}  # type: ignore[typeddict-item]
     if opponent:
         match = duel(agent, yardstick(opponent, weights_named(folder, config.rules)), games, config.seed)
         result["duel"], result["win_share"] = match, match["win_share"]

@@ -45,6 +45,7 @@ class VersusPolicy(YahtzeePolicy):
 
     players = 2
     first_roll: Tensor
+    mlp_extractor: Any
 
     def __init__(
         self, observation_space: spaces.Space[Any], *args: Any, highest_score: int, **kwargs: Any
@@ -100,7 +101,7 @@ class VersusPolicy(YahtzeePolicy):
         rolls = self._lookup(rolls_shown, obs)[:, None]
         if odds is None or rows is None:
             return (self._values(self.digest(obs), rolls)[:, 0],)
-        values = torch.cat([self._values(self.digest(part)) for part in obs.split(CHUNK)])
+        values = torch.cat([self._values(self.digest(part)) for part in torch.split(obs, CHUNK)])
         return values.gather(1, rolls)[:, 0], (values * odds.index_select(0, rows)).sum(dim=1)
 
     def _values(self, race: Digest, rolls: Tensor | None = None) -> Tensor:
@@ -121,7 +122,7 @@ class VersusPolicy(YahtzeePolicy):
     def digest(self, obs: Tensor) -> Digest:
         """It also takes digests, joined into rows, which is how the buffer saves working them out again."""
         if obs.shape[1] == sum(self.widths):
-            return Digest(*obs.split(self.widths, dim=1))  # type: ignore[no-untyped-call]
+            return Digest(*torch.split(obs, self.widths, dim=1))
         at, seen = self.layout, obs.float().numpy(force=True)
         own, total, rival, rival_total = (
             seen[:, : at.size],
