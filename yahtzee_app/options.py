@@ -8,8 +8,8 @@ RULES_HELP = (
     "official, free-joker, no-joker, mohtzee, yatzy or mini, with any switches: mohtzee,full_house=25."
 )
 AGENT_HELP = (
-    "random, greedy, optimal, to-win, ppo, a run folder, a weights file, a Stable-Baselines3 .zip, "
-    "or file.py:name."
+    "random, greedy, optimal, to-win, ppo, ppo-to-win, a run folder, a weights file, "
+    "a Stable-Baselines3 .zip, or file.py:name."
 )
 
 RulesOption = Annotated[str, typer.Option("--rules", metavar="RULES", help=RULES_HELP)]

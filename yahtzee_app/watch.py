@@ -43,7 +43,7 @@ def command(
     if delay is not None and not 0 <= delay <= MAX_DELAY:
         raise typer.BadParameter(f"give 0 to {MAX_DELAY} seconds, not {delay}.", param_hint="--delay")
     gif = gif and writable(gif, "--gif", ".gif")
-    names = agents or [PPO if pretrained_file(rules) else "optimal"]
+    names = agents or [PPO if pretrained_file(PPO, rules) else "optimal"]
     seed = secrets.randbelow(10**6) if seed is None else seed
     with running_agents(), spinner():
         players = load_agents(names, rules, trust, sample, mask)

@@ -26,8 +26,9 @@ BUILT_IN: dict[str, Callable[[Rules, int | None], BaseAgent]] = {
     "to-win": lambda rules, seed: ToWinAgent(solve(rules)),
 }
 PPO = "ppo"
-PRETRAINED = {
-    rules: Path(__file__).parent / "pretrained" / f"{rules}.safetensors" for rules in ("official", "yatzy")
+PRETRAINED = {  # each name's files in `pretrained/`, by the rules that they learned
+    PPO: {"official": "official", "yatzy": "yatzy"},
+    "ppo-to-win": {"official": "versus"},
 }
 
 
@@ -38,8 +39,8 @@ def load(
     *,
     trust: bool = False,
 ) -> BaseAgent:
-    """The agent `random`, `greedy`, `optimal`, `to-win` or `ppo`, or the one in a run folder, a weights
-    file, a Stable-Baselines3 `.zip`, `file.py:name` or `module:name`.
+    """The agent `random`, `greedy`, `optimal`, `to-win`, `ppo` or `ppo-to-win`, or the one in a run folder,
+    a weights file, a Stable-Baselines3 `.zip`, `file.py:name` or `module:name`.
 
     A built-in name wins over a path. `seed` drives any chance in the agent's `predict`. `trust` lets a
     `.zip` be unpickled, which can run any code, if it cannot be rebuilt without.
@@ -75,25 +76,27 @@ def weights_named(name: str | os.PathLike[str], rules: RulesLike) -> Weights:
     """A learned agent's weights. The rules only choose among the pretrained ones."""
     if (isinstance(name, str) and name in BUILT_IN) or _archive(name):
         raise InputError(f"{name} has no weights in our format. Give {PPO}, a run folder or a weights file.")
-    if name != PPO:
+    if not isinstance(name, str) or name not in PRETRAINED:
         return Weights.load(_weights_file(name))
-    if not (path := pretrained_file(rules)):
+    if not (path := pretrained_file(name, rules)):
         raise InputError(
-            f"{PPO} has learned the cards of {' and '.join(PRETRAINED)}, not that of {rules}. "
-            f"Train an agent with: yahtzee train --rules {rules}"
+            f"{name} has learned the cards of {' and '.join(PRETRAINED[name])}, not that of {rules}. "
+            f"Train an agent with: yahtzee train {'' if name == PPO else 'versus '}--rules {rules}"
         )
     return Weights.load(path)
 
 
-def pretrained_file(rules: RulesLike) -> Path | None:
-    """The shipped weights that have these rules' boxes."""
-    boxes = as_rules(rules).boxes
-    return next((path for learned, path in PRETRAINED.items() if Rules(learned).boxes == boxes), None)
+def pretrained_file(name: str, rules: RulesLike) -> Path | None:
+    """The shipped weights of that name that have these rules' boxes."""
+    for learned, stem in PRETRAINED[name].items():
+        if Rules(learned).boxes == as_rules(rules).boxes:
+            return Path(__file__).parent / "pretrained" / f"{stem}.safetensors"
+    return None
 
 
 def run_folder(name: str) -> Path | None:
     """The folder that an agent's name means, if it means one."""
-    return expanded(name) if name not in (*BUILT_IN, PPO) and os.path.isdir(expanded(name)) else None  # noqa: PTH112
+    return expanded(name) if name not in (*BUILT_IN, *PRETRAINED) and os.path.isdir(expanded(name)) else None  # noqa: PTH112
 
 
 def _exists(path: Path) -> bool:
@@ -103,7 +106,7 @@ def _exists(path: Path) -> bool:
 def _archive(name: str | os.PathLike[str]) -> Path | None:
     """The `.zip` that a name means. Stable-Baselines3 adds the ending on saving, so it may be left off."""
     path = expanded(name)
-    if name == PPO or (_exists(path) and path.is_dir()):
+    if name in PRETRAINED or (_exists(path) and path.is_dir()):
         return None
     if _exists(path):
         return path if path.suffix.lower() == ".zip" or zipfile.is_zipfile(path) else None
@@ -116,7 +119,7 @@ def _weights_file(name: str | os.PathLike[str]) -> Path:
         raise InputError(f"Name the function or model in that file too: {name}:NAME")
     if not name or not _exists(path):
         neighbours = [str(run.parent) for run in sorted(path.parent.glob(f"*/{BEST}"))] if name else []
-        error = unknown("agent", os.fspath(name), [*BUILT_IN, PPO, *neighbours])
+        error = unknown("agent", os.fspath(name), [*BUILT_IN, *PRETRAINED, *neighbours])
         raise InputError(f"{error} A run folder, a weights file, a .zip or file.py:name works too.")
     if not path.is_dir():
         return path

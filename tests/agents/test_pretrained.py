@@ -6,13 +6,19 @@ import pytest
 
 from tests.support import ROOT
 from yahtzee_agents import evaluate, load
-from yahtzee_agents.loading import PRETRAINED
+from yahtzee_agents.duels import duel
+from yahtzee_agents.loading import pretrained_file
 from yahtzee_agents.ppo import make_vec_env
 from yahtzee_agents.ppo.exporting import stock_model
 from yahtzee_agents.recipes import read_config, validated
+from yahtzee_agents.starting import starting_weights, with_network_of
 from yahtzee_agents.weights import Weights
 
-RECIPES = {"official": "champion", "yatzy": "yatzy"}
+SHIPPED = [
+    ("ppo", "official", "champion", ""),
+    ("ppo", "yatzy", "yatzy", ""),
+    ("ppo-to-win", "official", "versus", "ppo"),
+]
 
 
 @pytest.mark.parametrize(
@@ -27,20 +33,21 @@ def test_the_readme_s_score_is_true(rules, row, floor):
     assert claimed >= floor
 
 
-@pytest.mark.parametrize("rules", PRETRAINED)
-def test_the_file_is_small_and_says_how_it_was_made(rules):
-    header, recipe = Weights.load(PRETRAINED[rules]).header, read_config(RECIPES[rules])
-    assert PRETRAINED[rules].stat().st_size < 5_000_000
-    assert validated(header.config) == recipe
-    assert recipe.start_from == ""
+@pytest.mark.parametrize(("name", "rules", "recipe_name", "start"), SHIPPED)
+def test_the_file_is_small_and_says_how_it_was_made(name, rules, recipe_name, start):
+    path, recipe = pretrained_file(name, rules), read_config(recipe_name)
+    header = Weights.load(path).header
+    assert path.stat().st_size < 5_000_000
+    assert validated(header.config) == with_network_of(starting_weights(recipe), recipe)
+    assert recipe.start_from == start
     assert 0.9 * recipe.steps < header.steps <= recipe.steps
     assert re.fullmatch("[0-9a-f]{40}", header.commit)
 
 
-@pytest.mark.parametrize("rules", PRETRAINED)
-def test_numpy_picks_the_moves_of_the_torch_policy(rules):
-    model, twin = stock_model(Weights.load(PRETRAINED[rules])), load("ppo", rules)
-    env = make_vec_env(128, 0, rules=rules)
+@pytest.mark.parametrize(("name", "rules"), [shipped[:2] for shipped in SHIPPED])
+def test_numpy_picks_the_moves_of_the_torch_policy(name, rules):
+    model, twin = stock_model(Weights.load(pretrained_file(name, rules))), load(name, rules)
+    env = make_vec_env(128, 0, rules=rules, **({"opponent": load("optimal")} if name == "ppo-to-win" else {}))
     observations = env.reset()
     for _ in range(45):
         actions, _ = model.predict(observations, deterministic=True, action_masks=env.action_masks())
@@ -53,3 +60,9 @@ def test_the_rules_boxes_choose_the_weights():
     assert str(load("ppo", "yatzy,upper_bonus=0").trained_under) == "yatzy"
     with pytest.raises(ValueError, match="yahtzee train --rules mini"):
         load("ppo", "mini")
+
+
+def test_ppo_to_win_is_ppo_alone_and_gives_up_points_to_win_in_a_match():
+    assert evaluate("ppo-to-win", 100) == evaluate("ppo", 100)
+    ours, theirs = duel(load("ppo-to-win"), load("ppo"), 2000, seed=1)["mean_scores"]
+    assert theirs - 10 < ours < theirs

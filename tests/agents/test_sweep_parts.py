@@ -46,6 +46,11 @@ def test_the_docs_explain_every_key():
     assert [key for key in _File.model_fields if f"`{key}`" not in manual] == []
 
 
+def test_a_sweep_takes_no_opponent():
+    with pytest.raises(ValueError, match="no opponent"):
+        read_plan("seeds", [("start_from", "ppo"), ("opponent", "optimal")])
+
+
 def test_the_shipped_sweeps_open_by_name():
     assert (read_plan("seeds").trials, read_plan("configs/sweeps/search.yaml").trials) == (1, 12)
 

@@ -3,6 +3,7 @@
 import json
 import signal
 
+import numpy as np
 import pytest
 import torch
 from sb3_contrib import MaskablePPO
@@ -25,15 +26,24 @@ def start(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def trained(start, tmp_path_factory):
-    settings = {"steps": 400_000, "n_envs": 256, "batch_size": 1024, "temperature": 5, "final_temperature": 1}
+    settings = {
+        "opponent": "random",
+        "steps": 150_000,
+        "n_envs": 256,
+        "batch_size": 1024,
+        "temperature": 5,
+        "final_temperature": 1,
+    }
     return ppo.train("versus", tmp_path_factory.mktemp("versus"), start_from=start, **settings, **SMALL)[
         "run"
     ]
 
 
 def test_it_learns_to_win_more_and_alone_plays_as_it_began(start, trained):
-    gain = duel(load(trained, "mini"), load(start, "mini"), 40_000, seed=1)
-    assert gain["win_share"] > 0.5 + 3 * gain["win_share_error"]
+    """Against a weak rival, a few safe points beat the most points."""
+    before, after = (duel(load(run, "mini"), load("random", "mini"), 40_000, 1) for run in (start, trained))
+    errors = np.hypot(before["win_share_error"], after["win_share_error"])
+    assert after["win_share"] > before["win_share"] + 3 * errors
     assert evaluate(trained, 100, rules="mini") == evaluate(start, 100, rules="mini")
 
 
