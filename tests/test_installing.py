@@ -75,6 +75,7 @@ def test_a_wheel_plays_without_torch_and_trains_with_it(source, tmp_path):
         names = {name.split("/")[0] for name in archive.namelist() if ".dist-info" not in name}
         assert {
             "yahtzee_agents/pretrained/yatzy.safetensors",
+            "yahtzee_agents/reports/page.html",
             "yahtzee_agents/configs/sweeps/seeds.yaml",
         } <= set(archive.namelist())
     assert names == {"yahtzee_env", "yahtzee_agents", "yahtzee_app"}

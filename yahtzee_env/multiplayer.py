@@ -121,7 +121,7 @@ class YahtzeeAECEnv(AECEnv):  # type: ignore[misc]
     def _seat_of(self, agent: str) -> int:
         if self._slot_key is None:
             raise ResetNeeded("No game has started. Call reset() first.")
-        return self.possible_agents.index(one_of("agent", agent, self.possible_agents))
+        return int(self.possible_agents.index(one_of("agent", agent, self.possible_agents)))
 
     def _after_forfeit(self, action: int) -> int:
         position = self._game.position

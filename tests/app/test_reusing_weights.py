@@ -16,10 +16,10 @@ from yahtzee_agents.weights import Weights
 RUN, MLP = DATA / "run-format-1", DATA / "mlp-format-1.safetensors"
 
 
-@pytest.mark.parametrize(("recipe", "agent"), [("default", RUN), ("default", "ppo"), ("model-free", MLP)])
-def test_a_new_run_takes_an_agent_s_network_and_weights(yahtzee, tmp_path, recipe, agent):
+@pytest.mark.parametrize(("average_rolls", "agent"), [(True, RUN), (True, "ppo"), (False, MLP)])
+def test_a_new_run_takes_an_agent_s_network_and_weights(yahtzee, tmp_path, average_rolls, agent):
     gently = ["--set", f"start_from={agent}", "--set", "learning_rate=1e-9"]
-    code, _, err = yahtzee("train", recipe, "--out", tmp_path, *TINY, *gently)
+    code, _, err = yahtzee("train", f"--set=average_rolls={average_rolls}", "--out", tmp_path, *TINY, *gently)
     assert code == 0, err
     assert evaluate(tmp_path, 50)["expected_score"] == pytest.approx(evaluate(agent, 50)["expected_score"])
     assert read_config(str(tmp_path / "config.yaml")).start_from == str(agent)
