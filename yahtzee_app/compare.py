@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from yahtzee_app import options
 from yahtzee_app.agents import load_agents, running_agents
 from yahtzee_app.console import (
     decimals,
@@ -17,16 +18,6 @@ from yahtzee_app.console import (
     showing_progress,
     spinner,
     with_error,
-)
-from yahtzee_app.options import (
-    GamesOption,
-    JsonOption,
-    MaskOption,
-    RulesOption,
-    SampleOption,
-    SeedOption,
-    TrustOption,
-    game_count,
 )
 from yahtzee_app.tables import as_csv, as_markdown
 
@@ -52,25 +43,25 @@ def command(
             metavar="AGENT...", help="Agents, or groups of runs: NAME=PATTERN. The first is the baseline."
         ),
     ],
-    games: GamesOption = "10000",
-    seed: SeedOption = 0,
-    rules: RulesOption = "official",
+    games: options.GamesOption = "10000",
+    seed: options.SeedOption = 0,
+    rules: options.RulesOption = "official",
     format_: Annotated[
         Format, typer.Option("--format", case_sensitive=False, help="Of the table.")
     ] = Format.TEXT,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save the runs' learning curves: .png, .svg or .pdf.")
     ] = None,
-    sample: SampleOption = False,
-    mask: MaskOption = None,
-    trust: TrustOption = False,
-    as_json: JsonOption = False,
+    sample: options.SampleOption = False,
+    mask: options.MaskOption = None,
+    trust: options.TrustOption = False,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Play agents on the same dice, and give their differences with intervals."""
     from yahtzee_agents.comparison import compare, read_groups
     from yahtzee_env.files import writable
 
-    count, names = game_count(games), read_groups(agents)
+    count, names = options.game_count(games), read_groups(agents)
     plot = plot and writable(plot, "--plot", ".png", ".svg", ".pdf")
     with running_agents():
         with spinner():

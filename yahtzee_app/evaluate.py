@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from yahtzee_app import options
 from yahtzee_app.agents import load_agents, running_agents
 from yahtzee_app.console import (
     print_json,
@@ -15,17 +16,6 @@ from yahtzee_app.console import (
     spinner,
     with_error,
 )
-from yahtzee_app.options import (
-    AGENT_HELP,
-    GamesOption,
-    JsonOption,
-    MaskOption,
-    RulesOption,
-    SampleOption,
-    SeedOption,
-    TrustOption,
-    game_count,
-)
 
 if TYPE_CHECKING:
     from yahtzee_agents.results import Evaluation
@@ -34,10 +24,10 @@ EXAMPLE = "yahtzee evaluate runs/first --games 100000"
 
 
 def command(
-    agent: Annotated[str, typer.Argument(metavar="AGENT", help=AGENT_HELP)],
-    games: GamesOption = "10000",
-    seed: SeedOption = 0,
-    rules: RulesOption = "official",
+    agent: Annotated[str, typer.Argument(metavar="AGENT", help=options.AGENT_HELP)],
+    games: options.GamesOption = "10000",
+    seed: options.SeedOption = 0,
+    rules: options.RulesOption = "official",
     exact: Annotated[
         bool, typer.Option("--exact", help="Weigh every position, rather than play games.")
     ] = False,
@@ -47,15 +37,15 @@ def command(
     log: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Record each move, and go on from those there.")
     ] = None,
-    sample: SampleOption = False,
-    mask: MaskOption = None,
-    trust: TrustOption = False,
-    as_json: JsonOption = False,
+    sample: options.SampleOption = False,
+    mask: options.MaskOption = None,
+    trust: options.TrustOption = False,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Measure an agent against perfect play, and show where it gives up points."""
     from yahtzee_agents import evaluate
 
-    count = game_count(games)
+    count = options.game_count(games)
     with running_agents():
         with spinner():
             (player,) = load_agents([agent], rules, trust, sample, mask)

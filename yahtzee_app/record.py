@@ -5,26 +5,16 @@ from typing import Annotated
 
 import typer
 
+from yahtzee_app import options
 from yahtzee_app.agents import load_agents, running_agents
 from yahtzee_app.console import print_json, say, showing_progress, spinner
-from yahtzee_app.options import (
-    AGENT_HELP,
-    GamesOption,
-    JsonOption,
-    MaskOption,
-    RulesOption,
-    SampleOption,
-    SeedOption,
-    TrustOption,
-    game_count,
-)
 
 EXAMPLE = "yahtzee record optimal --games 1000 --values"
 
 
 def command(
-    agent: Annotated[str, typer.Argument(metavar="AGENT", help=AGENT_HELP)],
-    games: GamesOption = "1000",
+    agent: Annotated[str, typer.Argument(metavar="AGENT", help=options.AGENT_HELP)],
+    games: options.GamesOption = "1000",
     name: Annotated[
         str | None, typer.Option(metavar="ID", help="The dataset's.", show_default="yahtzee/AGENT-v0")
     ] = None,
@@ -32,18 +22,18 @@ def command(
         Path | None, typer.Option(metavar="DIR", help="A folder of datasets.", show_default="Minari's own")
     ] = None,
     values: Annotated[bool, typer.Option("--values", help="Add every action's exact value.")] = False,
-    seed: SeedOption = 0,
-    rules: RulesOption = "official",
-    sample: SampleOption = False,
-    mask: MaskOption = None,
-    trust: TrustOption = False,
-    as_json: JsonOption = False,
+    seed: options.SeedOption = 0,
+    rules: options.RulesOption = "official",
+    sample: options.SampleOption = False,
+    mask: options.MaskOption = None,
+    trust: options.TrustOption = False,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Save an agent's games as a Minari dataset, for offline RL and imitation."""
     from yahtzee_agents.datasets import record
     from yahtzee_env.files import expanded
 
-    count = game_count(games)
+    count = options.game_count(games)
     with running_agents():
         with spinner():
             (player,) = load_agents([agent], rules, trust, sample, mask)

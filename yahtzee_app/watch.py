@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
+from yahtzee_app import options
 from yahtzee_app.agents import load_agents, running_agents
 from yahtzee_app.console import console, print_json, say, spinner
-from yahtzee_app.options import AGENT_HELP, JsonOption, MaskOption, RulesOption, SampleOption, TrustOption
 
 EXAMPLE = "yahtzee watch runs/first --delay 0.5"
 MAX_DELAY = 60
@@ -18,7 +18,7 @@ DEFAULT_DELAY = 0.8
 def command(
     agents: Annotated[
         list[str] | None,
-        typer.Argument(metavar="AGENT...", help=f"One a seat: {AGENT_HELP}", show_default="ppo"),
+        typer.Argument(metavar="AGENT...", help=f"One a seat: {options.AGENT_HELP}", show_default="ppo"),
     ] = None,
     delay: Annotated[
         float | None,
@@ -28,11 +28,11 @@ def command(
     ] = None,
     gif: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the game as an animation.")] = None,
     seed: Annotated[int | None, typer.Option(help="The dice.", show_default="new each time")] = None,
-    rules: RulesOption = "official",
-    sample: SampleOption = False,
-    mask: MaskOption = None,
-    trust: TrustOption = False,
-    as_json: JsonOption = False,
+    rules: options.RulesOption = "official",
+    sample: options.SampleOption = False,
+    mask: options.MaskOption = None,
+    trust: options.TrustOption = False,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Watch an agent play, with the best move and the points lost beside each of its own."""
     from yahtzee_agents.loading import PPO, pretrained_file

@@ -121,7 +121,7 @@ class YahtzeeAECEnv(AECEnv):  # type: ignore[misc]
     def _seat_of(self, agent: str) -> int:
         if self._slot_key is None:
             raise ResetNeeded("No game has started. Call reset() first.")
-        return int(self.possible_agents.index(one_of("agent", agent, self.possible_agents)))
+        return self.possible_agents.index(one_of("agent", agent, self.possible_agents))
 
     def _after_forfeit(self, action: int) -> int:
         position = self._game.position
@@ -129,7 +129,7 @@ class YahtzeeAECEnv(AECEnv):  # type: ignore[misc]
             return action
         if self._arguments.on_illegal == "raise":
             raise illegal_move(position, action)
-        return N_HOLDS + forfeit_box(tables(self.rules), position._state.open, position._state.roll)
+        return int(N_HOLDS + forfeit_box(tables(self.rules), position._state.open, position._state.roll))
 
     def _go_on(self) -> None:
         game = self._game

@@ -22,6 +22,7 @@ class LeanDistribution(MaskableCategoricalDistribution):
         if masks is not None:
             offered = torch.as_tensor(masks, dtype=logits.dtype, device=logits.device).reshape(logits.shape)
             logits = logits.add(offered - 1, alpha=PENALTY)
+        self._offered_logits = logits
         # A second softmax, since `exp` is several times slower where it underflows.
         self.log_probs, self.probs = logits.log_softmax(dim=1), logits.softmax(dim=1)
 
@@ -37,4 +38,4 @@ class LeanDistribution(MaskableCategoricalDistribution):
         return torch.searchsorted(totals, draws, right=True).squeeze(1)
 
     def mode(self) -> Tensor:
-        return self.log_probs.argmax(dim=1)
+        return self._offered_logits.argmax(dim=1)  # the log-probabilities round tiny differences away
