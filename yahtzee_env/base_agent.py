@@ -111,7 +111,12 @@ class RandomAgent(BaseAgent):
     can_change_mask = True
 
     def choose(self, positions: Positions, offer: Mask | None, draws: Draws | None) -> Ints:
-        return pick(np.zeros((len(positions), N_HOLDS + len(self.rules.boxes)), np.float32), offer, draws)
+        """As `pick` on equal logits, but without its large arrays."""
+        if offer is None:
+            offer = np.ones((len(positions), N_HOLDS + len(self.rules.boxes)), bool)
+        so_far = offer.cumsum(axis=1, dtype=np.int8)
+        passed = (so_far[:, -1] * (0 if draws is None else draws)).astype(np.int8)
+        return np.asarray((so_far > passed[:, None]).argmax(axis=1))
 
 
 def pick(logits: NDArray[np.floating[Any]], offer: Mask | None, draws: Draws | None) -> Ints:
