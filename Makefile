@@ -52,5 +52,5 @@ examples: .venv/examples/installed
 	@echo done > $@
 
 .venv/dev-installed: pyproject.toml constraints.txt | .venv/pyvenv.cfg
-	$(INSTALL) --editable ".[sweep,multiplayer,plots,datasets,dev]"
+	$(INSTALL) --editable ".[sweep,multiplayer,plots,web,datasets,dev]"
 	@echo done > $@

@@ -8,7 +8,20 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from yahtzee_app import advise, compare, duel, evaluate, export, record, solve, sweep, train, watch
+from yahtzee_app import (
+    advise,
+    compare,
+    duel,
+    evaluate,
+    export,
+    play,
+    record,
+    serve,
+    solve,
+    sweep,
+    train,
+    watch,
+)
 from yahtzee_app.console import printable
 
 app = typer.Typer(
@@ -16,7 +29,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (train, evaluate, compare, duel, watch, advise, solve, sweep, export, record):
+for module in (train, evaluate, compare, duel, watch, play, serve, advise, solve, sweep, export, record):
     app.command(module.__name__.rpartition(".")[2], epilog=f"Example: {module.EXAMPLE}")(module.command)
 
 
@@ -25,7 +38,7 @@ def root(
     context: typer.Context,
     show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
-    """Train Yahtzee agents, measure them against perfect play, and watch them."""
+    """Train Yahtzee agents, measure them against perfect play, and watch or play them."""
     if show_version:
         print(version("yahtzee-env"))
         raise typer.Exit

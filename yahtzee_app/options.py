@@ -1,5 +1,6 @@
 """The options that several subcommands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,6 +12,15 @@ AGENT_HELP = (
     "random, greedy, optimal, to-win, ppo, ppo-to-win, a run folder, a weights file, "
     "a Stable-Baselines3 .zip, or file.py:name."
 )
+MAX_DELAY = 60
+PACE = 0.6
+
+
+def checked_delay(seconds: float | None) -> float | None:
+    if seconds is not None and not 0 <= seconds <= MAX_DELAY:
+        raise typer.BadParameter(f"give 0 to {MAX_DELAY} seconds, not {seconds}.")
+    return seconds
+
 
 RulesOption = Annotated[str, typer.Option("--rules", metavar="RULES", help=RULES_HELP)]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
@@ -25,6 +35,19 @@ MaskOption = Annotated[
 ]
 TrustOption = Annotated[
     bool, typer.Option("--trust", help="Unpickle a .zip if need be. That can run any code.")
+]
+PaceOption = Annotated[
+    float,
+    typer.Option(
+        "--delay",
+        metavar="SECONDS",
+        callback=checked_delay,
+        help="The pause at each step of an agent's turn.",
+    ),
+]
+DataOption = Annotated[
+    Path | None,
+    typer.Option("--data", metavar="DIR", help="Where games are kept.", show_default="your data folder"),
 ]
 SetOption = Annotated[
     list[str] | None,

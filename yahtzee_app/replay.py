@@ -9,14 +9,18 @@ from typing import Any
 from rich.live import Live
 from rich.text import Text
 
-from yahtzee_agents.watching import JudgedMove
+from yahtzee_agents.tabletop.files import GameFile
+from yahtzee_agents.watching import JudgedMove, judged_moves
 from yahtzee_app.console import console, printable, say
+from yahtzee_env.card import Card
 from yahtzee_env.dice import N_HOLDS
 from yahtzee_env.drawing.picture import picture
 from yahtzee_env.drawing.scene import Scene, verdict
 from yahtzee_env.drawing.text import plain_text, rich_text
+from yahtzee_env.errors import InputError
 from yahtzee_env.files import write_atomically
 from yahtzee_env.position import spaced
+from yahtzee_env.solver.solution import solve
 
 RECENT_MOVES = 9
 FINAL_PAUSE = 4.0  # seconds on a GIF's last frame
@@ -25,9 +29,18 @@ FINAL_PAUSE = 4.0  # seconds on a GIF's last frame
 @dataclass(frozen=True)
 class Replay:
     names: list[str]  # a seat each
-    modes: list[str]
-    seed: int
+    modes: list[str] | None  # a saved game does not know them
+    seed: int | None
     moves: list[JudgedMove]
+    over: bool = True
+
+    @classmethod
+    def of(cls, path: Path) -> "Replay":
+        """A saved game, as far as it has gone. Its agents are not loaded."""
+        table = GameFile.open(path).table
+        if not (moves := list(judged_moves(solve(table.game.rules), table))):
+            raise InputError(f"{path} has no moves yet. Continue it with: yahtzee play --resume FILE")
+        return cls([seat.name for seat in table.seats], None, table.saved.seed, moves, table.game.over)
 
     def animate(self, delay: float) -> None:
         screen = console()
@@ -94,12 +107,12 @@ class Replay:
         return {
             "rules": str(self.moves[0].card.rules),
             "seed": self.seed,
-            "games": 1,
+            "games": int(self.over),
             "agents": self.names,
             "modes": self.modes,
             "illegal_moves": [self._illegal(seat) for seat in seats],
             "scores": totals,
-            "winners": [seat for seat in seats if totals[seat] == max(totals)],
+            "winners": [seat for seat in seats if self.over and totals[seat] == max(totals)],
             "regrets": [self._lost(seat) for seat in seats],
         }
 
@@ -117,12 +130,17 @@ class Replay:
         return sum(move.illegal for move in self._moves_of(seat))
 
     def _final_scene(self, seat: int) -> Scene:
+        if not self.over:
+            cards = [Card.of(rules=self.moves[0].card.rules), *(m.card_after for m in self._moves_of(seat))]
+            return Scene(cards[-1], (), 2)
         last = self._moves_of(seat)[-1]
         return Scene(last.card_after, last.position.dice, 0)
 
     def _title(self, *seats: int) -> str:
         players = ", ".join(map(self._name, seats))
-        return f"{players} under {self.moves[0].card.rules}, seed {self.seed}"
+        return f"{players} under {self.moves[0].card.rules}" + (
+            f", seed {self.seed}" * (self.seed is not None)
+        )
 
     def _name(self, seat: int) -> str:
         return printable(self.names[seat]) + (f" (seat {seat + 1})" if len(self.names) > 1 else "")
@@ -134,8 +152,11 @@ class Replay:
                 f"{self._name(seat)} scored {total}, and gave up {self._lost(seat):.2f} expected points.",
                 "bold",
             )
-            say(f"Moves: {self.modes[seat]}. Illegal, and so forfeited: {self._illegal(seat)}.", "dim")
-        if len(self.names) > 1:
+            if self.modes:
+                say(f"Moves: {self.modes[seat]}. Illegal, and so forfeited: {self._illegal(seat)}.", "dim")
+        if not self.over:
+            say("The game is not finished.", "bold")
+        elif len(self.names) > 1:
             say(verdict([*map(self._name, range(len(self.names)))], self._totals(self.moves)) + ".", "bold")
 
 

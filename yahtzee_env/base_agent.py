@@ -17,6 +17,8 @@ from yahtzee_env.rules import Rules
 from yahtzee_env.states import Ints, Mask
 from yahtzee_env.states import action_masks as masks_of
 
+Logits = NDArray[np.floating[Any]]
+
 
 class Mode(NamedTuple):
     sampled: bool = False
@@ -58,6 +60,18 @@ class BaseAgent(ABC):
 
     def act(self, positions: Positions, mask: Mask, draws: Draws) -> Ints:
         return self.choose(positions, self._offer(positions, mask), draws if self.mode.sampled else None)
+
+    def logits(self, positions: Positions, offer: Mask | None) -> Logits | None:
+        """Of each action, if the agent has probabilities."""
+        return None
+
+    def probabilities(self, positions: Positions, mask: Mask) -> NDArray[np.float64] | None:
+        """[position, action]: how it would sample among the moves that `act` offers it."""
+        offer = self._offer(positions, mask)
+        if (logits := self.logits(positions, offer)) is None:
+            return None
+        weights = _weights(_offered(logits, offer)).astype(np.float64)
+        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
     def predict(
         self,
@@ -110,6 +124,9 @@ class RandomAgent(BaseAgent):
     mode = Mode(sampled=True)
     can_change_mask = True
 
+    def logits(self, positions: Positions, offer: Mask | None) -> Logits:
+        return np.zeros((len(positions), N_HOLDS + len(self.rules.boxes)))
+
     def choose(self, positions: Positions, offer: Mask | None, draws: Draws | None) -> Ints:
         """As `pick` on equal logits, but without its large arrays."""
         if offer is None:
@@ -119,13 +136,21 @@ class RandomAgent(BaseAgent):
         return np.asarray((so_far > passed[:, None]).argmax(axis=1))
 
 
-def pick(logits: NDArray[np.floating[Any]], offer: Mask | None, draws: Draws | None) -> Ints:
+def pick(logits: Logits, offer: Mask | None, draws: Draws | None) -> Ints:
     """Each row's most likely action on offer, or else the one that its draw picks by the probabilities."""
-    offered = logits if offer is None else np.where(offer, logits, -np.inf)
+    offered = _offered(logits, offer)
     if draws is None:
         return np.asarray(offered.argmax(axis=1))
-    so_far = np.exp(offered - offered.max(axis=1, keepdims=True)).cumsum(axis=1, dtype=np.float64)
+    so_far = _weights(offered).cumsum(axis=1, dtype=np.float64)
     return np.asarray((so_far > draws[:, None] * so_far[:, -1:]).argmax(axis=1))
+
+
+def _offered(logits: Logits, offer: Mask | None) -> Logits:
+    return logits if offer is None else np.where(offer, logits, -np.inf)
+
+
+def _weights(logits: Logits) -> Logits:
+    return np.asarray(np.exp(logits - logits.max(axis=1, keepdims=True)))
 
 
 def _checked(action_masks: Any, ours: Mask) -> Mask:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from yahtzee_env.boxes import FACES, Dice
 
 N_DICE = 5
-N_HOLDS = 2**N_DICE
+N_HOLDS: int = 2**N_DICE
 HOLD_ALL = N_HOLDS - 1
 REROLLS = 2
 N_DRAWS = 6**N_DICE

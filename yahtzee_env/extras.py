@@ -8,6 +8,7 @@ MODULES = {
     "sweep": (*_TRAIN, "optuna"),
     "plots": ("jinja2", "matplotlib", "tensorboard"),
     "multiplayer": ("pettingzoo",),
+    "web": ("fastapi", "uvicorn", "websockets", "segno"),
     "datasets": ("minari", "h5py"),
 }
 

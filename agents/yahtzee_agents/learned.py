@@ -40,9 +40,10 @@ class LearnedAgent(BaseAgent):
             raise InputError("These weights are damaged: their layers do not make a policy.") from None
 
     def choose(self, positions: Positions, offer: Mask | None, draws: Draws | None) -> Ints:
-        return pick(
-            self._logits(encoder(self.rules).encode(positions.states), positions.standings), offer, draws
-        )
+        return pick(self.logits(positions, offer), offer, draws)
+
+    def logits(self, positions: Positions, offer: Mask | None) -> Floats:
+        return self._logits(encoder(self.rules).encode(positions.states), positions.standings)
 
     def _read(self, tensors: dict[str, Floats]) -> None:
         n_boxes, by_meaning = len(self.rules.boxes), self._policy != "mlp"

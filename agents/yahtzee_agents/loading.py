@@ -99,6 +99,18 @@ def run_folder(name: str) -> Path | None:
     return expanded(name) if name not in (*BUILT_IN, *PRETRAINED) and os.path.isdir(expanded(name)) else None  # noqa: PTH112
 
 
+def located(name: str) -> str:
+    """An agent's name with any path made absolute, so that it loads from another working folder."""
+    source, _, attribute = name.rpartition(":")
+    if name in (*BUILT_IN, *PRETRAINED):
+        return name
+    if _archive(name) or (name and _exists(expanded(name))):
+        return str(expanded(name).absolute())
+    if is_reference(name) and source.lower().endswith(".py"):
+        return f"{expanded(source).absolute()}:{attribute}"
+    return name
+
+
 def _exists(path: Path) -> bool:
     return os.path.exists(path)  # noqa: PTH110 (Path.exists raises on a very long name)
 

@@ -50,7 +50,7 @@ class LoggedAgent:
         return np.array([entry["action"]])
 
     def _judged(self, position: Position, action: int) -> dict[str, Any]:
-        played, best, regret = judge(self._solution, position, action)
+        ((played, best, regret),) = judge(self._solution, [position], [action])
         move, best_move = position.format_move(action), position.format_move(best)
         return {"move": move, "illegal": played != action, "best_move": best_move, "regret": regret}
 

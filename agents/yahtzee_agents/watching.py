@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yahtzee_env import luck
-from yahtzee_env.agent import Agent
+from yahtzee_agents.tabletop.saved import Saved, Seat
+from yahtzee_agents.tabletop.table import Table
+from yahtzee_agents.thinking import think
+from yahtzee_env.base_agent import BaseAgent
 from yahtzee_env.card import Card
-from yahtzee_env.dice import REROLLS
-from yahtzee_env.game import Game
-from yahtzee_env.position import Position, Positions, standings_of
+from yahtzee_env.errors import whole_number
+from yahtzee_env.game import MAX_PLAYERS, Game
+from yahtzee_env.position import Position, Positions
 from yahtzee_env.solver.solution import Solution, best_actions, judged, solve
 from yahtzee_env.states import action_masks
 
@@ -26,26 +28,37 @@ class JudgedMove(NamedTuple):
     illegal: bool
 
 
-def judge(solution: Solution, position: Position, action: int) -> tuple[int, int, float]:
-    """What is played after any forfeit, the best action, and the regret."""
-    positions = Positions.of(solution.rules, [position])
+def judge(
+    solution: Solution, seen: Sequence[Position], actions: Sequence[int]
+) -> list[tuple[int, int, float]]:
+    """For each action: what is played after any forfeit, the best action, and the regret."""
+    positions = Positions.of(solution.rules, seen)
     values = solution.action_values(positions)
-    played, lost = judged(positions, values, np.array([action]))
-    best = best_actions(values, action_masks(solution.rules, positions.states)) if lost[0] else played
-    return int(played[0]), int(best[0]), float(lost[0])
+    played, lost = judged(positions, values, np.array(actions, np.int64))
+    best = np.where(lost, best_actions(values, action_masks(solution.rules, positions.states)), played)
+    return list(zip(played.tolist(), best.tolist(), lost.tolist(), strict=True))
 
 
-def watch(agents: Sequence[Agent], seed: int) -> Iterator[JudgedMove]:
-    """The moves of one game, with an agent a seat. The first seat has the dice of evaluation's game 0."""
-    game = Game(agents[0].rules, len(agents))
-    solution, key = solve(game.rules), luck.first_game_key(seed, luck.Purpose.EVALUATION)
-    while not game.over:
-        seat, card = game.seat, game.card
-        game.roll(luck.faces(key, game.turn, REROLLS + 1 - game.rolls_left, seat)[: game.to_roll])
-        alone = Positions.of(game.rules, [position := game.position])
-        positions = Positions(game.rules, alone.states, standings_of(game.cards, seat))
-        draws = luck.move_draws(np.array([key], np.uint64), game.turn, game.rolls_left, seat)
-        chosen = int(agents[seat].act(positions, action_masks(game.rules, positions.states), draws)[0])
-        action, best, regret = judge(solution, position, chosen)
+def judged_moves(solution: Solution, table: Table) -> Iterator[JudgedMove]:
+    """The moves made so far."""
+    game, made = Game(solution.rules, len(table.seats)), []
+    for (faces, action), throw in zip(table.game.moves, table.saved.throws, strict=False):
+        game.roll(faces)
+        seat, card, position = game.seat, game.card, game.position
         game.play(action)
-        yield JudgedMove(seat, card, position, action, best, regret, game.cards[seat], action != chosen)
+        made.append(JudgedMove(seat, card, position, action, action, 0.0, game.cards[seat], throw.forfeit))
+    verdicts = judge(solution, [move.position for move in made], [move.action for move in made])
+    for move, (_, best, regret) in zip(made, verdicts, strict=True):
+        yield move._replace(best_action=best, regret=regret)
+
+
+def watch(agents: Sequence[BaseAgent], seed: int) -> Iterator[JudgedMove]:
+    """The moves of one game, with an agent a seat. The first seat has the dice of evaluation's game 0."""
+    rules, players = agents[0].rules, whole_number("players", len(agents), 1, MAX_PLAYERS)
+    seats = (Seat(name="agent", person=False, agent="agent"),) * players
+    table = Table(Saved(rules=str(rules), seed=whole_number("seed", seed, 0), seats=seats))
+    while not table.game.over:
+        table = table if table.rolled else table.roll()
+        thought = think(agents[table.game.seat], table.game, table.draws())
+        table = table.play(thought.action, thought.forfeit)
+    return judged_moves(solve(rules), table)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from yahtzee_env.boxes import Dice
+from yahtzee_env.boxes import UPPER, Dice
 from yahtzee_env.card import Card
 from yahtzee_env.dice import HELD, N_HOLDS
 from yahtzee_env.rules import sheet
@@ -84,6 +84,28 @@ class MatchScene(NamedTuple):
         if any(card.open_boxes for card in self.cards):
             return f"{self.names[self.seat]}: {self.scenes[self.seat].status}"
         return f"Game over. {verdict(self.names, [card.total for card in self.cards])}"
+
+
+def joker_note(card: Card, dice: Dice) -> str | None:
+    """For five alike once the `yahtzee` box is filled: where it may go and why, and any bonus."""
+    rules = card.rules
+    if len(set(dice)) != 1 or "yahtzee" not in card.filled:
+        return None
+    own, choices, notes = UPPER[dice[0] - 1], card.choices(dice), []
+    if card.bonus_active:
+        notes.append(f"{sheet(rules)['yahtzee'].label} bonus: +{rules.yahtzee_bonus}!")
+    if rules.joker == "none":
+        return " ".join(notes) or None
+    if own.name in choices and rules.joker == "forced":
+        notes.append(f"Joker: five {dice[0]}s must go in {own.label} while it is open.")
+    elif own.name in choices:
+        notes.append(f"No joker while {own.label} is open: each box scores these dice as usual.")
+    elif all(sheet(rules)[name].face for name in choices):
+        notes.append(f"Joker: {own.label} and the lower boxes are filled, so an upper box takes a zero.")
+    else:
+        verb = "must" if rules.joker == "forced" else "may"
+        notes.append(f"Joker: {own.label} is filled, so it {verb} go in a lower box, for full points.")
+    return " ".join(notes)
 
 
 def verdict(names: Sequence[str], totals: Sequence[int]) -> str:

@@ -21,13 +21,19 @@ from yahtzee_env.tables import tables, upper_section
 CARDS_A_THREAD = 256  # fewer do not repay starting one
 
 
-def card_values(rules: Rules, shape: tuple[int, int, int]) -> Values:
-    """The points to come under perfect play, as [open boxes, bonus, upper total]."""
+def card_values(rules: Rules, shape: tuple[int, int, int], prize: float = 0.0) -> Values:
+    """The points to come under perfect play, as [open boxes, bonus, upper total].
+
+    `prize` is paid at the end of the game to a card that has made the upper threshold.
+    """
     values = np.zeros(shape)
+    values[0, :, -1] = prize
     for turn_number in reversed(range(len(rules.boxes))):
         cards = distinct_cards(rules, turn_number)
         _value_cards(rules, values, cards)
-        spread(values, cards, values[cards.open, cards.bonus, cards.upper])
+        found = values[cards.open, cards.bonus, cards.upper]
+        spread(values, cards, found - prize)  # to the totals that cannot make it
+        values[cards.open, cards.bonus, cards.upper] = found
     return values
 
 

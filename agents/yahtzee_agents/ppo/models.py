@@ -1,5 +1,6 @@
 """A Stable-Baselines3 model or policy, as an agent."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,11 @@ class StockAgent(ModelAgent):
         if draws is None and (offer is None or self.learned_masked):
             return super().choose(positions, offer, draws)
         return pick(self._logits(positions, offer), offer, draws)
+
+    def logits(self, positions: Positions, offer: Mask | None) -> Floats | None:
+        with suppress(InputError):
+            return self._logits(positions, offer) if self.can_sample else None
+        return None
 
     @torch.no_grad()
     def _logits(self, positions: Positions, offer: Mask | None) -> Floats:

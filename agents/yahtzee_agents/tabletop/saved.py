@@ -1,0 +1,96 @@
+"""The saved game: who sits where, and every throw. All else is derived by playing it again."""
+
+import json
+from datetime import UTC, datetime
+from typing import Annotated, Literal, Self
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, StrictInt, ValidationError
+
+from yahtzee_env.dice import N_DICE
+from yahtzee_env.errors import InputError, quoted
+from yahtzee_env.game import MAX_PLAYERS
+
+FORMAT = 1
+MAX_BYTES = 1_000_000  # eight whole cards take under 30,000
+
+Face = Annotated[StrictInt, Field(ge=1, le=6)]
+Place = Annotated[StrictInt, Field(ge=0, lt=N_DICE)]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    def but(self, **changes: object) -> Self:
+        return self.model_copy(update=changes)
+
+
+class Seat(Frozen):
+    name: str = Field(min_length=1, max_length=200)
+    person: bool = True
+    agent: str | None = None  # what moves for this seat; for a person's, while they are away
+    hinted: bool = False
+    covered: bool = False  # an agent made some of this person's moves
+
+    @property
+    def unaided(self) -> bool:
+        return self.person and not self.hinted and not self.covered
+
+
+class Throw(Frozen):
+    """The dice as they lay after a roll, and then the places held or the box filled."""
+
+    dice: tuple[Face, ...] = Field(min_length=N_DICE, max_length=N_DICE)
+    held: tuple[Place, ...] = Field(default=(), max_length=N_DICE)
+    box: str | None = None
+    forfeit: bool = False  # the box stands for an agent's illegal move
+
+
+class Saved(Frozen):
+    format: Literal[1] = 1
+    rules: str
+    started: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
+    real_dice: bool = False
+    seed: int | None = Field(default=None, ge=0)  # without one, the system's randomness rolls
+    seats: tuple[Seat, ...] = Field(min_length=1, max_length=MAX_PLAYERS)
+    throws: tuple[Throw, ...] = ()
+
+    def as_bytes(self) -> bytes:
+        """JSON, with a line for each seat and throw."""
+        fields = self.model_dump(mode="json", exclude={"seats", "throws"})
+        lines = [f'"{key}": {json.dumps(value)}' for key, value in fields.items()]
+        for key, items in (("seats", self.seats), ("throws", self.throws)):
+            rows = ",".join(f"\n    {json.dumps(item.model_dump(exclude_defaults=True))}" for item in items)
+            lines.append(f'"{key}": [{rows}\n  ]')
+        return ("{\n  " + ",\n  ".join(lines) + "\n}\n").encode()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        """An error's message follows the file's name."""
+        if len(data) > MAX_BYTES:
+            raise InputError(f"is over {MAX_BYTES:,} bytes, so it is no saved game")
+        try:
+            fields = json.loads(data, object_pairs_hook=_once_each)
+        except json.JSONDecodeError as error:
+            raise InputError(f"is damaged: its JSON breaks at line {error.lineno}") from None
+        except InputError:
+            raise
+        except (ValueError, RecursionError):
+            raise InputError("is damaged, or no saved game: it is not JSON text") from None
+        if not isinstance(fields, dict) or not {"format", "started"} <= fields.keys():
+            raise InputError('is no saved game: it lacks "format" or "started"')
+        if isinstance(fields["format"], int) and fields["format"] > FORMAT:
+            raise InputError(f"is from a newer version (format {fields['format']}). Upgrade yahtzee-env")
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise InputError(f"is damaged at {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+
+
+def _once_each(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    fields: dict[str, object] = {}
+    for key, value in pairs:
+        if key in fields:
+            raise InputError(f"is damaged: it gives {quoted(key)} twice")
+        fields[key] = value
+    return fields

@@ -1,0 +1,143 @@
+"""What each key does, and how agents take their turns."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from string import ascii_lowercase
+
+from yahtzee_agents.tabletop.files import GameFile
+from yahtzee_agents.tabletop.table import Table
+from yahtzee_agents.thinking import Thought, think
+from yahtzee_app import phrases
+from yahtzee_env.base_agent import BaseAgent
+from yahtzee_env.dice import N_DICE
+from yahtzee_env.errors import InputError
+
+BOX_KEYS = ascii_lowercase[:16]  # a card has up to 16 boxes, which leaves q and u free
+DIE_KEYS = "12345"
+
+
+class Controls:
+    """The game, and what is on the screen beside it. A refused move only sets `message`."""
+
+    def __init__(self, file: GameFile, agents: Mapping[str, BaseAgent], message: str = "") -> None:
+        self.file, self.message, self._agents = file, message, agents
+        self.all_cards = False
+        self.thought: Thought | None = None  # an agent's move, shown before it is made
+        self._picked: str | None = None
+        self._typed: str | None = None
+        self._coached: set[int] = set()  # the seats that have the coach open
+
+    @property
+    def table(self) -> Table:
+        return self.file.table
+
+    @property
+    def person_to_move(self) -> bool:
+        return not self.table.game.over and self.table.mover.agent is None
+
+    @property
+    def shown(self) -> tuple[tuple[int, ...], str | None]:
+        """The places held and the box picked."""
+        return self.table.gesture(self.thought.action) if self.thought else (self.table.held, self._picked)
+
+    @property
+    def typed(self) -> str | None:
+        """The faces so far, while a roll is being typed."""
+        due = self.person_to_move and self.table.types_dice and not self.table.rolled
+        return "" if due and self._typed is None else self._typed
+
+    @property
+    def coaching(self) -> bool:
+        return self.person_to_move and self.table.rolled and self.table.game.seat in self._coached
+
+    def press(self, key: str) -> None:
+        self.message = ""
+        try:
+            if key == "tab":
+                self.all_cards = not self.all_cards
+            elif key == "u":
+                self._make(self.table.undo())
+            elif self.typed is not None and not (key in list(BOX_KEYS) and self.table.rolled):
+                self._type(key, self.typed)
+            elif self.person_to_move:
+                self._move(key)
+        except InputError as error:
+            self.message = str(error)
+
+    async def play_agents(self, delay: float, redraw: Callable[[], None]) -> None:
+        """Until a person is to move. An undo may change the table during any wait."""
+        while not (table := self.table).game.over and (name := table.mover.agent):
+            await asyncio.sleep(delay)
+            if not table.rolled:
+                after = table.roll()
+            else:
+                thought = await asyncio.to_thread(think, self._agents[name], table.game, table.draws())
+                self.thought = thought if table is self.table else None
+                redraw()
+                await asyncio.sleep(delay)
+                after = table.play(thought.action, thought.forfeit)
+            if table is self.table:
+                self._make(after)
+                redraw()
+
+    def _move(self, key: str) -> None:
+        table, boxes = self.table, dict(zip(BOX_KEYS, self.table.game.rules.boxes, strict=False))
+        self.all_cards = False
+        if key in ("space", "r") or (key == "enter" and not table.rolled):
+            self._roll()
+        elif key in list(DIE_KEYS):
+            self._make(table.hold(set(table.held) ^ {DIE_KEYS.index(key)}))
+        elif self._picked and (key == "enter" or boxes.get(key) == self._picked):
+            self._make(table.score(self._picked))
+        elif key in boxes:
+            self._pick(boxes[key])
+        elif key in ("up", "down") and (legal := list(table.choices)):
+            step = 1 if key == "down" else -1
+            self._pick(
+                legal[(legal.index(self._picked) + step if self._picked else min(step, 0)) % len(legal)]
+            )
+        elif key in ("escape", "backspace"):
+            self._picked = None
+        elif key == "?":
+            self._toggle_coach()
+        elif key == "enter":
+            self.message = "Pick a box first, by its letter." + " Space rolls." * bool(table.game.rolls_left)
+
+    def _roll(self) -> None:
+        if self.table.types_dice:
+            self.table.require_roll()
+            self._typed, self._picked = "", None
+        else:
+            self._make(self.table.roll())
+
+    def _pick(self, box: str) -> None:
+        table, self._picked, self._typed = self.table, None, None
+        if not table.rolled:
+            raise InputError("Roll the dice first.")
+        if box not in table.choices:
+            why = "is filled" if box in table.game.card.filled else "cannot take this joker"
+            raise InputError(f"{phrases.label(table.game.rules, box)} {why}.")
+        self._picked = box
+
+    def _type(self, key: str, typed: str) -> None:
+        if key == "enter":
+            self._make(self.table.roll(typed))
+        elif key == "escape":
+            self._typed = None
+        elif key == "backspace":
+            self._typed = typed[:-1]
+        elif key in list("123456") and len(typed) < 2 * N_DICE:
+            self._typed = typed + key
+        elif key not in ("space", ",", "-"):
+            raise InputError("Type each face, from 1 to 6, and then Enter.")
+
+    def _toggle_coach(self) -> None:
+        seat = self.table.game.seat
+        if not self.table.rolled:
+            raise InputError("Roll the dice first.")
+        self.file.save(self.table.with_seat(seat, hinted=True))
+        self._coached ^= {seat}
+
+    def _make(self, after: Table) -> None:
+        self.file.save(after)
+        self._picked = self._typed = self.thought = None

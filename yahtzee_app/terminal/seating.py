@@ -1,0 +1,128 @@
+"""From the command's arguments to a table: a new one, or a saved one that they fit."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import typer
+from rich.text import Text
+
+from yahtzee_agents.loading import located
+from yahtzee_agents.tabletop.files import GAMES, GameFile
+from yahtzee_agents.tabletop.names import agent_name, distinct, person_name
+from yahtzee_agents.tabletop.saved import Saved, Seat
+from yahtzee_agents.tabletop.table import Table
+from yahtzee_agents.thinking import rehearse
+from yahtzee_agents.user_code import is_reference
+from yahtzee_app.agents import load_agents, running_agents
+from yahtzee_app.console import printable, spinner
+from yahtzee_app.terminal.keyboard import ask
+from yahtzee_env.base_agent import BaseAgent
+from yahtzee_env.errors import InputError, whole_number
+from yahtzee_env.game import MAX_PLAYERS
+from yahtzee_env.rules import Rules
+
+HUMAN = "human"
+OFFERS = 9
+
+
+class Request(NamedTuple):
+    """What the arguments ask for. What they leave out is None or False."""
+
+    seats: tuple[Seat, ...] | None = None
+    rules: Rules | None = None
+    real_dice: bool = False
+    seed: int | None = None
+
+    @classmethod
+    def of(cls, seats: list[str] | None, rules: str | None, real_dice: bool, seed: int | None) -> "Request":
+        return cls(
+            _seats(seats) if seats else None,
+            None if rules is None else Rules(rules),
+            real_dice,
+            None if seed is None else whole_number("seed", seed, 0),
+        )
+
+    def fits(self, table: Table) -> bool:
+        sitting = tuple(seat.but(hinted=False, covered=False) for seat in table.seats)
+        theirs = Request(sitting, table.game.rules, table.saved.real_dice, table.saved.seed)
+        pairs = zip(self, theirs, Request(), strict=True)
+        return not table.game.over and all(ours is unset or ours == other for ours, other, unset in pairs)
+
+    def as_saved(self, seed: int) -> Saved:
+        return Saved(
+            rules=str(self.rules or Rules()),
+            real_dice=self.real_dice,
+            seed=seed if self.seed is None else self.seed,
+            seats=self.seats or _seats([HUMAN]),
+        )
+
+
+def chosen(unfinished: Sequence[GameFile], new: GameFile, on_stderr: bool) -> GameFile:
+    """The game that the player picks."""
+    if not unfinished:
+        return new
+    keys = {str(number): game for number, game in enumerate(unfinished[:OFFERS], 1)}
+    lines = [
+        Text("Continue a game?", "bold"),
+        Text(),
+        *(Text.assemble("  ", (key, "bold cyan"), "  ", _described(game)) for key, game in keys.items()),
+        Text.assemble("  ", ("n", "bold cyan"), "  New game"),
+        Text(),
+        Text("Enter continues game 1. q quits.", "dim"),
+    ]
+    answers = keys | dict.fromkeys(("enter", "y", "c"), unfinished[0]) | {"n": new}
+    if (key := ask(lines, answers, on_stderr)) is None:
+        raise typer.Exit
+    return answers[key]
+
+
+def require_safe(file: GameFile, folder: Path, trust: bool) -> None:
+    """A file that someone sent may name any code as its agent."""
+    if trust or file.table.game.over or file.path.resolve().parent == (folder / GAMES).resolve():
+        return
+    for seat in file.table.seats:
+        if seat.agent and is_reference(seat.agent):
+            raise InputError(f"{file.path} would run the code {seat.agent}. If you trust it, add --trust.")
+
+
+def agents_of(table: Table, trust: bool) -> dict[str, BaseAgent]:
+    """Loaded and tried once, so that neither an error nor a long first move comes in mid-game."""
+    names = list(dict.fromkeys(seat.agent for seat in table.seats if seat.agent))
+    with running_agents(), spinner():
+        try:
+            agents = load_agents(names, table.saved.rules, trust, sample=False, mask=None)
+        except InputError as error:
+            mistyped = str(error).startswith("Unknown agent") and not table.saved.throws
+            raise InputError(f"{error}{f' For a person, write {HUMAN}:NAME.' * mistyped}") from None
+        for agent in agents:
+            rehearse(agent, len(table.seats))
+    return dict(zip(names, agents, strict=True))
+
+
+def _seats(arguments: Sequence[str]) -> tuple[Seat, ...]:
+    seats: list[Seat] = []
+    for text in arguments if any(map(_is_human, arguments)) else (HUMAN, *arguments):
+        person = _is_human(text)
+        name = person_name(text.partition(":")[2]) if person else agent_name(text)
+        name = distinct(name, (seat.name for seat in seats))
+        seats.append(Seat(name=name, person=person, agent=None if person else located(text)))
+    if len(seats) > MAX_PLAYERS:
+        raise InputError(f"A table has up to {MAX_PLAYERS} seats, yours included, not {len(seats)}.")
+    return tuple(seats)
+
+
+def _is_human(argument: str) -> bool:
+    return argument.partition(":")[0].strip().lower() == HUMAN
+
+
+def _described(game: GameFile) -> str:
+    table = game.table
+    players = ", ".join(
+        f"{s.name} {card.total}" for s, card in zip(table.seats, table.game.cards, strict=True)
+    )
+    when, turns = table.saved.started.astimezone(), len(table.game.rules.boxes)
+    dice = ", real dice" * table.saved.real_dice
+    return printable(
+        f"{when:%d %b %H:%M}  turn {table.game.turn + 1}/{turns}  {players}  ({table.saved.rules}{dice})"
+    )

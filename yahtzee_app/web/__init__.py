@@ -1,0 +1,1 @@
+"""The table in a browser. It needs the `web` extra."""

@@ -1,0 +1,165 @@
+"""All the tables. A change is made under its table's lock, stored, and only then shown to anyone."""
+
+import asyncio
+import logging
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from weakref import WeakValueDictionary
+
+from yahtzee_agents.coach.hints import hints
+from yahtzee_agents.coach.review import reviews
+from yahtzee_agents.tabletop.table import Table
+from yahtzee_app.web import limits
+from yahtzee_app.web.limits import RefusedError
+from yahtzee_app.web.live import Live, Viewer
+from yahtzee_app.web.room import Room
+from yahtzee_app.web.roster import Roster
+from yahtzee_app.web.store import Store
+from yahtzee_env.errors import InputError, printable
+
+IN_MEMORY = 1000  # tables that nobody has open
+WATCHES = 3  # kept for a browser; they hold nobody's moves
+GONE = "There is no such table. Check the link, or ask for a new one."
+
+
+class Hall:
+    def __init__(self, store: Store, roster: Roster, delay: float) -> None:
+        self.store, self.roster, self._delay = store, roster, delay
+        # A table has one `Live` for as long as any request, page or agent uses it.
+        self._live: WeakValueDictionary[str, Live] = WeakValueDictionary()
+        self._recent: OrderedDict[str, Live] = OrderedDict()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._pages: Counter[str] = Counter()  # by address
+        self._making = asyncio.Lock()
+
+    async def open(self, table: str) -> Live:
+        if live := await self._find(table):
+            return live
+        raise RefusedError(404, GONE)
+
+    async def make(self, room: Room) -> Live:
+        async with self._making:
+            if live := await self._find(room.id):
+                return live
+            await self.store.save(room, None)
+            live = self._remembered(self._live.setdefault(room.id, Live(room)))
+        if room.kind == "watch":
+            watches = [one for one in await self.store.listed(room.host) if one.kind == "watch"]
+            for old in sorted(watches, key=lambda one: -one.updated)[WATCHES:]:
+                await self.forget(room.host, old.id)
+        return live
+
+    async def change(self, live: Live, make: Callable[[], Room]) -> Room:
+        async with live.lock:
+            if live.deleted:
+                raise RefusedError(404, GONE)
+            if (room := make()) is not live.room:
+                over = room.table.game.over
+                judged = await self.roster.on_a_thread(lambda: reviews(room.table)) if over else []
+                await self.store.save(room, live.room, [review.given_up for review in judged])
+                live.become(room)
+                self._wake(live)
+            return room
+
+    async def forget(self, browser: str, table: str) -> None:
+        live = self._live.get(table)
+        async with live.lock if live else asyncio.Lock():
+            if await self.store.forget(browser, table) and (live := self._live.pop(table, None)):
+                self._recent.pop(table, None)
+                live.deleted = True
+                live.publish()
+
+    @contextmanager
+    def viewing(self, live: Live, browser: str, address: str) -> Iterator[Viewer]:
+        for count, most, where in (
+            (len(live.viewers) * (browser not in live.room.members), limits.LIVE_A_TABLE, "at this table"),
+            (self._pages[address], limits.LIVE_AN_ADDRESS, "from this address"),
+            (self._pages.total(), limits.LIVE_IN_ALL, "on this server"),
+        ):
+            if count >= most:
+                raise RefusedError(429, f"{most:,} pages are open {where}, which is the limit.")
+        viewer = Viewer(browser, asyncio.Event())
+        live.viewers.append(viewer)
+        self._pages[address] += 1
+        live.publish()
+        try:
+            yield viewer
+        finally:
+            live.viewers.remove(viewer)
+            self._pages -= Counter([address])
+            live.publish()
+
+    async def _find(self, table: str) -> Live | None:
+        live = self._live.get(table)
+        if live is None and (room := await self.store.load(table)):
+            live = self._live.setdefault(table, Live(room))
+        return live and self._remembered(live)
+
+    def _remembered(self, live: Live) -> Live:
+        self._recent[live.room.id] = live
+        self._recent.move_to_end(live.room.id)
+        if len(self._recent) > IN_MEMORY:
+            self._recent.popitem(last=False)
+        self._wake(live)
+        return live
+
+    def _wake(self, live: Live) -> None:
+        if _agent_has_work(live) and (live.agents is None or live.agents.done()):
+            live.agents = asyncio.create_task(self._play_agents(live))
+            self._tasks.add(live.agents)
+            live.agents.add_done_callback(self._tasks.discard)
+
+    async def _play_agents(self, live: Live) -> None:
+        while _agent_has_work(live):
+            room = live.room
+            try:
+                await self._agent_step(live, room)
+            except Exception as error:
+                if live.room.step == room.step:
+                    live.trouble = _reported(room, error)
+                    live.publish()
+
+    async def _agent_step(self, live: Live, room: Room) -> None:
+        """One roll or move. If the table moves on during any wait, it comes to nothing."""
+        table, name, watched = room.table, room.agent_to_move or "", room.kind == "watch"
+        if name not in self.roster.offered(table.game.rules):
+            raise RefusedError(409, f"This server was started without {name}.")
+
+        async def make(move: Callable[[Table], Table]) -> None:
+            await self.change(
+                live,
+                lambda: live.room.moved(move(live.room.table)) if live.room.step == room.step else live.room,
+            )
+
+        pause = asyncio.ensure_future(asyncio.sleep(0 if watched else self._delay))
+        if not table.rolled:
+            await pause
+            return await make(Table.roll)
+        thought, game = await self.roster.think(name, table, watched), table.game
+        ranked = []
+        if watched:
+            ranked = await self.roster.on_a_thread(lambda: hints(game.card, game.position, thought.action))
+        await pause
+        if live.room.step == room.step:
+            live.thought, live.hints = thought, ranked
+            live.publish()
+        if not watched:
+            await asyncio.sleep(self._delay)
+            await make(lambda table: table.play(thought.action, thought.forfeit))
+        return None
+
+
+def _agent_has_work(live: Live) -> bool:
+    shown = live.room.kind == "watch" and live.thought is not None
+    return bool(live.room.agent_to_move) and not (shown or live.trouble or live.deleted)
+
+
+def _reported(room: Room, error: Exception) -> str:
+    """An agent's own error may name the server's files, so it goes to the console alone."""
+    if isinstance(error, RefusedError):
+        return str(error)
+    logging.getLogger(__name__).error(
+        "%s failed: %s", room.agent_to_move, printable(str(error)), exc_info=not isinstance(error, InputError)
+    )
+    return f"{room.agent_to_move} failed to move. The server's console says why."

@@ -1,0 +1,90 @@
+// The score card. Each row has a cell a seat: a wide screen shows them all, and a phone one.
+
+import { die } from "./dice.js";
+import { h } from "./dom.js";
+import { bar, button } from "./ui.js";
+
+export function card(sitting) {
+  const { view, cardShown } = sitting;
+  const { rules, seats } = view;
+  const shown = seats[cardShown];
+  const cell = (number, flags, ...content) =>
+    h("span.cell", { class: { shown: number === cardShown, moving: isMoving(view, number), ...flags } }, content);
+  const sum = (side, label, value, spoken = value(shown)) =>
+    h(
+      `.row.sum.${side}`,
+      { role: "group", "aria-label": `${label}: ${spoken}` },
+      h("span.label", label),
+      seats.map((seat, number) => cell(number, {}, value(seat))),
+    );
+  const progress = (seat) =>
+    seat.upper_bonus
+      ? `+${seat.upper_bonus}`
+      : h("span.progress", `${seat.upper_total}/${rules.upper_threshold}`, bar(seat.upper_total / rules.upper_threshold));
+  const rows = (upper) => rules.boxes.filter((box) => box.face > 0 === upper).map((box) => row(sitting, box, cell));
+  const fiveAlike = rules.boxes.find((box) => box.name === "yahtzee");
+  const names = seats.map((seat, number) => cell(number, {}, h("bdi", seat.name)));
+  return h(
+    "section.card",
+    { "aria-label": `Card of ${shown.name}`, style: `--seats: ${seats.length}`, onkeydown: moveFocus },
+    h(".row.names", { "aria-hidden": true }, h("span.label"), names),
+    rows(true),
+    rules.upper_bonus > 0 &&
+      sum("upper", `Bonus ${rules.upper_bonus}`, progress, `${shown.upper_total} of ${rules.upper_threshold}`),
+    rows(false),
+    rules.yahtzee_bonus > 0 && sum("lower", `${fiveAlike.label} bonus`, (seat) => seat.yahtzee_bonus),
+    sum("upper.total", "Total", (seat) => seat.total),
+  );
+}
+
+export function seatButtons(sitting) {
+  const { view } = sitting;
+  const one = (seat, number) => {
+    const away = view.kind === "online" && seat.person && !seat.present;
+    const notes = [isMoving(view, number) && "to move", away && "away", seat.person && seat.agent && `played by ${seat.agent}`];
+    const props = {
+      class: { moving: isMoving(view, number), away, winner: view.winners.includes(number) },
+      "aria-pressed": number === sitting.cardShown,
+      "aria-label": [`${seat.name}: ${seat.total} points`, ...notes.filter(Boolean), "show card"].join(", "),
+    };
+    return button(".seat", () => sitting.lookAt(number), props, h("bdi", seat.name), h("b", seat.total));
+  };
+  const count = view.seats.length;
+  const style = `--across: ${count > 4 ? Math.ceil(count / 2) : count}`;
+  return count > 1 && h(".seats", { role: "group", "aria-label": "Players", style }, view.seats.map(one));
+}
+
+const isMoving = (view, number) => number === view.to_move && !view.over;
+
+function row(sitting, { name, label, face }, cell) {
+  const { view, cardShown } = sitting;
+  const offer = sitting.tumbling ? undefined : view.choices[name];
+  const picked = sitting.picked === name;
+  const lastSeat = (view.to_move + view.seats.length - 1) % view.seats.length;
+  const cells = view.seats.map((seat, number) => {
+    if (name in seat.entries) {
+      return cell(number, { filled: true, latest: number === lastSeat && name === view.last_box }, seat.entries[name]);
+    }
+    const offered = number === view.to_move && offer !== undefined;
+    return cell(number, { offer: offered, zero: offer === 0 }, offered && h("span.points", offer));
+  });
+  const entry = view.seats[cardShown].entries[name];
+  const mayScore = cardShown === view.to_move && offer !== undefined;
+  const state = entry !== undefined ? `filled with ${entry}` : mayScore ? `would score ${offer}` : "open";
+  const pick = sitting.mayPick && offer !== undefined && (() => sitting.pick(picked ? null : name));
+  const props = {
+    class: { upper: face > 0, lower: !face, done: entry !== undefined, picked },
+    "aria-label": `${label}, ${state}`,
+    "aria-pressed": picked,
+    tabindex: pick ? 0 : -1,
+  };
+  return button(".row", pick, props, h("span.label", face > 0 && die(face), label), cells);
+}
+
+function moveFocus(event) {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  const rows = [...event.currentTarget.querySelectorAll("button[tabindex='0']")];
+  if (!step || !rows.length) return;
+  event.preventDefault();
+  rows.at((rows.indexOf(document.activeElement) + step) % rows.length).focus();
+}

@@ -1,0 +1,67 @@
+// Dice, in SVG.
+
+import { h } from "./dom.js";
+import { button, closeDialog, icon, openDialog, redraw } from "./ui.js";
+
+// Each face's pips, as cells of a grid of three by three.
+const PIPS = [[], [4], [2, 6], [2, 4, 6], [0, 2, 6, 8], [0, 2, 4, 6, 8], [0, 2, 3, 5, 6, 8]];
+const FACES = [1, 2, 3, 4, 5, 6];
+const PLACES = [0, 1, 2, 3, 4];
+
+/** Face 0 is blank. */
+export function die(face) {
+  const pip = (cell) => h("circle", { cx: 27 + 23 * (cell % 3), cy: 26 + 23 * Math.floor(cell / 3), r: 8.6 });
+  return h(
+    "svg.die",
+    { viewBox: "0 0 100 104", "aria-hidden": true },
+    h("rect.edge", { x: 1, y: 5, width: 98, height: 98, rx: 21 }),
+    h("rect.face", { x: 1, y: 1, width: 98, height: 96, rx: 21 }),
+    PIPS[face].map(pip),
+  );
+}
+
+export const diceInLine = (faces) =>
+  h("span.in-line", { role: "img", "aria-label": `Dice ${faces.join(" ")}` }, faces.map(die));
+
+export function tray(sitting) {
+  const { view, tumbling } = sitting;
+  const held = tumbling ? view.just_held : sitting.held;
+  const one = (place) => {
+    const [face, isHeld] = [view.dice[place] ?? 0, held.includes(place)];
+    const rolling = Boolean(tumbling) && !isHeld;
+    const props = {
+      class: { held: isHeld, rolling, spent: !view.rolled },
+      "aria-label": `Die ${place + 1}: ${view.rolled ? face : "not rolled"}`,
+      "aria-pressed": isHeld,
+    };
+    const hold = sitting.mayHold && (() => sitting.toggle(place));
+    const caption = h("span.caption", { "aria-hidden": true }, isHeld ? "held" : h("kbd", hold && place + 1));
+    return button(".place", hold, props, die(rolling ? tumbling[place] : face), caption);
+  };
+  return h(".dice", { role: "group", "aria-label": "Dice" }, PLACES.map(one));
+}
+
+/** Asks for the faces of real dice. `done` gets them, and resolves with whether they were taken. */
+export function askForFaces(count, done) {
+  const faces = [];
+  const edit = (change) => () => (change(), redraw());
+  const add = (face) => faces.length < count && edit(() => faces.push(face));
+  const erase = () => faces.length > 0 && edit(() => faces.pop());
+  const send = () => faces.length === count && (async () => (await done(faces.join(""))) && closeDialog());
+  const onkeydown = (event) => {
+    const action = { Backspace: erase(), Enter: send() }[event.key] ?? (/^[1-6]$/.test(event.key) && add(+event.key));
+    if (!action) return;
+    event.preventDefault();
+    action();
+  };
+  const typed = () => diceInLine(PLACES.slice(0, count).map((place) => faces[place] ?? 0));
+  openDialog(count === 1 ? "The die that you rolled" : `The ${count} dice that you rolled`, () =>
+    h(
+      ".keypad",
+      { onkeydown, tabindex: -1, autofocus: true },
+      h(".typed", { "aria-live": "polite" }, typed()),
+      h(".keys", FACES.map((face) => button(".key", add(face), { "aria-label": face }, die(face)))),
+      h(".buttons", button("", erase(), { "aria-label": "Erase" }, icon("erase")), button(".primary", send(), {}, "Done")),
+    ),
+  );
+}

@@ -1,0 +1,135 @@
+"""The routes. Their paths are relative to the page, so it works under any prefix of a proxy."""
+
+import asyncio
+import io
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Annotated, Any
+
+import segno
+from fastapi import APIRouter, Body, Request, Response, WebSocket, WebSocketDisconnect
+from fastapi.responses import JSONResponse
+from starlette.requests import HTTPConnection
+
+from yahtzee_agents.coach.hints import hints
+from yahtzee_app.web import views
+from yahtzee_app.web.commands import Ask, Command, NewTable
+from yahtzee_app.web.guard import address_of, browser_of, give_token
+from yahtzee_app.web.hall import GONE, Hall
+from yahtzee_app.web.limits import Rates, RefusedError
+from yahtzee_app.web.live import Live, Viewer
+from yahtzee_app.web.site import Site, is_loopback
+
+HEARTBEAT_SECONDS = 10  # a page that hears nothing for longer knows that its line is dead
+REFUSED = 4000  # plus the HTTP status: a WebSocket's close code
+
+
+def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
+    api = APIRouter(prefix="/api/v1")
+
+    def link(live: Live, request: HTTPConnection) -> str:
+        return site.link(live.room.id, request.headers["host"])
+
+    def view(live: Live, request: HTTPConnection) -> views.View:
+        shared = link(live, request) if live.room.kind == "online" else None
+        private = bool(shared and is_loopback(shared))
+        return views.table(live, browser_of(request)) | {"link": shared, "link_is_private": private}
+
+    @api.get("/home")
+    async def home(request: Request) -> Response:
+        browser = browser_of(request)
+        response = JSONResponse(views.home(hall.roster, await hall.store.listed(browser), browser))
+        give_token(request, response)
+        return response
+
+    @api.post("/tables")
+    async def make(request: Request, new: NewTable) -> Response:
+        room = new.room(_known(request), hall.roster)
+        rates.new_tables.spend(address_of(request))
+        return JSONResponse(view(await hall.make(room), request))
+
+    @api.get("/tables/{table}")
+    async def look(request: Request, table: str) -> Response:
+        return JSONResponse(view(await hall.open(table), request))
+
+    @api.post("/tables/{table}")
+    async def act(
+        request: Request, table: str, command: Annotated[Command, Body(discriminator="do")]
+    ) -> Response:
+        browser, live = _known(request), await hall.open(table)
+        await hall.change(live, lambda: command.apply(live, browser, hall.roster))
+        return JSONResponse(view(live, request))
+
+    @api.delete("/tables/{table}")
+    async def forget(request: Request, table: str) -> Response:
+        await hall.forget(_known(request), table)
+        return JSONResponse({})
+
+    @api.post("/tables/{table}/hints")
+    async def advise(request: Request, table: str, ask: Ask) -> Response:
+        browser, live = _known(request), await hall.open(table)
+        at = (await hall.change(live, lambda: ask.apply(live, browser, hall.roster))).table
+        moves = await hall.roster.on_a_thread(lambda: views.advice(at, hints(at.game.card, at.game.position)))
+        return JSONResponse({"step": ask.step, "moves": moves})
+
+    @api.get("/tables/{table}/reviews/{seat}")
+    async def review(request: Request, table: str, seat: int) -> Response:
+        room, browser = (await hall.open(table)).room, browser_of(request)
+        room.require_seat(seat)
+        if not room.table.game.over:
+            raise RefusedError(409, "The review comes when the game is over.")
+        form = (
+            views.form(room, seat, await hall.store.listed(browser)) if room.owners[seat] == browser else None
+        )
+        return JSONResponse(await hall.roster.on_a_thread(lambda: views.review(room, seat)) | {"form": form})
+
+    @api.get("/tables/{table}/game.json")
+    async def download(table: str) -> Response:
+        room = (await hall.open(table)).room
+        name = f'attachment; filename="yahtzee-{room.table.saved.started:%Y-%m-%d-%H%M%S}.json"'
+        return Response(room.table.saved.as_bytes(), 200, {"Content-Disposition": name}, "application/json")
+
+    @api.get("/tables/{table}/qr.svg")
+    async def qr_code(request: Request, table: str) -> Response:
+        url, picture = link(await hall.open(table), request), io.BytesIO()
+        await hall.roster.on_a_thread(
+            lambda: segno.make_qr(url).save(picture, "svg", light="#fff", omitsize=True)
+        )
+        return Response(picture.getvalue(), media_type="image/svg+xml")
+
+    @api.websocket("/tables/{table}/live")
+    async def follow(socket: WebSocket, table: str) -> None:
+        """The view, whenever it changes. Moves go by POST, so any message from the page ends this."""
+
+        async def tell(live: Live, viewer: Viewer) -> None:
+            while not live.deleted:
+                viewer.behind.clear()
+                await socket.send_json(view(live, socket))
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(HEARTBEAT_SECONDS):
+                        await viewer.behind.wait()
+            raise RefusedError(404, GONE)
+
+        await socket.accept()
+        with suppress(WebSocketDisconnect):
+            try:
+                live = await hall.open(table)
+                with hall.viewing(live, browser_of(socket), address_of(socket)) as viewer:
+                    await _until_either(tell(live, viewer), socket.receive())
+            except RefusedError as refusal:
+                await socket.close(REFUSED + refusal.status, str(refusal))
+
+    return api
+
+
+def _known(request: Request) -> str:
+    if not (browser := browser_of(request)):
+        raise RefusedError(403, "This browser has no token. Allow cookies for this site, and reload.")
+    return browser
+
+
+async def _until_either(*work: Coroutine[Any, Any, object]) -> None:
+    done, waiting = await asyncio.wait(map(asyncio.create_task, work), return_when=asyncio.FIRST_COMPLETED)
+    for task in waiting:
+        task.cancel()
+    await asyncio.gather(*done)

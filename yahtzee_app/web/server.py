@@ -1,0 +1,101 @@
+"""The application, and uvicorn around it."""
+
+import gc
+import mimetypes
+import socket
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import segno
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from rich.text import Text
+
+from yahtzee_app.console import console, say
+from yahtzee_app.web import limits
+from yahtzee_app.web.guard import Guard
+from yahtzee_app.web.hall import Hall
+from yahtzee_app.web.limits import Rates, RefusedError
+from yahtzee_app.web.routes import router
+from yahtzee_app.web.site import Site
+from yahtzee_env.errors import InputError
+
+PAGE = Path(__file__).parent / "page"
+HALVES = " ▄▀█"  # two of a QR code's rows to a line
+
+
+def application(hall: Hall, site: Site) -> Guard:
+    app, rates = FastAPI(openapi_url=None, max_body_size=limits.BODY_BYTES, redirect_slashes=False), Rates()
+    app.include_router(router(hall, site, rates))
+    for ending, kind in ((".js", "text/javascript"), (".css", "text/css"), (".svg", "image/svg+xml")):
+        mimetypes.add_type(kind, ending)  # Windows' registry often has them wrong
+    app.frontend("/", directory=PAGE, fallback=None)
+    for error in (RefusedError, InputError, RequestValidationError):
+        app.add_exception_handler(error, _refusal)
+    return Guard(app, site, rates)
+
+
+def run(hall: Hall, site: Site, listener: socket.socket) -> None:
+    config = uvicorn.Config(
+        application(hall, site),
+        log_level="warning",
+        lifespan="off",
+        server_header=False,
+        proxy_headers=site.public is not None,
+        limit_concurrency=limits.CONNECTIONS,
+        timeout_graceful_shutdown=2,
+        ws_max_size=limits.BODY_BYTES,
+        ws_per_message_deflate=False,
+    )
+    _allow_connections()
+    gc.freeze()  # a full collection would otherwise walk all of Numba, and stall every table
+    sys.setswitchinterval(0.001)  # the longest that a thread keeps the event loop waiting
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])
+
+
+def announce(site: Site, database: Path) -> None:
+    best, *others = site.urls
+    say(f"Play at {best}", "bold")
+    if others:
+        say(f"Also at {', '.join(others)}")
+    if site.private:
+        say("Only this computer can reach it. For phones and friends, add --host 0.0.0.0")
+    else:
+        _print_qr(best)
+    say(f"Games are kept in {database}. Ctrl-C stops the server.", "dim")
+
+
+def _print_qr(url: str) -> None:
+    """Black on white, whatever the terminal's own colours."""
+    screen, rows = console(), [list(row) for row in segno.make_qr(url).matrix_iter(border=3)]
+    if screen.options.ascii_only:
+        lines = ["".join("##" if dark else "  " for dark in row) for row in rows]
+    else:
+        pairs = zip(rows[::2], [*rows[1::2], rows[0]], strict=True)
+        lines = ["".join(HALVES[2 * top + low] for top, low in zip(*pair, strict=True)) for pair in pairs]
+    for line in lines:
+        screen.print(Text(line, "#000000 on #ffffff"), soft_wrap=True)
+
+
+def _allow_connections() -> None:
+    """macOS starts a process with room for only 256."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(OSError, ValueError):
+            wanted = max(soft, 2 * limits.CONNECTIONS)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted if hard < 0 else min(wanted, hard), hard))
+
+
+async def _refusal(request: Request, error: Exception) -> Response:
+    message = str(error)
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        message = f"{'.'.join(map(str, first['loc']))}: {first['msg']}."
+    status = error.status if isinstance(error, RefusedError) else 422
+    return JSONResponse({"detail": message.encode(errors="replace").decode()}, status)

@@ -1,0 +1,25 @@
+"""The chance that perfect play earns the upper bonus.
+
+It is the slope of the expected score in the bonus's size: make the bonus a little larger, and the score
+grows by that much times the chance. So a second solve gives it for every position.
+"""
+
+import numpy as np
+
+from yahtzee_env.position import Position
+from yahtzee_env.solver.solution import Solution, Values, table_shape
+
+NUDGE = 1e-6  # too small to change a move, but for ties; large enough to leave seven digits
+
+
+class BonusChances:
+    def __init__(self, solution: Solution) -> None:
+        from yahtzee_env.solver.induction import card_values
+
+        rules = solution.rules
+        self._plain, self._nudged = solution, Solution(rules, card_values(rules, table_shape(rules), NUDGE))
+
+    def after_each_action(self, position: Position) -> Values:
+        """0 where the rules forbid the action."""
+        plain, nudged = (s.action_values(position).clip(min=0) for s in (self._plain, self._nudged))
+        return np.asarray(((nudged - plain) / NUDGE).round(6).clip(0, 1))
