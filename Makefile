@@ -14,7 +14,7 @@ ifndef RUN
 RUN := runs/$(shell $(PYTHON) -c "import time; print(time.strftime('%Y%m%d-%H%M%S'))")
 endif
 
-.PHONY: run test lint bench examples
+.PHONY: run test lint bench examples screenshots
 
 # Train, evaluate and watch an agent. For a quick try: make run TRAIN="--steps 300k"
 run: .venv/train-installed
@@ -22,7 +22,9 @@ run: .venv/train-installed
 	$(BIN)/yahtzee evaluate "$(RUN)"
 	$(BIN)/yahtzee watch "$(RUN)"
 
+# Without a Chromium, it says so and skips the browser's tests. With CI set, it fails instead.
 test: lint
+	$(BIN)/python -m tools.chromium
 	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/dev-installed
@@ -34,6 +36,10 @@ lint: .venv/dev-installed
 
 bench: .venv/dev-installed
 	$(BIN)/python -m benchmarks
+
+screenshots: .venv/dev-installed
+	$(BIN)/python -m tools.chromium
+	$(BIN)/python -m tools.screenshots
 
 # Every example, briefly. RLlib needs a Gymnasium of its own, so they get a second environment.
 examples: .venv/examples/installed

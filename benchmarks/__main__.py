@@ -5,7 +5,7 @@ import importlib
 import os
 import platform
 
-PARTS = ("environments", "solver", "commands", "training", "evaluation")
+PARTS = ("environments", "solver", "commands", "training", "evaluation", "serving")
 
 parser = argparse.ArgumentParser(description="Time yahtzee-env beside its peers. Run nothing else meanwhile.")
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; all by default")

@@ -34,7 +34,7 @@ def percent(chance: float) -> str:
 
 def ending(rules: Rules, end: Ending) -> str:
     exact = abs(end.points - round(end.points)) < 1e-6
-    return f"{'' if exact else '~'}{end.points:.0f} in {label(rules, end.box)}"
+    return f"{label(rules, end.box)} ({'' if exact else '~'}{end.points:.0f})"
 
 
 def loss(points: float) -> str:

@@ -59,7 +59,10 @@ def command(
             sit_down(controls, delay, as_json)
         finally:
             if file.written and not file.table.game.over:
-                say(f"Saved. To continue: yahtzee play --resume {as_argument(file.path)}", stderr=True)
+                where = f" --data {as_argument(folder)}" if data else ""
+                again = f" --resume {as_argument(file.path)}" if resume else ""
+                say(f"Saved in {file.path}", stderr=True)
+                say(f"To continue: yahtzee play{where}{again}", stderr=True)
     if as_json:
         print_json(summary.as_json(file))
     elif file.table.game.over:

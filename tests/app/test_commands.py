@@ -27,7 +27,20 @@ def as_json(yahtzee, *arguments):
 
 @pytest.mark.parametrize(
     "command",
-    ["train", "evaluate", "watch", "advise", "solve", "sweep", "export", "compare", "record", "duel"],
+    [
+        "train",
+        "evaluate",
+        "watch",
+        "advise",
+        "solve",
+        "sweep",
+        "export",
+        "compare",
+        "record",
+        "duel",
+        "play",
+        "serve",
+    ],
 )
 def test_help_has_an_example(yahtzee, command):
     code, out, _ = yahtzee(command, "--help")

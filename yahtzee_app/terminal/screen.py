@@ -82,8 +82,8 @@ def card_lines(table: Table, seats: Sequence[int], room: int, picked: str | None
 
 def why(card: Card, hint: Hint) -> str:
     """Where the turn is likely to end, and the chance of the upper bonus."""
-    ends = [f"{phrases.percent(e.chance)} {phrases.ending(card.rules, e)}" for e in hint.endings[:ENDINGS]]
-    parts = [f"Ends {', '.join(ends)}."] if hint.action < N_HOLDS else []
+    ends = [f"{phrases.ending(card.rules, e)} {phrases.percent(e.chance)}" for e in hint.endings[:ENDINGS]]
+    parts = [f"Ends in {', '.join(ends)}."] if hint.action < N_HOLDS else []
     if hint.bonus_chance is not None:
         parts.append(f"Upper bonus {phrases.percent(hint.bonus_chance)}.")
     return " ".join(parts)

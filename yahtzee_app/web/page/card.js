@@ -9,7 +9,11 @@ export function card(sitting) {
   const { rules, seats } = view;
   const shown = seats[cardShown];
   const cell = (number, flags, ...content) =>
-    h("span.cell", { class: { shown: number === cardShown, moving: isMoving(view, number), ...flags } }, content);
+    h(
+      "span.cell",
+      { class: { shown: number === cardShown, moving: isMoving(view, number), ...flags } },
+      content,
+    );
   const sum = (side, label, value, spoken = value(shown)) =>
     h(
       `.row.sum.${side}`,
@@ -20,8 +24,13 @@ export function card(sitting) {
   const progress = (seat) =>
     seat.upper_bonus
       ? `+${seat.upper_bonus}`
-      : h("span.progress", `${seat.upper_total}/${rules.upper_threshold}`, bar(seat.upper_total / rules.upper_threshold));
-  const rows = (upper) => rules.boxes.filter((box) => box.face > 0 === upper).map((box) => row(sitting, box, cell));
+      : h(
+          "span.progress",
+          `${seat.upper_total}/${rules.upper_threshold}`,
+          bar(seat.upper_total / rules.upper_threshold),
+        );
+  const rows = (upper) =>
+    rules.boxes.filter((box) => box.face > 0 === upper).map((box) => row(sitting, box, cell));
   const fiveAlike = rules.boxes.find((box) => box.name === "yahtzee");
   const names = seats.map((seat, number) => cell(number, {}, h("bdi", seat.name)));
   return h(
@@ -30,7 +39,12 @@ export function card(sitting) {
     h(".row.names", { "aria-hidden": true }, h("span.label"), names),
     rows(true),
     rules.upper_bonus > 0 &&
-      sum("upper", `Bonus ${rules.upper_bonus}`, progress, `${shown.upper_total} of ${rules.upper_threshold}`),
+      sum(
+        "upper",
+        `Bonus ${rules.upper_bonus}`,
+        progress,
+        `${shown.upper_total} of ${rules.upper_threshold}`,
+      ),
     rows(false),
     rules.yahtzee_bonus > 0 && sum("lower", `${fiveAlike.label} bonus`, (seat) => seat.yahtzee_bonus),
     sum("upper.total", "Total", (seat) => seat.total),
@@ -41,7 +55,11 @@ export function seatButtons(sitting) {
   const { view } = sitting;
   const one = (seat, number) => {
     const away = view.kind === "online" && seat.person && !seat.present;
-    const notes = [isMoving(view, number) && "to move", away && "away", seat.person && seat.agent && `played by ${seat.agent}`];
+    const notes = [
+      isMoving(view, number) && "to move",
+      away && "away",
+      seat.person && seat.agent && `played by ${seat.agent}`,
+    ];
     const props = {
       class: { moving: isMoving(view, number), away, winner: view.winners.includes(number) },
       "aria-pressed": number === sitting.cardShown,
@@ -63,7 +81,11 @@ function row(sitting, { name, label, face }, cell) {
   const lastSeat = (view.to_move + view.seats.length - 1) % view.seats.length;
   const cells = view.seats.map((seat, number) => {
     if (name in seat.entries) {
-      return cell(number, { filled: true, latest: number === lastSeat && name === view.last_box }, seat.entries[name]);
+      return cell(
+        number,
+        { filled: true, latest: number === lastSeat && name === view.last_box },
+        seat.entries[name],
+      );
     }
     const offered = number === view.to_move && offer !== undefined;
     return cell(number, { offer: offered, zero: offer === 0 }, offered && h("span.points", offer));

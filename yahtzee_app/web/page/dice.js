@@ -49,7 +49,8 @@ export function askForFaces(count, done) {
   const erase = () => faces.length > 0 && edit(() => faces.pop());
   const send = () => faces.length === count && (async () => (await done(faces.join(""))) && closeDialog());
   const onkeydown = (event) => {
-    const action = { Backspace: erase(), Enter: send() }[event.key] ?? (/^[1-6]$/.test(event.key) && add(+event.key));
+    const action =
+      { Backspace: erase(), Enter: send() }[event.key] ?? (/^[1-6]$/.test(event.key) && add(+event.key));
     if (!action) return;
     event.preventDefault();
     action();
@@ -60,8 +61,15 @@ export function askForFaces(count, done) {
       ".keypad",
       { onkeydown, tabindex: -1, autofocus: true },
       h(".typed", { "aria-live": "polite" }, typed()),
-      h(".keys", FACES.map((face) => button(".key", add(face), { "aria-label": face }, die(face)))),
-      h(".buttons", button("", erase(), { "aria-label": "Erase" }, icon("erase")), button(".primary", send(), {}, "Done")),
+      h(
+        ".keys",
+        FACES.map((face) => button(".key", add(face), { "aria-label": face }, die(face))),
+      ),
+      h(
+        ".buttons",
+        button("", erase(), { "aria-label": "Erase" }, icon("erase")),
+        button(".primary", send(), {}, "Done"),
+      ),
     ),
   );
 }

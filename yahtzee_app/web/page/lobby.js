@@ -20,7 +20,12 @@ export function lobbyView(sitting) {
     "main.page.lobby",
     h("header.top", homeLink(), h("h1", "Online table"), themeButton()),
     !sitting.connected && h("p.error", { role: "alert" }, "Reconnecting…"),
-    h("section.sheet", h("h2", "Players"), h("ul.players", { "aria-live": "polite" }, view.seats.map(player)), next(sitting)),
+    h(
+      "section.sheet",
+      h("h2", "Players"),
+      h("ul.players", { "aria-live": "polite" }, view.seats.map(player)),
+      next(sitting),
+    ),
     h(
       "section.sheet",
       h("h2", "Invite"),
@@ -32,20 +37,33 @@ export function lobbyView(sitting) {
 
 export function invitation(sitting, caption) {
   const { link, link_is_private } = sitting.view;
-  const field = { readonly: true, value: link, "aria-label": "The table's link", onfocus: (event) => event.target.select() };
+  const field = {
+    readonly: true,
+    value: link,
+    "aria-label": "The table's link",
+    onfocus: (event) => event.target.select(),
+  };
   const warning = "This link works on this computer alone. For others, start the server with --host 0.0.0.0.";
   return h(
     ".invitation",
     h("p", link_is_private ? warning : caption),
-    h(".spread", h("input.link", field), button("", () => copy(link), {}, "Copy")),
-    !link_is_private && h("img", { src: address(`${sitting.path}/qr.svg`).href, alt: "The link as a QR code" }),
+    h(
+      ".spread",
+      h("input.link", field),
+      button("", () => copy(link), {}, "Copy"),
+    ),
+    !link_is_private &&
+      h("img", { src: address(`${sitting.path}/qr.svg`).href, alt: "The link as a QR code" }),
   );
 }
 
 async function copy(link) {
   document.querySelector("input.link").select();
   // Over plain HTTP, browsers offer only the old command.
-  const copied = await navigator.clipboard?.writeText(link).then(() => true, () => false);
+  const copied = await navigator.clipboard?.writeText(link).then(
+    () => true,
+    () => false,
+  );
   tell(copied || document.execCommand("copy") ? "Link copied." : "Copy the selected link.");
 }
 
@@ -56,7 +74,12 @@ function next(sitting) {
     if (!agents.some((one) => one.name === agent)) agent = agents[0]?.name;
     const add = button("", () => sitting.move({ do: "add_agent", agent }), {}, "Add");
     return [
-      !full && h(".spread", agentSelect("An agent to add", agents, agent, (chosen) => (agent = chosen)), add),
+      !full &&
+        h(
+          ".spread",
+          agentSelect("An agent to add", agents, agent, (chosen) => (agent = chosen)),
+          add,
+        ),
       button(".primary", () => sitting.move({ do: "start" }), {}, "Start the game"),
     ];
   }
@@ -68,7 +91,12 @@ function next(sitting) {
     sitting.send({ do: "join", name });
   };
   return [
-    h("form.spread", { onsubmit }, nameInput("Your name", home, name, (typed) => (name = typed)), h("button.primary", "Join")),
+    h(
+      "form.spread",
+      { onsubmit },
+      nameInput("Your name", home, name, (typed) => (name = typed)),
+      h("button.primary", "Join"),
+    ),
     h("p.muted", "Or stay to watch."),
   ];
 }

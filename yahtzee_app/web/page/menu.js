@@ -6,7 +6,16 @@ import { invitation } from "./lobby.js";
 import { agentSelect } from "./setup.js";
 import { button, closeDialog, openDialog, themeButton } from "./ui.js";
 
-const KEYS = { "1–5": "hold", R: "roll", "Tab ↑ ↓": "boxes", S: "score", C: "coach", U: "undo", P: "play or pause", N: "step" };
+const KEYS = {
+  "1–5": "hold",
+  R: "roll",
+  "Tab ↑ ↓": "boxes",
+  S: "score",
+  C: "coach",
+  U: "undo",
+  P: "play or pause",
+  N: "step",
+};
 
 export function openMenu(sitting) {
   openDialog("This table", () => {
@@ -17,15 +26,23 @@ export function openMenu(sitting) {
         view.kind === "online" && seat.person && (seat.mine ? "you" : seat.present ? "here" : "away"),
         seat.hinted && "used the coach",
       ];
-      const hand = view.host && seat.replaceable && button("", () => offerSeat(sitting, number), {}, "Hand over");
+      const hand =
+        view.host && seat.replaceable && button("", () => offerSeat(sitting, number), {}, "Hand over");
       return h("li", h("bdi", seat.name), h("span.muted", notes.filter(Boolean).join(", ")), hand);
     };
     return [
       h("ul.players", view.seats.map(player)),
       h("p.muted", `Rules: ${view.rules.name}.`, view.onlookers > 0 && ` Watching: ${view.onlookers}.`),
       view.link && invitation(sitting, "Anyone with this link can watch."),
-      h(".spread", h("a", { href: address(`${sitting.path}/game.json`).href, download: "" }, "Download this game"), themeButton()),
-      h("p.shortcuts", Object.entries(KEYS).map(([key, does]) => h("span", h("kbd", key), ` ${does}`))),
+      h(
+        ".spread",
+        h("a", { href: address(`${sitting.path}/game.json`).href, download: "" }, "Download this game"),
+        themeButton(),
+      ),
+      h(
+        "p.shortcuts",
+        Object.entries(KEYS).map(([key, does]) => h("span", h("kbd", key), ` ${does}`)),
+      ),
     ];
   });
 }

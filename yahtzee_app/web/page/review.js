@@ -25,7 +25,14 @@ export function openReview(sitting) {
   }
 
   const tab = (seat, number) =>
-    button(".chip", () => choose(number), { "aria-pressed": number === shown }, h("bdi", seat.name), " ", h("b", seat.total));
+    button(
+      ".chip",
+      () => choose(number),
+      { "aria-pressed": number === shown },
+      h("bdi", seat.name),
+      " ",
+      h("b", seat.total),
+    );
   openDialog(result, () =>
     h(
       ".review",
@@ -43,10 +50,15 @@ function report(review, seat) {
       "dl.terms",
       term("Perfect play", review.optimum.toFixed(1)),
       term("Luck", signed(review.luck), { gain: review.luck > 0 }),
-      term("Given up", review.given_up < 0.05 ? "0.0" : signed(-review.given_up), { loss: review.mistakes.length }),
+      term("Given up", review.given_up < 0.05 ? "0.0" : signed(-review.given_up), {
+        loss: review.mistakes.length,
+      }),
       term("Score", review.score, { score: true }),
     ),
-    h("p.muted", "Perfect play is the mean over all dice. Luck is what your rolls added; skill is giving up little."),
+    h(
+      "p.muted",
+      "Perfect play is the mean over all dice. Luck is what your rolls added; skill is giving up little.",
+    ),
     seat.covered && h("p.muted", "An agent made some of these moves."),
     h("h3", review.heading),
     h("ol.mistakes", review.mistakes.map(mistake)),

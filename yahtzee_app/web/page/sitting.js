@@ -81,12 +81,16 @@ export class Sitting {
     return this.#ready && this.view.rolls_left > 0 && this.held.length < 5;
   }
 
+  get coachOpen() {
+    return this.#coached.size > 0 && !this.view.over;
+  }
+
   get coaching() {
     return this.myTurn && this.view.rolled && this.#coached.has(this.view.to_move);
   }
 
   get hints() {
-    return this.#hints?.step === this.view.step && !this.tumbling ? this.#hints.moves : null;
+    return this.coaching && this.#hints?.step === this.view.step && !this.tumbling ? this.#hints.moves : null;
   }
 
   /** A phone has room for one card. It lingers on the one just filled until someone else rolls. */
@@ -136,6 +140,11 @@ export class Sitting {
   toggleCoach() {
     if (!this.#coached.delete(this.view.to_move)) this.#coached.add(this.view.to_move);
     this.#askCoach();
+    redraw();
+  }
+
+  closeCoach() {
+    this.#coached.clear();
     redraw();
   }
 
@@ -193,15 +202,20 @@ export class Sitting {
   #react(old, view) {
     const thrown = view.rolled && view.throws > old.throws;
     if (thrown && !(view.real_dice && this.myTurn)) this.#tumble();
-    if (view.over && view.kind !== "watch") this.#after("review", REVIEW_MS, () => inDialog() || openReview(this));
+    if (view.over && view.kind !== "watch")
+      this.#after("review", REVIEW_MS, () => inDialog() || openReview(this));
     if (view.waiting || (view.kind === "watch" && this.playing && !view.over)) return;
-    if (view.rolled) speak(`${this.mover.name} has ${view.dice.join(", ")}. Rolls left: ${view.rolls_left}. ${view.joker ?? ""}`);
+    if (view.rolled)
+      speak(
+        `${this.mover.name} has ${view.dice.join(", ")}. Rolls left: ${view.rolls_left}. ${view.joker ?? ""}`,
+      );
     else speak(`${view.news ?? ""} ${view.result ?? `${this.mover.name} to roll.`}`);
   }
 
   #tumble(left = TUMBLE_MS / Math.max(this.speed, 1)) {
     const still = matchMedia("(prefers-reduced-motion: reduce)").matches || document.hidden;
-    this.tumbling = left > 0 ? this.view.dice.map((face) => (still ? face : 1 + Math.floor(6 * Math.random()))) : null;
+    this.tumbling =
+      left > 0 ? this.view.dice.map((face) => (still ? face : 1 + Math.floor(6 * Math.random()))) : null;
     if (left > 0) this.#after("tumble", FLICKER_MS, () => (this.#tumble(left - FLICKER_MS), redraw()));
   }
 

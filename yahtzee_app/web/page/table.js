@@ -19,12 +19,21 @@ export function tableView(sitting) {
   const watching = view.kind === "watch";
   return h(
     "main.table",
-    { class: { watching, mine: sitting.myTurn }, style: `--seats: ${view.seats.length}; --speed: ${sitting.speed}` },
+    {
+      class: { watching, mine: sitting.myTurn },
+      style: `--seats: ${view.seats.length}; --speed: ${sitting.speed}`,
+    },
     header(sitting),
     seatButtons(sitting),
-    h("section.felt", { "aria-label": "The table" }, status(sitting), tray(sitting), h(".actions", actions(sitting))),
+    h(
+      "section.felt",
+      { "aria-label": "The table" },
+      status(sitting),
+      tray(sitting),
+      h(".actions", actions(sitting)),
+    ),
     card(sitting),
-    watching ? analysisPanel(sitting) : sitting.coaching && coachPanel(sitting),
+    watching ? analysisPanel(sitting) : sitting.coachOpen && coachPanel(sitting),
   );
 }
 
@@ -77,16 +86,21 @@ function header(sitting) {
 function status(sitting) {
   const { view, mover, myTurn } = sitting;
   const line = (headline, note) => h(".status", h("p.headline", headline), h("p.note", note));
-  if (!sitting.connected) return h(".status", { role: "alert" }, h("p.alarm", "Reconnecting… Your game is safe."));
+  if (!sitting.connected)
+    return h(".status", { role: "alert" }, h("p.alarm", "Reconnecting… Your game is safe."));
   if (view.trouble) return h(".status", { role: "alert" }, h("p.alarm", view.trouble));
   if (view.over) return line(view.result, view.news);
   if (view.joker && !sitting.tumbling) return h(".status", h("p.alarm", view.joker));
   const name = h("bdi", mover.name);
   const alone = view.seats.filter((seat) => seat.mine).length === 1;
-  const who = myTurn && alone ? "Your turn" : mover.person && mover.agent ? [mover.agent, " for ", name] : name;
+  const who =
+    myTurn && alone ? "Your turn" : mover.person && mover.agent ? [mover.agent, " for ", name] : name;
   if (!view.rolled) return line([who, !(myTurn && alone) && " to roll"], view.news);
   const task = view.rolls_left ? "Tap dice to hold them, or pick a box." : "Pick a box.";
-  return line([who, ` · roll ${3 - view.rolls_left} of 3`], myTurn ? (sitting.picked ? "Press Score to fill it." : task) : view.news);
+  return line(
+    [who, ` · roll ${3 - view.rolls_left} of 3`],
+    myTurn ? (sitting.picked ? "Press Score to fill it." : task) : view.news,
+  );
 }
 
 function actions(sitting) {
@@ -97,24 +111,51 @@ function actions(sitting) {
     return [button(".primary", () => openReview(sitting), {}, "Review"), again];
   }
   const covered = view.seats.findIndex((seat) => seat.mine && seat.agent);
-  if (covered >= 0) return button(".primary", () => sitting.send({ do: "take_back", seat: covered }), {}, "Take my seat back");
+  if (covered >= 0)
+    return button(
+      ".primary",
+      () => sitting.send({ do: "take_back", seat: covered }),
+      {},
+      "Take my seat back",
+    );
   if (view.host && mover.replaceable) {
-    return button("", () => offerSeat(sitting, view.to_move), {}, h("span", "Let an agent play for ", h("bdi", mover.name)));
+    return button(
+      "",
+      () => offerSeat(sitting, view.to_move),
+      {},
+      h("span", "Let an agent play for ", h("bdi", mover.name)),
+    );
   }
   if (view.kind === "watch" && view.host) {
-    const speeds = SPEEDS.map((speed) => [String(speed), `${speed}× speed`]);
+    const speeds = SPEEDS.map((speed) => [String(speed), `${speed}×`]);
     return [
       button(".primary", play, {}, sitting.playing ? "Pause" : "Play"),
       button("", step, {}, "Step"),
-      select("Speed", speeds, String(sitting.speed), (speed) => sitting.setPace(sitting.playing, Number(speed))),
+      select("Speed", speeds, String(sitting.speed), (speed) =>
+        sitting.setPace(sitting.playing, Number(speed)),
+      ),
     ];
   }
   if (!view.seats.some((seat) => seat.mine)) return h("p.note", "You are watching.");
-  const left = [1, 2, 3].map((count) => h("i", { class: { used: !sitting.myTurn || count > view.rolls_left } }));
-  const rolling = view.real_dice ? "Enter dice" : "Roll";
+  const left = [1, 2, 3].map((count) =>
+    h("i", { class: { used: !sitting.myTurn || count > view.rolls_left } }),
+  );
+  const rolling = view.real_dice ? "Roll…" : "Roll";
   return [
-    view.coach && button(".square", coach, { "aria-label": "Coach", title: "Coach", "aria-pressed": sitting.coaching }, icon("coach")),
-    button(".primary.roll", roll, { class: { quiet: picked } }, rolling, h("span.left", { "aria-hidden": true }, left)),
+    view.coach &&
+      button(
+        ".square",
+        coach,
+        { "aria-label": "Coach", title: "Coach", "aria-pressed": sitting.coaching },
+        icon("coach"),
+      ),
+    button(
+      ".primary.roll",
+      roll,
+      { class: { quiet: picked } },
+      rolling,
+      h("span.left", { "aria-hidden": true }, left),
+    ),
     button(".score", score, {}, score ? `Score ${view.choices[picked]}` : "Score"),
   ];
 }

@@ -30,7 +30,11 @@ export function redraw() {
   if (!shown) return;
   const title = h("h2", { id: "dialog-title" }, shown.title);
   const error = h("p.error", { role: "alert" }, shown.error);
-  patch(dialog, [h("header", title, iconButton("close", "Close", closeDialog)), error, h(".body", shown.view())]);
+  patch(dialog, [
+    h("header", title, iconButton("close", "Close", closeDialog)),
+    error,
+    h(".body", shown.view()),
+  ]);
 }
 
 export function openDialog(title, view) {

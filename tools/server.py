@@ -1,0 +1,40 @@
+"""`yahtzee serve` in a process of its own, on the loopback address."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Self
+from urllib.parse import urlsplit
+
+
+class Server:
+    def __init__(self, data: Path, *arguments: str, **environment: str) -> None:
+        self._command = [sys.executable, "-m", "yahtzee_app", "serve", "--json", "--data", str(data)]
+        self._environment, self.arguments, self.port = os.environ | environment, arguments, 0
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.kill()
+
+    def start(self) -> None:
+        """After a kill, it comes back on the same port."""
+        command = [*self._command, "--port", str(self.port), *self.arguments]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=self._environment)
+        printed = ""
+        while self.process.stdout and not printed.endswith("}\n"):
+            if not (line := self.process.stdout.readline()):
+                self.kill()
+                raise RuntimeError("The server did not start.")
+            printed += line
+        self.url: str = json.loads(printed)["url"]
+        self.port = urlsplit(self.url).port or 0
+
+    def kill(self) -> None:
+        """With no chance to tidy up."""
+        with self.process:
+            self.process.kill()
