@@ -25,6 +25,7 @@ from tools.server import Server
 View = dict[str, Any]
 
 SLOW_SECONDS, SLOW_TABLES = 2, 4
+MOVES_A_GAME = 46  # about, at the pace of `Player`
 
 
 def slow(position: Any) -> int:
@@ -125,8 +126,13 @@ async def _played(tables: int, seconds: int, rivals: list[View], thinkers: int) 
         waiting = [Player(server.url, [{"agent": agent}] * 7 + [{}], 0) for _ in range(thinkers)]
         for player in (*waiting, *players):
             await player.sit_down()
+        for player in players:  # as on a real server, the games are at every stage
+            for _ in range(player.choose.randrange(MOVES_A_GAME)):
+                await player.move()
+        while not all(one.view["throws"] > 1 or one.view["trouble"] for one in waiting):
+            await asyncio.sleep(0.1)
         times = await _paced([player.move for player in players], seconds)
-        require(not any(one.view["trouble"] or not one.view["throws"] for one in waiting), "an agent failed")
+        require(not any(one.view["trouble"] for one in (*waiting, *players)), "an agent failed")
         for player in (*waiting, *players):
             await player.hang_up()
         server.kill()

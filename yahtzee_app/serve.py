@@ -1,5 +1,6 @@
 """`yahtzee serve`."""
 
+import os
 import sys
 from typing import Annotated
 
@@ -36,26 +37,29 @@ def command(
     as_json: options.JsonOption = False,
 ) -> None:
     """Play or watch in a browser or on a phone, alone or online. Ctrl-C stops it, and loses nothing."""
+    # Before NumPy loads. A move is too small to share out, and idle threads would spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from yahtzee_env.extras import require_extra
 
     require_extra("web")
     from yahtzee_agents.tabletop.files import data_folder
     from yahtzee_app.web import server
+    from yahtzee_app.web.database import Database
     from yahtzee_app.web.hall import Hall
     from yahtzee_app.web.roster import Roster
     from yahtzee_app.web.site import Site, listening, public_address
     from yahtzee_app.web.store import Store
 
     public = None if public_url is None else public_address(public_url)
-    with listening(host, port) as listener, Store(data_folder(data)) as store:
+    with listening(host, port) as listener, Database(data_folder(data)) as database:
         site = Site.of(host, listener, public)
         with running_agents(), spinner():
             roster = Roster(agents or [], rules, trust)
         if as_json:
-            print_json({"rules": str(roster.rules), "url": site.urls[0], "database": str(store.path)})
+            print_json({"rules": str(roster.rules), "url": site.urls[0], "database": str(database.path)})
         else:
-            server.announce(site, store.path)
+            server.announce(site, database.path)
         sys.stdout.flush()
         with running_agents(), roster:
-            server.run(Hall(store, roster, delay), site, listener)
+            server.run(Hall(Store(database), roster, delay), site, listener)
     say("Stopped. Every game is saved.", stderr=True)

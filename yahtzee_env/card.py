@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Self
 
 from yahtzee_env.boxes import FACES
@@ -49,13 +49,13 @@ class Card:
         pairs = zip(self.rules.boxes, self.entries, strict=True)
         return {name: entry for name, entry in pairs if entry is not None}
 
-    @property
+    @cached_property
     def open_boxes(self) -> tuple[str, ...]:
         return tuple(
             name for name, entry in zip(self.rules.boxes, self.entries, strict=True) if entry is None
         )
 
-    @property
+    @cached_property
     def upper_total(self) -> int:
         boxes = sheet(self.rules)
         return sum(entry for name, entry in self.filled.items() if boxes[name].face)
@@ -69,7 +69,7 @@ class Card:
         """Whether another five alike would earn a Yahtzee bonus."""
         return self.rules.yahtzee_bonus > 0 and self.filled.get("yahtzee", 0) > 0
 
-    @property
+    @cached_property
     def total(self) -> int:
         return sum(self.filled.values()) + self.upper_bonus + self.yahtzee_bonuses * self.rules.yahtzee_bonus
 

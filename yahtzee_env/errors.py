@@ -38,7 +38,7 @@ def one_of(kind: str, name: object, choices: Iterable[str]) -> str:
 
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
     """`value` as an int, if it is a whole number from `low` to `high`."""
-    if isinstance(value, Integral) and not isinstance(value, bool):
+    if isinstance(value, int | Integral) and not isinstance(value, bool):  # `int` is the quicker test
         number = int(value)
         if low <= number and (high is None or number <= high):
             return number

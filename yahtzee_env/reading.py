@@ -54,7 +54,10 @@ def read_dice(dice: str | Iterable[int]) -> Dice:
 
 def read_box(text: object, names: Iterable[str]) -> str:
     """Which of `names` is meant by `Full House`, `full-house`, `aces` or `3 of a kind`."""
-    wanted, names = _letters(str(text)), tuple(names)
+    names = tuple(names)
+    if type(text) is str and text in names:
+        return text
+    wanted = _letters(str(text))
     for name in (*names, *_OTHER_NAMES):
         if wanted in map(_letters, [name, *_OTHER_NAMES.get(name, [])]):
             if name not in names:

@@ -1,7 +1,8 @@
 """The rules and agents on offer, and where they think.
 
-The coach and our networks take about a millisecond, and share threads. A user's code may take any time and
-hold the interpreter all the while, and `to-win` builds a table on first use, so each has its own processes.
+Our networks and tables take under a millisecond a move, which is less than handing it to a thread costs.
+A user's code may take any time and hold the interpreter all the while, and `to-win` builds a table on first
+use, so each has processes of its own. The coach, and loading, use threads.
 """
 
 import asyncio
@@ -104,9 +105,9 @@ class Roster:
     async def think(self, name: str, table: Table, with_probabilities: bool) -> Thought:
         entry, game, draws = self._entries[name], table.game, table.draws()
         if entry.quick:
-            return await self.on_a_thread(
-                lambda: think(self._agent(name, game.rules), game, draws, with_probabilities)
-            )
+            if (name, game.rules) not in self._loaded:
+                self._loaded[name, game.rules] = await self.on_a_thread(lambda: load(name, game.rules))
+            return think(self._loaded[name, game.rules], game, draws, with_probabilities)
         if name not in self._pools:
             spawn = multiprocessing.get_context("spawn")
             self._pools[name] = ProcessPoolExecutor(PROCESSES_AN_AGENT, spawn, _begin_worker)
@@ -121,11 +122,6 @@ class Roster:
             raise InputError("Its process died.") from None
         except TimeoutError:
             raise InputError(f"It made no move in {THINKING_SECONDS} seconds.") from None
-
-    def _agent(self, name: str, rules: Rules) -> BaseAgent:
-        if (name, rules) not in self._loaded:
-            self._loaded[name, rules] = load(name, rules)
-        return self._loaded[name, rules]
 
 
 def _begin_worker() -> None:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import segno
 from fastapi import APIRouter, Body, Request, Response, WebSocket, WebSocketDisconnect
-from fastapi.responses import JSONResponse
+from pydantic_core import to_json
 from starlette.requests import HTTPConnection
 
 from yahtzee_agents.coach.hints import hints
@@ -38,7 +38,7 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
     @api.get("/home")
     async def home(request: Request) -> Response:
         browser = browser_of(request)
-        response = JSONResponse(views.home(hall.roster, await hall.store.listed(browser), browser))
+        response = _json(views.home(hall.roster, await hall.store.listed(browser), browser))
         give_token(request, response)
         return response
 
@@ -46,11 +46,11 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
     async def make(request: Request, new: NewTable) -> Response:
         room = new.room(_known(request), hall.roster)
         rates.new_tables.spend(address_of(request))
-        return JSONResponse(view(await hall.make(room), request))
+        return _json(view(await hall.make(room), request))
 
     @api.get("/tables/{table}")
     async def look(request: Request, table: str) -> Response:
-        return JSONResponse(view(await hall.open(table), request))
+        return _json(view(await hall.open(table), request))
 
     @api.post("/tables/{table}")
     async def act(
@@ -58,19 +58,19 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
     ) -> Response:
         browser, live = _known(request), await hall.open(table)
         await hall.change(live, lambda: command.apply(live, browser, hall.roster))
-        return JSONResponse(view(live, request))
+        return _json(view(live, request))
 
     @api.delete("/tables/{table}")
     async def forget(request: Request, table: str) -> Response:
         await hall.forget(_known(request), table)
-        return JSONResponse({})
+        return _json({})
 
     @api.post("/tables/{table}/hints")
     async def advise(request: Request, table: str, ask: Ask) -> Response:
         browser, live = _known(request), await hall.open(table)
         at = (await hall.change(live, lambda: ask.apply(live, browser, hall.roster))).table
         moves = await hall.roster.on_a_thread(lambda: views.advice(at, hints(at.game.card, at.game.position)))
-        return JSONResponse({"step": ask.step, "moves": moves})
+        return _json({"step": ask.step, "moves": moves})
 
     @api.get("/tables/{table}/reviews/{seat}")
     async def review(request: Request, table: str, seat: int) -> Response:
@@ -81,7 +81,7 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
         form = (
             views.form(room, seat, await hall.store.listed(browser)) if room.owners[seat] == browser else None
         )
-        return JSONResponse(await hall.roster.on_a_thread(lambda: views.review(room, seat)) | {"form": form})
+        return _json(await hall.roster.on_a_thread(lambda: views.review(room, seat)) | {"form": form})
 
     @api.get("/tables/{table}/game.json")
     async def download(table: str) -> Response:
@@ -104,10 +104,10 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
         async def tell(live: Live, viewer: Viewer) -> None:
             while not live.deleted:
                 viewer.behind.clear()
-                await socket.send_json(view(live, socket))
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(HEARTBEAT_SECONDS):
-                        await viewer.behind.wait()
+                await socket.send_text(to_json(view(live, socket)).decode())
+                heartbeat = asyncio.get_running_loop().call_later(HEARTBEAT_SECONDS, viewer.behind.set)
+                await viewer.behind.wait()
+                heartbeat.cancel()
             raise RefusedError(404, GONE)
 
         await socket.accept()
@@ -120,6 +120,10 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
                 await socket.close(REFUSED + refusal.status, str(refusal))
 
     return api
+
+
+def _json(view: views.View) -> Response:
+    return Response(to_json(view), media_type="application/json")
 
 
 def _known(request: Request) -> str:

@@ -1,6 +1,7 @@
 """What a page is told. It draws this and works nothing out; no view has a token or a die not yet rolled."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from yahtzee_agents.coach.hints import SLIGHT, Hint
@@ -144,6 +145,7 @@ def form(room: Room, number: int, listed: Sequence[Summary]) -> View:
     return {"games": past.games, "text": phrases.form(past), "counted": seat.unaided}
 
 
+@cache
 def _rules(rules: Rules) -> View:
     return {
         "name": str(rules),

@@ -77,7 +77,7 @@ class Table:
 
     def box_action(self, box: str) -> int:
         boxes = self.game.rules.boxes
-        return N_HOLDS + boxes.index(box if box in boxes else read_box(box, boxes))
+        return N_HOLDS + boxes.index(read_box(box, boxes))
 
     def gesture(self, action: int) -> tuple[tuple[int, ...], str | None]:
         """An action as the places to hold, or the box to pick. Of equal dice, it takes those already held."""
