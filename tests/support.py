@@ -12,11 +12,16 @@ import safetensors.numpy
 from hypothesis import strategies as st
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from yahtzee_agents import load
+from yahtzee_agents.tabletop.saved import Saved, Seat
+from yahtzee_agents.tabletop.table import Table
+from yahtzee_agents.thinking import think
 from yahtzee_env import Card, Rules
 from yahtzee_env.card import possible_entries
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
+AGENTS = ("random", "greedy", "optimal", "ppo")
 LOWER = ("three_of_a_kind", "four_of_a_kind", "full_house", "small_straight", "large_straight", "chance")
 SWITCHED = (
     "official,upper_threshold=1,upper_bonus=1000,yahtzee_bonus=0,full_house=0",
@@ -102,3 +107,19 @@ def plain(value):
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     return np.asarray(value).tolist()
+
+
+def table_of(*names, rules="official", **fields):
+    """A new table. A name in `AGENTS` is an agent's, and any other a person's."""
+    seats = [Seat(name=n, person=n not in AGENTS, agent=n if n in AGENTS else None) for n in names]
+    return Table(Saved(rules=rules, seats=seats, **fields))
+
+
+def played_out(table, agent="optimal"):
+    """The table once that agent has made every move for its people."""
+    player = load(agent, table.game.rules)
+    while not table.game.over:
+        table = table if table.rolled else table.roll()
+        places, box = table.gesture(think(player, table.game, table.draws()).action)
+        table = table.score(box) if box else table.hold(places).roll()
+    return table

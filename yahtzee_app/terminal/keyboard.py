@@ -1,8 +1,10 @@
 """A full screen that answers single keys, by prompt_toolkit."""
 
 import asyncio
+import io
 import sys
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 
 from prompt_toolkit.application import Application, create_app_session
 from prompt_toolkit.formatted_text import ANSI
@@ -10,7 +12,6 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
 from prompt_toolkit.layout import FormattedTextControl, Layout, Window
 from prompt_toolkit.output import create_output
-from prompt_toolkit.patch_stdout import patch_stdout
 from rich.console import Console
 from rich.text import Text
 
@@ -98,7 +99,7 @@ def _run(
     # The library binds the named keys itself, and its bindings would win over `Any`.
     for named in (*QUIT[1:], "c-m", "c-j", "c-i", "c-h", "up", "down", "escape", Keys.BracketedPaste):
         bindings.add(named, eager=True)(on_key)
-    with create_app_session(output=output), patch_stdout():
+    with create_app_session(output=output), _printing_later():
         window = Window(FormattedTextControl(content, show_cursor=False), wrap_lines=False)
         app: App = Application(Layout(window), key_bindings=bindings, full_screen=True)
         app.ttimeoutlen = ESCAPE_SECONDS
@@ -106,3 +107,14 @@ def _run(
             return app.run(pre_run=lambda: begin(app))
         except EOFError:  # the terminal has gone
             return None
+
+
+@contextmanager
+def _printing_later() -> Iterator[None]:
+    """What a user's agent prints would tear the screen."""
+    printed = io.StringIO()
+    try:
+        with redirect_stdout(printed), redirect_stderr(printed):
+            yield
+    finally:
+        sys.stderr.write(printed.getvalue())

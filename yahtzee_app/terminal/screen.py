@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
+from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from yahtzee_agents.coach.hints import Hint, hints
+from yahtzee_agents.tabletop.names import MAX_NAME
 from yahtzee_agents.tabletop.table import Table
 from yahtzee_app import phrases
 from yahtzee_app.console import printable
@@ -49,35 +51,26 @@ def screen(controls: Controls, size: Size) -> list[Text]:
 def card_lines(table: Table, seats: Sequence[int], room: int, picked: str | None = None) -> list[Text]:
     """A column a seat. The mover's shows what the dice would score in each box that they may fill."""
     game, width = table.game, max(COLUMN, min((room - LABEL) // len(seats), 12))
-    action = table.box_action(picked) if picked else None
-    scenes = [
-        Scene(
-            card,
-            table.dice if seat == game.seat and table.rolled else (),
-            0,
-            action if seat == game.seat else None,
-        )
-        for seat, card in enumerate(game.cards)
-    ]
-    lines, keys = [Text(" " * LABEL)], iter(zip(BOX_KEYS, game.rules.boxes, strict=False))
-    for row in scenes[game.seat].rows():
-        key, box = ("", "") if row.kind in ("bonus", "total") else next(keys)
-        label = row.label if not game.over or seats == [0] else row.label.partition(" (")[0]
-        style = STYLES[row.kind] if row.kind != "open" else ""
-        lines.append(
-            Text.assemble(
-                (f"{key if box in table.choices else '':<2}", KEY), (f"{label:<{LABEL - 2}}", style)
-            )
-        )
+    moving = Scene(
+        game.card, table.dice if table.rolled else (), 0, table.box_action(picked) if picked else None
+    )
+    keys, choices = iter(zip(BOX_KEYS, game.rules.boxes, strict=False)), table.choices
+    header, lines = Text(), []
+    for label, _, kind in moving.rows():
+        key, box = ("", "") if kind in ("bonus", "total") else next(keys)
+        if game.over and len(seats) > 1:
+            label = label.partition(" (")[0]  # the upper total is one seat's
+        style = "" if kind == "open" else STYLES[kind]
+        lines.append(Text.assemble((f"{key * (box in choices):<2}", KEY), (f"{label:<{LABEL - 2}}", style)))
     for seat in seats:
-        name = Text(printable(table.seats[seat].name))
-        name.truncate(width - 1, overflow="crop")
-        name.align("right", width)
-        lines[0].append(name.plain, MOVER if seat == game.seat and not game.over else "bold")
-        for line, row in zip(lines[1:], scenes[seat].rows(), strict=True):
-            offer = "green" if row.kind == "open" and row.value not in ("", "(0)") else STYLES[row.kind]
-            line.append(f"{row.value or '.':>{width}}", offer)
-    return lines
+        space = width + LABEL * (seat == seats[0])  # the first name may run over the labels
+        name, moves = _cut(table.seats[seat].name, space - 1), seat == game.seat and not game.over
+        header.append(" " * (space - cell_len(name)) + name, MOVER if moves else "bold")
+        scene = moving if moves else Scene(game.cards[seat], (), 0)
+        for line, (_, value, kind) in zip(lines, scene.rows(), strict=True):
+            scores = kind == "open" and value not in ("", "(0)")
+            line.append(f"{value or '.':>{width}}", "green" if scores else STYLES[kind])
+    return [header, *lines]
 
 
 def why(card: Card, hint: Hint) -> str:
@@ -92,7 +85,10 @@ def why(card: Card, hint: Hint) -> str:
 def _standings(table: Table, columns: int) -> list[Text]:
     lines = [Text(table.saved.rules + ", real dice" * table.saved.real_dice, "dim")]
     for number, (seat, card) in enumerate(zip(table.seats, table.game.cards, strict=True)):
-        entry = Text(f"{printable(seat.name)} {card.total}", MOVER if number == table.game.seat else "")
+        entry = Text(
+            f"{_cut(seat.name, columns // min(len(table.seats), 4) - 10)} {card.total}",
+            MOVER if number == table.game.seat else "",
+        )
         if lines[-1].cell_len + entry.cell_len + 3 > columns:
             lines.append(entry)
         else:
@@ -103,13 +99,9 @@ def _standings(table: Table, columns: int) -> list[Text]:
 def _panel(controls: Controls, ascii_only: bool) -> list[Text]:
     table, game, (held, _) = controls.table, controls.table.game, controls.shown
     scene = Scene(game.card, table.dice, game.rolls_left, sum(1 << place for place in set(held)))
-    if game.over:
-        status = phrases.result(table)
-    elif table.rolled:
-        status = f"{table.mover.name}: {scene.status}"
-    else:
-        status = f"{table.mover.name}: Turn {game.turn + 1} of {len(game.rules.boxes)}, to roll"
-    lines = [Text(printable(status), "bold")]
+    stage = scene.status if table.rolled else f"Turn {game.turn + 1} of {len(game.rules.boxes)}, to roll"
+    status = phrases.result(table) if game.over else f"{_cut(table.mover.name, MAX_NAME)}: {stage}"
+    lines = [Text(_cut(status, PANEL), "bold")]
     if table.dice:
         *faces, marks = dice_lines(scene, ASCII if ascii_only else UNICODE)
         if controls.person_to_move and table.rolled and game.rolls_left and controls.typed is None:
@@ -144,6 +136,10 @@ def _coach(controls: Controls) -> list[Text]:
     if yours and yours is not best:
         lines += [row("Yours", yours, MOVER), *_wrapped(why(card, yours), "yellow", 2)]
     return [*lines, *(row("", hint) for hint in others if hint is not yours)]
+
+
+def _cut(name: str, cells: int) -> str:
+    return set_cell_size(printable(name), max(cells, 1)).rstrip()
 
 
 def _wrapped(text: str, style: str, indent: int = 0) -> list[Text]:

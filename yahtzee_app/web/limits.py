@@ -1,7 +1,7 @@
 """What the server refuses, and how. docs/serving.md states each limit."""
 
-import time
 from collections import OrderedDict
+from time import monotonic
 
 BODY_BYTES = 4096
 CONNECTIONS = 4000  # of any kind
@@ -26,7 +26,7 @@ class Rate:
         self._buckets: OrderedDict[str, tuple[float, float]] = OrderedDict()
 
     def spend(self, client: str) -> None:
-        now = time.monotonic()
+        now = monotonic()
         left, then = self._buckets.pop(client, (self._burst, now))
         left = min(left + (now - then) * self._a_second, self._burst)
         self._buckets[client] = left - (left >= 1), now

@@ -36,7 +36,8 @@ class Scene(NamedTuple):
 
     @property
     def held(self) -> list[bool]:
-        return HELD[self.action if self.action is not None and self.action < N_HOLDS else 0]
+        hold = self.action if self.action is not None and self.action < N_HOLDS else 0
+        return HELD[hold][: len(self.dice)]
 
     @property
     def status(self) -> str:

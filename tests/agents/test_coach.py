@@ -1,0 +1,118 @@
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from hypothesis import given, settings
+
+from tests.support import box_action, card_with_open, played_out, starts, table_of
+from yahtzee_agents.coach.hints import hints, solution_for
+from yahtzee_agents.coach.review import Form, form, reviews
+from yahtzee_env import Card, Game, Position, Rules
+from yahtzee_env.dice import ODDS, ROLLS
+
+
+def hint_for(card, dice, rolls_left, move):
+    position = Position.of(card, dice, rolls_left)
+    return next(hint for hint in hints(card, position) if hint.action == position.parse_move(move))
+
+
+def test_four_alike_with_two_rolls_makes_a_yahtzee_11_times_in_36():
+    hint = hint_for(card_with_open("yahtzee"), "66661", 2, "keep 6666")
+    assert hint.endings == [
+        ("yahtzee", pytest.approx(25 / 36), 0),
+        ("yahtzee", pytest.approx(11 / 36), pytest.approx(50)),
+    ]
+    assert hint.bonus_chance == 0
+
+
+def test_the_bonus_chance_of_a_last_turn_is_the_chance_of_the_missing_die():
+    card = card_with_open("sixes", ones=3, twos=6, threes=9, fours=12, fives=15)
+    assert hint_for(card, "66123", 1, "keep 66").bonus_chance == pytest.approx(1 - (5 / 6) ** 3, abs=1e-6)
+    assert hint_for(card, "66123", 2, "keep 66").bonus_chance == pytest.approx(1 - (5 / 6) ** 6, abs=1e-6)
+    assert hint_for(card, "66123", 2, "sixes").bonus_chance == 0
+    assert hint_for(card, "66623", 2, "sixes").bonus_chance == 1
+
+
+def test_perfect_play_earns_the_bonus_as_often_as_published():
+    card = Card.of()
+    best = [hints(card, Position.of(card, roll))[0] for roll in ROLLS]
+    assert ODDS[0] @ [hint.bonus_chance for hint in best] == pytest.approx(0.6812, abs=5e-5)  # Verhoeff
+    assert ODDS[0] @ [hint.expected_score for hint in best] == pytest.approx(254.5877, abs=5e-5)
+
+
+@settings(max_examples=15)
+@given(starts("official"))
+def test_endings_are_those_of_walking_every_roll(start):
+    card, solution = Card.of(start["card"]), solution_for(Rules())
+    position = Position.of(card, start["dice"], start["rolls_left"])
+    hint = hints(card, position)[-1 if start["dice"][0] % 2 else 0]
+    chances, points, moves = Counter(), Counter(), [(1.0, position, hint.action)]
+    while moves:
+        reached = Counter()
+        for chance, here, action in moves:
+            if action < 32:
+                reached.update({there: chance * odds for odds, _, there in here.outcomes(action)})
+            else:
+                entry = card.choices(here.dice)[box := card.rules.boxes[action - 32]]
+                chances[box, entry > 0] += chance
+                points[box, entry > 0] += chance * entry
+        moves = []
+        for there, chance in reached.items():
+            values = solution.action_values(there)
+            moves.append(
+                (chance, there, next(a for a in there.legal_actions() if values[a] > values.max() - 1e-9))
+            )
+    assert {(e.box, e.points > 0): e.chance for e in hint.endings} == pytest.approx(chances)
+    assert {(e.box, e.points > 0): e.chance * e.points for e in hint.endings} == pytest.approx(points)
+
+
+def test_rules_without_a_bonus_give_no_chance_of_it():
+    assert hint_for(Card.of(rules="mini"), "12345", 2, "large straight").bonus_chance is None
+
+
+def test_luck_is_what_each_roll_added_to_the_expected_score():
+    table, game, luck = played_out(table_of("Ana", seed=4), "greedy"), Game(), 0.0
+    solution = solution_for(game.rules)
+    expected = solution.expected_score
+    for faces, action in table.game.moves:
+        game.roll(faces)
+        values = game.card.total + solution.action_values(game.position)
+        luck, expected = luck + values.max() - expected, values[action]
+        game.play(action)
+    (review,) = reviews(table)
+    assert (review.luck, review.score) == (pytest.approx(luck), game.card.total)
+    assert review.given_up > 5
+
+
+def test_mistakes_come_costliest_first_and_a_loss_under_a_tenth_is_none():
+    regrets = [move.regret for move in reviews(played_out(table_of("Ana", seed=4), "greedy"))[0].mistakes]
+    assert len(regrets) > 3
+    assert regrets == sorted(regrets, reverse=True)
+    assert regrets[-1] >= 0.1
+    slight = next(
+        r
+        for seed in range(30)
+        if 0 < (r := reviews(played_out(table_of("Ana", seed=seed), "ppo"))[0]).given_up < 0.1
+    )
+    assert slight.mistakes == []
+
+
+def test_a_mistake_is_explained_beside_the_best_move():
+    table = table_of("Ana", real_dice=True).roll("66666").score("ones")
+    ((move, played, best),) = reviews(table)[0].explained(5)
+    assert (played.endings, best.action) == ([("ones", 1, 0)], box_action("yahtzee"))
+    assert best.expected_score - played.expected_score == pytest.approx(move.regret)
+
+
+def test_form_counts_a_person_s_finished_unaided_games_under_the_same_rules():
+    def game(name, day, rules="mini"):
+        started = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(day)
+        return played_out(table_of("Cy", name, rules=rules, seed=day, started=started), "random")
+
+    first, second = game("Ana", 1), game("ana", 2)
+    others = [game("Ben", 3), game("Ana", 4, "mini,full_house=9"), table_of("Ana", rules="mini").roll()]
+    others += [game("Ana", 5).with_seat(1, hinted=True), game("Ana", 6).with_seat(1, covered=True)]
+    assert form("Ana", second, [second, *others, first]).games == [
+        reviews(t)[1].given_up for t in (first, second)
+    ]
+    assert Form.of([99] * 9 + [30] * 15 + [10] * 5)[1:] == (10, 30)

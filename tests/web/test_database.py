@@ -1,0 +1,83 @@
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tests.support import DATA
+from tests.web.visitor import refusal
+from yahtzee_app.web import database
+from yahtzee_app.web.database import NAME, Database
+
+SAMPLE = DATA / "tables-format-1.sqlite"
+DICE = [6, 6, 6, 1, 2]  # on its online table
+
+
+def execute(path, *statements):
+    with closing(sqlite3.connect(path)) as db, db:
+        for statement in statements:
+            db.execute(statement)
+
+
+def test_format_1_opens_whole(serving, tmp_path):
+    shutil.copy(SAMPLE, tmp_path / NAME)
+    with serving() as browser:
+        ana, ben = browser("a" * 43), browser("b" * 43)
+        online, finished = ana.get("home")["tables"]
+        assert [seat["score"] for seat in finished["seats"]] == [95]
+        assert ana.get(f"tables/{finished['id']}/reviews/0")["form"]["games"] == [0]
+        view = ben.look(online["id"])
+        assert [(seat["name"], seat["mine"]) for seat in view["seats"]] == [
+            ("Zoë", False),
+            ("Ben", True),
+            ("ppo", False),
+        ]
+        assert (view["dice"], view["held"], view["coach"], view["step"]) == (DICE, [0, 3], True, 6)
+        assert ben.do(online["id"], "score", box="chance")["seats"][1]["total"] == sum(DICE)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda path: execute(path, "PRAGMA user_version = 2"), "from a newer version (format 2)"),
+        (lambda path: execute(path, "PRAGMA application_id = 7"), "another program's database"),
+        (lambda path: path.write_text("not a database, " * 99), "cannot be opened"),
+        (lambda path: path.write_bytes(path.read_bytes()[:5000]), "left as it is"),
+        (lambda path: path.write_bytes(path.read_bytes()[:-4096] + b"\xff" * 4096), "left as it is"),
+    ],
+)
+def test_a_damaged_or_newer_database_is_named_and_left_alone(yahtzee, tmp_path, spoil, message):
+    spoil(path := tmp_path / shutil.copy(SAMPLE, tmp_path / NAME))
+    before = path.read_bytes()
+    code, _, error = yahtzee("serve", "--data", tmp_path, "--port", 0)
+    assert (code, message in error, path.read_bytes() == before) == (2, True, True)
+
+
+def test_one_damaged_game_spoils_no_other(serving, tmp_path):
+    execute(shutil.copy(SAMPLE, tmp_path / NAME), "UPDATE tables SET state = '{' WHERE finished")
+    with serving() as browser:
+        ana = browser("a" * 43)
+        sound, damaged = ana.get("home")["tables"]
+        assert "record is damaged" in refusal(ana.ask(f"tables/{damaged['id']}"))
+        assert ana.look(sound["id"])["dice"] == DICE
+
+
+def test_a_second_server_cannot_share_the_folder(yahtzee, tmp_path):
+    with Database(tmp_path):
+        assert "Another server is using" in yahtzee("serve", "--data", tmp_path, "--port", 0)[2]
+
+
+def test_a_move_that_cannot_be_committed_is_neither_confirmed_nor_shown(browser, monkeypatch):
+    def full(db, rows):
+        raise sqlite3.OperationalError("database or disk is full")
+
+    ana = browser()
+    table = ana.make("Ana")
+    before = ana.look(table)
+    with monkeypatch.context() as patch:
+        patch.setattr(database, "write_rows", full)
+        assert "503 The server's database failed (database or disk is full)" in refusal(
+            ana.attempt(table, "roll")
+        )
+    assert ana.look(table) == before
+    assert ana.do(table, "roll")["rolls_left"] == 2

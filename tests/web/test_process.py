@@ -1,0 +1,99 @@
+"""The real command, in a process of its own."""
+
+import signal
+import sys
+
+import httpx2
+import psutil
+import pytest
+import segno
+
+from tests.support import launched, wait_until
+from tests.web.visitor import Visitor
+from tools.server import Server
+from yahtzee_app.web.server import HALVES, announce
+from yahtzee_app.web.site import Site
+
+AGENTS = """
+import os, pathlib
+here = pathlib.Path(__file__).parent
+
+def stuck(position):
+    (here / "thinking").touch()
+    while not (here / "go").exists():
+        sum(range(10**6))
+    return position.legal_actions()[-1]
+
+def dies(position):
+    os._exit(1)
+
+def raises(position):
+    raise KeyError(__file__)
+"""
+
+
+def test_agents_that_hang_die_or_raise_hold_up_no_other_table(tmp_path):
+    (tmp_path / "mine.py").write_text(AGENTS)
+    names = [f"mine.py:{name}" for name in ("stuck", "dies", "raises")]
+    server = Server(
+        tmp_path, *(str(tmp_path / n) for n in names), "--delay", "0", NUMBA_THREADING_LAYER="workqueue"
+    )
+    with server, httpx2.Client(base_url=server.url, trust_env=False, timeout=60) as client:
+        ana = Visitor(client)
+        stuck, *broken = (ana.make({"agent": name}, "Ana") for name in names)
+        wait_until((tmp_path / "thinking").exists)
+        others = [ana.make({"agent": "optimal"}, {"agent": "ppo"}, "Ana") for _ in range(4)]
+        for table in others:
+            ana.wait(table, lambda view: view["to_move"] == 2)
+            assert ana.take_turn(table)["turn"] == 1
+        assert ana.look(stuck)["to_move"] == 0
+        for table, name in zip(broken, names[1:], strict=True):
+            trouble = ana.wait(table, lambda view: view["trouble"])["trouble"]
+            assert trouble == f"{name} failed to move. The server's console says why."
+            ana.do(table, "hand_over", seat=0, agent="greedy")
+            ana.wait(table, lambda view: view["to_move"] == 1)
+
+        workers = psutil.Process(server.process.pid).children()
+        server.kill()
+        assert workers
+        wait_until(lambda: not any(map(_runs, workers)))
+        server.arguments = ("--delay", "0")
+        server.start()
+        assert (
+            ana.wait(stuck, lambda view: view["trouble"])["trouble"]
+            == f"This server was started without {names[0]}."
+        )
+
+
+def _runs(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+def test_by_default_it_listens_on_the_loopback_address_and_ctrl_c_stops_it(tmp_path):
+    with launched("serve", "--port", 0, "--data", tmp_path) as process:
+        url = process.stdout.readline().removeprefix("Play at ").strip()
+        assert "<title>Yahtzee" in httpx2.get(url, trust_env=False, timeout=60).text
+        listening = [
+            c.laddr.ip for c in psutil.Process(process.pid).net_connections() if c.status == "LISTEN"
+        ]
+        assert set(listening) == {"127.0.0.1"}
+        process.send_signal(signal.SIGINT)
+        out, error = process.communicate(timeout=60)
+    assert (process.returncode, error, "add --host 0.0.0.0" in out) == (
+        0,
+        "Stopped. Every game is saved.\n",
+        True,
+    )
+
+
+def test_on_a_network_it_prints_the_address_and_its_qr_code(capsys, tmp_path):
+    url = "http://192.168.1.5:8000/"
+    announce(Site([url], None, frozenset()), tmp_path)
+    first, *code, _ = capsys.readouterr().out.splitlines()
+    rows = [[HALVES.index(mark) >> shift & 1 for mark in line] for line in code for shift in (1, 0)]
+    assert first == f"Play at {url}"
+    assert [row[3:-3] for row in rows[3:-4]] == [list(row) for row in segno.make_qr(url).matrix]

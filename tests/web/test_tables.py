@@ -1,0 +1,184 @@
+"""Playing through the routes."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support import DATA
+from tests.web.visitor import refusal
+from yahtzee_app.web import live
+
+
+def online(host, *guests, **fields):
+    table = host.make("Ana", kind="online", **fields)
+    for guest in guests:
+        guest.do(table, "join", name="Ben")
+    host.do(table, "start")
+    return table
+
+
+def test_a_game_against_an_agent_is_listed_reviewed_and_replayed(browser, tmp_path, yahtzee):
+    ana = browser()
+    table = ana.make("Ana", {"agent": "greedy"}, rules="mini")
+    for _ in range(3):
+        ana.wait(table, lambda view: view["to_move"] == 0)
+        assert "409 The review comes" in refusal(ana.ask(f"tables/{table}/reviews/0"))
+        ana.take_turn(table)
+    totals = [seat["total"] for seat in ana.wait(table, lambda view: view["over"])["seats"]]
+    (listed,), review = ana.get("home")["tables"], ana.get(f"tables/{table}/reviews/0")
+    assert (listed["over"], [seat["score"] for seat in listed["seats"]]) == (True, totals)
+    assert review["form"]["games"] == [review["given_up"]] == [listed["seats"][0]["given_up"]]
+    assert (browser().get("home")["tables"], browser().get(f"tables/{table}/reviews/0")["form"]) == ([], None)
+    (tmp_path / "game.json").write_bytes(ana.ask(f"tables/{table}/game.json").content)
+    replay = json.loads(yahtzee("watch", "--replay", tmp_path / "game.json", "--json")[1])
+    assert (replay["scores"], replay["seed"], replay["regrets"][0]) == (
+        totals,
+        None,
+        pytest.approx(review["given_up"]),
+    )
+
+
+def test_a_game_with_hints_is_left_out_of_a_player_s_form(browser):
+    ana = browser()
+    for hinted in (False, True, False):
+        table = ana.make("Ana", rules="mini")
+        view = ana.do(table, "roll")
+        if hinted:
+            assert ana.get(f"tables/{table}/hints", {"step": 1})["moves"][0]["verdict"] == "best"
+        ana.do(table, "score", box=next(iter(view["choices"])))
+        ana.take_turn(table), ana.take_turn(table)
+    third, _, first = (one["seats"][0]["given_up"] for one in ana.get("home")["tables"])
+    assert ana.get(f"tables/{table}/reviews/0")["form"]["games"] == [first, third]
+
+
+def test_a_repeated_or_stale_request_changes_nothing(browser):
+    ana = browser()
+    table = ana.make("Ana", key="tap")
+    assert (ana.make("Ana", key="tap"), len(ana.get("home")["tables"])) == (table, 1)
+    assert browser().make("Ana", key="tap") != table
+    headers, path = {"cookie": f"yahtzee_token={ana.token}"}, f"/api/v1/tables/{table}"
+    with ThreadPoolExecutor(8) as pool:
+        taps = pool.map(
+            lambda _: ana.client.post(path, json={"do": "roll", "step": 0}, headers=headers), range(8)
+        )
+    assert sorted(tap.status_code for tap in taps) == [200] + [409] * 7
+    before = ana.look(table)
+    for command in ({"do": "score", "box": "chance"}, {"do": "hold", "held": [1]}):
+        assert "409 The table has moved on" in refusal(ana.attempt(table, **command, step=0))
+    assert (ana.look(table), before["rolls_left"]) == (before, 2)
+
+
+def test_only_a_seat_s_holder_moves_for_it_and_only_the_host_runs_the_table(browser):
+    ana, ben, onlooker = browser(), browser(), browser()
+    table = ana.make("Ana", kind="online")
+    ben.do(table, "join", name="ana")
+    assert [seat["name"] for seat in ben.do(table, "join", name="Twice")["seats"]] == ["Ana", "ana 2"]
+    assert "409 The game has not begun" in refusal(ana.attempt(table, "roll"))
+    for do, fields in (("start", {}), ("add_agent", {"agent": "ppo"}), ("remove", {"seat": 0})):
+        assert ben.attempt(table, do, **fields).status_code == 403
+    assert onlooker.attempt(table, "remove", seat=1).status_code == 403
+    ana.do(table, "start")
+    assert "409 The game has begun" in refusal(onlooker.attempt(table, "join"))
+    assert "403 It is not your turn" in refusal(ben.attempt(table, "roll"))
+    ana.take_turn(table)
+    assert "403 It is not your turn" in refusal(ana.attempt(table, "roll"))
+    assert "403 You have no seat" in refusal(onlooker.attempt(table, "roll"))
+    assert "403 This browser has no token" in refusal(browser("short").attempt(table, "roll"))
+    assert "not real" in refusal(ben.attempt(table, "roll", faces="66666"))
+    assert "real dice" in refusal(ana.attempt(table, "undo"))
+    assert ben.take_turn(table)["turn"] == 1
+
+
+def test_a_table_seats_eight_and_a_guest_may_leave(browser):
+    ana, ben = browser(), browser()
+    table = ana.make("Ana", *[{"agent": "random"}] * 6, kind="online")
+    ben.do(table, "join")
+    assert "409 The table is full" in refusal(browser().attempt(table, "join"))
+    assert len(ben.get("home")["tables"]) == 1
+    assert (len(ben.do(table, "remove", seat=7)["seats"]), ben.get("home")["tables"]) == (7, [])
+
+
+@pytest.mark.parametrize("coach", [False, True])
+def test_among_several_people_the_coach_needs_the_host_s_word_and_all_see_it(browser, coach):
+    ana, ben = browser(), browser()
+    for table in (online(ana, ben, coach=coach), ana.make("Ana", "Ben", coach=coach)):
+        step = ana.do(table, "roll")["step"]
+        assert ben.ask(f"tables/{table}/hints", {"step": step}).status_code == 403
+        assert ana.ask(f"tables/{table}/hints", {"step": step}).status_code == (200 if coach else 403)
+        seen = ben.look(table)
+        assert (seen["coach"], seen["seats"][0]["hinted"], seen["analysis"]) == (coach, coach, None)
+
+
+def test_the_host_hands_over_an_absent_seat_and_its_holder_takes_it_back(browser, monkeypatch):
+    ana, ben = browser(), browser()
+    table = online(ana, ben)
+    ana.take_turn(table)
+    with ben.follow(table) as line:
+        assert line.receive_json()["seats"][1]["present"]
+        assert "409 Only the seat of an absent" in refusal(
+            ana.attempt(table, "hand_over", seat=1, agent="ppo")
+        )
+        assert ben.attempt(table, "hand_over", seat=0, agent="ppo").status_code == 403
+        with monkeypatch.context() as patch:
+            patch.setattr(live, "IDLE_SECONDS", 0)
+            assert ana.look(table)["seats"][1]["replaceable"]
+    ana.wait(table, lambda view: not view["seats"][1]["present"])
+    ana.do(table, "hand_over", seat=1, agent="ppo")
+    seat = ana.wait(table, lambda view: view["turn"] == 1)["seats"][1]
+    assert (seat["name"], seat["agent"], seat["covered"], len(seat["entries"])) == ("Ben", "ppo", True, 1)
+    assert ana.attempt(table, "take_back", seat=1).status_code == 403
+    ben.do(table, "take_back", seat=1)
+    ana.take_turn(table)
+    assert ben.take_turn(table)["turn"] == 2
+
+
+def test_an_onlooker_sees_each_roll_and_hold_live(browser):
+    ana = browser()
+    table = online(ana, browser())
+    with browser().follow(table) as line:
+        assert line.receive_json()["onlookers"] == 1
+        dice = ana.do(table, "roll")["dice"]
+        assert line.receive_json()["dice"] == dice
+        ana.do(table, "hold", held=[4, 0])
+        assert line.receive_json()["held"] == [0, 4]
+
+
+def test_a_watch_shows_probabilities_beside_exact_values_and_waits_for_each_step(serving):
+    with serving(str(DATA / "run-format-1")) as browser:
+        ana = browser()
+        own = ana.get("home")["rules"][0]["agents"][0]["name"]
+        assert (own, str(DATA) in ana.ask("home").text) == ("run-format-1", False)
+        table = ana.make({"agent": own}, kind="watch")
+        view = ana.wait(table, lambda view: view["analysis"])
+        moves = view["analysis"]
+        assert sum(move["probability"] for move in moves) == pytest.approx(1)
+        assert max(moves, key=lambda move: move["probability"])["chosen"]
+        assert moves[-1]["loss"] == pytest.approx(moves[0]["expected_score"] - moves[-1]["expected_score"])
+        assert (view["throws"], browser().attempt(table, "next").status_code) == (1, 403)
+        assert ana.do(table, "next")["throws"] == 2
+        newer = [ana.make({"agent": "random"}, kind="watch") for _ in range(3)]
+        assert {one["id"] for one in ana.get("home")["tables"]} == set(newer)
+
+
+def test_real_dice_are_typed_and_undone(browser):
+    ana = browser()
+    table = ana.make("Ana", real_dice=True)
+    ana.do(table, "roll", faces="31662")
+    assert ana.do(table, "roll", held=[2, 3], faces="656")["dice"] == [6, 5, 6, 6, 6]
+    assert (ana.do(table, "undo")["dice"], ana.look(table)["held"]) == ([3, 1, 6, 6, 2], [2, 3])
+    assert "one device" in refusal(ana.ask("tables", {"seats": [{}], "kind": "online", "real_dice": True}))
+
+
+def test_a_table_is_deleted_once_it_is_on_nobody_s_list(browser):
+    ana, ben = browser(), browser()
+    table = online(ana, ben)
+    for one in (browser(), ana):
+        one.ask(f"tables/{table}", method="DELETE")
+    assert (ana.get("home")["tables"], len(ben.get("home")["tables"]), ben.look(table)["id"]) == (
+        [],
+        1,
+        table,
+    )
+    ben.ask(f"tables/{table}", method="DELETE")
+    assert "404 There is no such table" in refusal(ben.ask(f"tables/{table}"))
