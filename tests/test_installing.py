@@ -15,6 +15,7 @@ from packaging.requirements import Requirement
 
 from tests.support import ROOT, TINY, python
 from yahtzee_agents.weights import Weights
+from yahtzee_app.web.server import PAGE
 
 
 @pytest.fixture
@@ -76,6 +77,7 @@ def test_a_wheel_plays_without_torch_and_trains_with_it(source, tmp_path):
         assert {
             "yahtzee_agents/pretrained/yatzy.safetensors",
             "yahtzee_agents/reports/page.html",
+            *(f"yahtzee_app/web/page/{file.name}" for file in PAGE.iterdir()),
             "yahtzee_agents/configs/sweeps/seeds.yaml",
         } <= set(archive.namelist())
     assert names == {"yahtzee_env", "yahtzee_agents", "yahtzee_app"}
@@ -87,6 +89,7 @@ def test_a_wheel_plays_without_torch_and_trains_with_it(source, tmp_path):
     refused = environment.run("train", check=False)
     assert (refused.returncode, refused.stderr.count(b"\n")) == (2, 1)
     assert b'".[train]"' in refused.stderr
+    assert b'".[web]"' in environment.run("serve", check=False).stderr
 
     environment.provide("train")
     environment.check_the_main_job()

@@ -66,6 +66,13 @@ def test_endings_are_those_of_walking_every_roll(start):
     assert {(e.box, e.points > 0): e.chance * e.points for e in hint.endings} == pytest.approx(points)
 
 
+def test_a_bonus_out_of_reach_has_a_chance_of_plain_zero():
+    card = Card.of("ones=0,twos=0,threes=0,fours=0,fives=0")
+    assert {str(h.bonus_chance) for roll in ROLLS[::20] for h in hints(card, Position.of(card, roll))} == {
+        "0.0"
+    }
+
+
 def test_rules_without_a_bonus_give_no_chance_of_it():
     assert hint_for(Card.of(rules="mini"), "12345", 2, "large straight").bonus_chance is None
 

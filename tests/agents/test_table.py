@@ -182,6 +182,7 @@ def test_a_save_that_an_editor_has_saved_again_is_the_same_game(tmp_path, encodi
         ("\n  ]\n}", "", "breaks at line"),
         ('"format": 1,', "", "is no saved game"),
         ('"seed": 7', '"seed": 7, "seed": 8', "'seed' twice"),
+        ("2026-12-25T12:00:00Z", "0001-01-01T00:00:00+14:00", "damaged at started"),
         ('"official"', '"oficial"', "Unknown preset"),
         ("[2, 5, 2, 1, 4]", "[2, 5, 2, 1, 7]", r"throws\.5\.dice\.4"),
         (
@@ -193,7 +194,7 @@ def test_a_save_that_an_editor_has_saved_again_is_the_same_game(tmp_path, encodi
         ("{\n", "[" * 100_000, "not JSON text"),
         ("{\n", " " * 1_000_000 + "{", "over 1,000,000 bytes"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_damaged_or_newer_save_is_named_and_left_alone(tmp_path, old, new, message):
     assert old in SAMPLE.read_text()

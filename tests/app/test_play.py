@@ -179,6 +179,27 @@ def test_an_agent_s_error_stops_the_game_which_continues_from_any_folder(play, t
         terminal.press("y", "Player: Turn 3 of 3, to roll")
 
 
+@needs_terminal
+def test_a_quit_does_not_wait_for_a_slow_agent(play, tmp_path):
+    code = (
+        "import time\nagent = lambda p: time.sleep(9999 * (len(p.open_boxes) < 3)) or p.legal_actions()[-1]"
+    )
+    (tmp_path / "slow.py").write_text(code)
+    with play("slow.py:agent", "human:\U0001f469\u200d\U0001f373", "--rules", "mini") as terminal:
+        terminal.press("", r"agent scored[\s\S]*Space roll")
+        terminal.press(" aa", "agent: Turn 2 of 3, 2 rolls left")
+        assert "u200d" not in terminal.text
+        assert terminal.leave("q")[0] == 0
+
+
+def test_a_small_window_says_so(tmp_path):
+    controls = Controls(GameFile.new(tmp_path, table_of("Ana").saved), {})
+    said = [
+        ("Enlarge" in screen(controls, Size(*size, False))[-1]) for size in ((80, 24), (50, 24), (80, 12))
+    ]
+    assert said == [False, True, True]
+
+
 def test_continuing_never_changes_the_dice_to_come(tmp_path):
     file = GameFile.new(tmp_path, Request().as_saved(seed=5))
     file.save(file.table.roll().hold([0]))

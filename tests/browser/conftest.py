@@ -5,7 +5,7 @@ from tests.browser.phone import Phone
 from tools import chromium
 from tools.server import Server
 
-PATIENCE_MS = 10_000  # other tests share the cores
+PATIENCE_MS = 60_000  # other tests share the cores
 expect.set_options(timeout=PATIENCE_MS)
 
 

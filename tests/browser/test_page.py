@@ -38,15 +38,15 @@ def test_a_whole_game_on_a_phone_with_no_scrolling(phone):
 
 
 def test_two_browsers_and_an_agent_finish_a_game_while_a_third_watches(phone):
-    ana, sly = phone(), "<img src=x>&amp;"
+    ana, sly = phone(reduced_motion="reduce"), "<img src=x>&amp;"
     ana.begin("Play online", agents=1, go="Make the table")
     link = ana.page.get_by_label("The table's link").input_value()
-    ben = phone(link, color_scheme="dark")
+    ben = phone(link, color_scheme="dark", reduced_motion="reduce")
     ben.page.get_by_label("Your name").fill(sly)
     ben.tap("Join")
     ana.sees(sly)
     ana.tap("Start the game")
-    onlooker = phone(link)
+    onlooker = phone(link, reduced_motion="reduce")
     onlooker.sees("You are watching.")
     ben.sees("Coach off")
     for turn in range(13):
@@ -118,6 +118,9 @@ def test_a_slip_of_the_thumb_fills_no_box_and_wastes_no_roll(phone):
     ana.roll()
     assert [sorted(throw) for throw in ana.stored()["throws"]] == [["dice"], ["dice"]]
     expect(ana.button("Score")).to_be_disabled()
+    ana.tap("Coach")
+    ana.page.get_by_label("Compare a box").select_option("yahtzee")
+    expect(ana.button("Score")).to_be_enabled()
 
 
 def test_real_dice_the_coach_a_joker_and_undo_by_keyboard_alone(phone):
@@ -152,6 +155,7 @@ def test_real_dice_the_coach_a_joker_and_undo_by_keyboard_alone(phone):
     enter("44")
     tab_to("Yahtzee, would score 50")
     keys.press("s")
+    ana.sees("Turn 2 of 13")
     enter("44444")
     ana.sees("five 4s must go in Fours")
     expect(ana.offers).to_have_count(1)

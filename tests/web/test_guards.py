@@ -108,7 +108,7 @@ def test_a_malformed_command_is_refused_and_changes_nothing(browser):
         b"\xff",
         b'{"do": "win"}',
         b'{"do": "roll"}',
-        b'{"do": "hold", "step": 1, "held": [5]}',
+        b'{"do": "hold", "step": 1, "was": [], "held": [5]}',
     ]
     bodies += [
         b'{"do": "score", "step": 1, "box": "\\ud800"}',
@@ -123,13 +123,13 @@ def test_a_malformed_command_is_refused_and_changes_nothing(browser):
 
 
 def test_a_browser_that_floods_is_slowed_and_others_are_not(browser, monkeypatch):
-    ana, ben, now = browser(), browser(), [0]
+    ana, ben, now = browser(), browser(), [int(limits.monotonic()) + 1]
     monkeypatch.setattr(limits, "monotonic", lambda: now[0])
     table = ana.make("Ana")
     assert {ana.ask(f"tables/{table}").status_code for _ in range(299)} == {200}
     assert "429 Too many requests from this browser" in refusal(ana.ask("home"))
     assert ben.ask("home").status_code == 200
-    now[0] += 0.1
+    now[0] += 0.11
     assert [ana.ask("home").status_code for _ in range(4)] == [200, 200, 200, 429]
 
 

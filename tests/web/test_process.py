@@ -19,10 +19,9 @@ import os, pathlib
 here = pathlib.Path(__file__).parent
 
 def stuck(position):
-    (here / "thinking").touch()
-    while not (here / "go").exists():
+    (here / f"{os.getpid()}.thinking").touch()
+    while True:
         sum(range(10**6))
-    return position.legal_actions()[-1]
 
 def dies(position):
     os._exit(1)
@@ -41,18 +40,23 @@ def test_agents_that_hang_die_or_raise_hold_up_no_other_table(tmp_path):
     with server, httpx2.Client(base_url=server.url, trust_env=False, timeout=60) as client:
         ana = Visitor(client)
         stuck, *broken = (ana.make({"agent": name}, "Ana") for name in names)
-        wait_until((tmp_path / "thinking").exists)
+        wait_until(lambda: list(tmp_path.glob("*.thinking")))
         others = [ana.make({"agent": "optimal"}, {"agent": "ppo"}, "Ana") for _ in range(4)]
         for table in others:
             ana.wait(table, lambda view: view["to_move"] == 2)
             assert ana.take_turn(table)["turn"] == 1
-        assert ana.look(stuck)["to_move"] == 0
+        assert ana.wait(stuck, lambda view: view["thinking"])["to_move"] == 0
+        thinker = psutil.Process(int(next(tmp_path.glob("*.thinking")).stem))
+        ana.ask(f"tables/{stuck}", method="DELETE")
+        wait_until(lambda: not _runs(thinker))
+        stuck = ana.make({"agent": names[0]}, "Ana")
         for table, name in zip(broken, names[1:], strict=True):
             trouble = ana.wait(table, lambda view: view["trouble"])["trouble"]
             assert trouble == f"{name} failed to move. The server's console says why."
             ana.do(table, "hand_over", seat=0, agent="greedy")
-            ana.wait(table, lambda view: view["to_move"] == 1)
+            assert ana.wait(table, lambda view: view["to_move"] == 1)["news"].startswith("greedy scored")
 
+        wait_until(lambda: len(list(tmp_path.glob("*.thinking"))) == 2)
         workers = psutil.Process(server.process.pid).children()
         server.kill()
         assert workers

@@ -63,8 +63,10 @@ def test_a_repeated_or_stale_request_changes_nothing(browser):
             lambda _: ana.client.post(path, json={"do": "roll", "step": 0}, headers=headers), range(8)
         )
     assert sorted(tap.status_code for tap in taps) == [200] + [409] * 7
-    before = ana.look(table)
-    for command in ({"do": "score", "box": "chance"}, {"do": "hold", "held": [1]}):
+    ana.do(table, "hold", held=[0], was=[])
+    before = ana.do(table, "hold", held=[0, 2], was=[0])
+    assert ana.attempt(table, "hold", held=[0], was=[]).status_code == 409
+    for command in ({"do": "score", "box": "chance"}, {"do": "hold", "held": [1], "was": []}):
         assert "409 The table has moved on" in refusal(ana.attempt(table, **command, step=0))
     assert (ana.look(table), before["rolls_left"]) == (before, 2)
 
@@ -133,6 +135,16 @@ def test_the_host_hands_over_an_absent_seat_and_its_holder_takes_it_back(browser
     assert ben.take_turn(table)["turn"] == 2
 
 
+def test_a_guest_can_go_on_once_the_table_has_stalled_on_its_host(browser, monkeypatch):
+    ana, ben = browser(), browser()
+    table = online(ana, ben)
+    assert ben.attempt(table, "hand_over", seat=0, agent="ppo").status_code == 403
+    monkeypatch.setattr(live, "IDLE_SECONDS", 0)
+    assert browser().attempt(table, "hand_over", seat=0, agent="ppo").status_code == 403
+    ben.do(table, "hand_over", seat=0, agent="ppo")
+    ben.wait(table, lambda view: view["to_move"] == 1)
+
+
 def test_an_onlooker_sees_each_roll_and_hold_live(browser):
     ana = browser()
     table = online(ana, browser())
@@ -140,7 +152,7 @@ def test_an_onlooker_sees_each_roll_and_hold_live(browser):
         assert line.receive_json()["onlookers"] == 1
         dice = ana.do(table, "roll")["dice"]
         assert line.receive_json()["dice"] == dice
-        ana.do(table, "hold", held=[4, 0])
+        ana.do(table, "hold", held=[4, 0], was=[])
         assert line.receive_json()["held"] == [0, 4]
 
 
@@ -180,5 +192,9 @@ def test_a_table_is_deleted_once_it_is_on_nobody_s_list(browser):
         1,
         table,
     )
-    ben.ask(f"tables/{table}", method="DELETE")
+    with ana.follow(table) as line:
+        line.receive_json()
+    assert len(ana.get("home")["tables"]) == 1
+    for one in (ana, ben):
+        one.ask(f"tables/{table}", method="DELETE")
     assert "404 There is no such table" in refusal(ben.ask(f"tables/{table}"))

@@ -2,7 +2,9 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
+from concurrent.futures import Future
 from string import ascii_lowercase
+from threading import Thread
 
 from yahtzee_agents.tabletop.files import GameFile
 from yahtzee_agents.tabletop.table import Table
@@ -71,7 +73,7 @@ class Controls:
             if not table.rolled:
                 after = table.roll()
             else:
-                thought = await asyncio.to_thread(think, self._agents[name], table.game, table.draws())
+                thought = await _thought(self._agents[name], table)
                 self.thought = thought if table is self.table else None
                 redraw()
                 await asyncio.sleep(delay)
@@ -141,3 +143,18 @@ class Controls:
     def _make(self, after: Table) -> None:
         self.file.save(after)
         self._picked = self._typed = self.thought = None
+
+
+async def _thought(agent: BaseAgent, table: Table) -> Thought:
+    """On a thread that a quit does not wait for, as it would for an executor's."""
+    future: Future[Thought] = Future()
+
+    def work() -> None:
+        try:
+            future.set_result(think(agent, table.game, table.draws()))
+        except Exception as error:
+            future.set_exception(error)
+
+    future.set_running_or_notify_cancel()
+    Thread(target=work, daemon=True).start()
+    return await asyncio.wrap_future(future)

@@ -19,6 +19,7 @@ from yahtzee_env.dice import N_DICE, N_HOLDS
 from yahtzee_env.drawing.scene import Scene, joker_note
 from yahtzee_env.drawing.text import ASCII, STYLES, UNICODE, dice_lines
 
+COLUMNS, ROWS = 80, 24
 LABEL, COLUMN, PANEL, GAP = 17, 6, 49, 2  # widths
 KEY, MOVER = "bold cyan", "bold yellow"
 BEST_MOVES, ENDINGS = 3, 3
@@ -45,6 +46,8 @@ def screen(controls: Controls, size: Size) -> list[Text]:
     notes = [Text(line, "bold red") for line in textwrap.wrap(printable(controls.message), size.columns)]
     footer = [*(notes or [Text(printable(phrases.last_box(table) or ""))]), _keys(controls, count > fitting)]
     lines = [*_standings(table, size.columns), Text(), *body, Text()]
+    if size.columns < COLUMNS or size.rows < min(len(lines) + 1, ROWS):
+        footer.append(Text(f"Enlarge the window to {COLUMNS} by {ROWS} to see it all.", "bold red"))
     return [*lines[: max(size.rows - len(footer), 0)], *footer]
 
 

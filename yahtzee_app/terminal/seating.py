@@ -9,7 +9,7 @@ from rich.text import Text
 
 from yahtzee_agents.loading import located
 from yahtzee_agents.tabletop.files import GAMES, GameFile
-from yahtzee_agents.tabletop.names import agent_name, distinct, person_name
+from yahtzee_agents.tabletop.names import JOINERS, agent_name, distinct, person_name
 from yahtzee_agents.tabletop.saved import Saved, Seat
 from yahtzee_agents.tabletop.table import Table
 from yahtzee_agents.thinking import rehearse
@@ -24,6 +24,7 @@ from yahtzee_env.rules import Rules
 
 HUMAN = "human"
 OFFERS = 9
+NO_JOINERS = dict.fromkeys(map(ord, JOINERS))  # terminals disagree on the width of what they join
 
 
 class Request(NamedTuple):
@@ -104,7 +105,7 @@ def _seats(arguments: Sequence[str]) -> tuple[Seat, ...]:
     seats: list[Seat] = []
     for text in arguments if any(map(_is_human, arguments)) else (HUMAN, *arguments):
         person = _is_human(text)
-        name = person_name(text.partition(":")[2]) if person else agent_name(text)
+        name = person_name(text.partition(":")[2].translate(NO_JOINERS)) if person else agent_name(text)
         name = distinct(name, (seat.name for seat in seats))
         seats.append(Seat(name=name, person=person, agent=None if person else located(text)))
     if len(seats) > MAX_PLAYERS:

@@ -13,7 +13,7 @@ from yahtzee_agents.tabletop.saved import Frozen, Place, Saved, Seat
 from yahtzee_agents.tabletop.table import Table
 from yahtzee_app.web.limits import RefusedError
 from yahtzee_app.web.live import Live
-from yahtzee_app.web.room import Kind, Room
+from yahtzee_app.web.room import STALE, Kind, Room
 from yahtzee_app.web.roster import Roster
 from yahtzee_env.errors import InputError
 from yahtzee_env.game import MAX_PLAYERS
@@ -67,9 +67,12 @@ class Stepped(Frozen):
 class Hold(Stepped):
     do: Literal["hold"]
     held: Places
+    was: Places  # holds do not count as steps, so this tells a stale one
 
     def apply(self, live: Live, browser: str, roster: Roster) -> Room:
         live.room.require_turn(browser, self.step)
+        if set(self.was) != set(live.room.table.held):
+            raise RefusedError(409, STALE)
         return replace(live.room, table=live.room.table.hold(self.held))
 
 
@@ -191,10 +194,10 @@ class HandOver(Frozen):
 
     def apply(self, live: Live, browser: str, roster: Roster) -> Room:
         room = live.room
-        room.require_host(browser)
         room.require_seat(self.seat)
         agent = roster.checked(self.agent, room.table.game.rules)
-        if not live.replaceable(self.seat):
+        if not live.may_hand_over(browser, self.seat):
+            room.require_host(browser)
             raise RefusedError(409, "Only the seat of an absent player can go to an agent.")
         return room.with_seat_played_by(self.seat, agent)
 

@@ -1,22 +1,19 @@
 """All the tables. A change is made under its table's lock, stored, and only then shown to anyone."""
 
 import asyncio
-import logging
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from weakref import WeakValueDictionary
 
-from yahtzee_agents.coach.hints import hints
 from yahtzee_agents.coach.review import reviews
-from yahtzee_agents.tabletop.table import Table
 from yahtzee_app.web import limits
+from yahtzee_app.web.agent_turns import AgentTurns, has_work
 from yahtzee_app.web.limits import RefusedError
 from yahtzee_app.web.live import Live, Viewer
 from yahtzee_app.web.room import Room
 from yahtzee_app.web.roster import Roster
 from yahtzee_app.web.store import Store
-from yahtzee_env.errors import InputError, printable
 
 IN_MEMORY = 1000  # tables that nobody has open
 WATCHES = 3  # kept for a browser; they hold nobody's moves
@@ -67,8 +64,7 @@ class Hall:
         async with live.lock if live else asyncio.Lock():
             if await self.store.forget(browser, table) and (live := self._live.pop(table, None)):
                 self._recent.pop(table, None)
-                live.deleted = True
-                live.publish()
+                live.delete()
 
     @contextmanager
     def viewing(self, live: Live, browser: str, address: str) -> Iterator[Viewer]:
@@ -105,61 +101,7 @@ class Hall:
         return live
 
     def _wake(self, live: Live) -> None:
-        if _agent_has_work(live) and (live.agents is None or live.agents.done()):
-            live.agents = asyncio.create_task(self._play_agents(live))
+        if has_work(live) and (live.agents is None or live.agents.done()):
+            live.agents = asyncio.create_task(AgentTurns(live, self.roster, self._delay, self.change).play())
             self._tasks.add(live.agents)
             live.agents.add_done_callback(self._tasks.discard)
-
-    async def _play_agents(self, live: Live) -> None:
-        while _agent_has_work(live):
-            room = live.room
-            try:
-                await self._agent_step(live, room)
-            except Exception as error:
-                if live.room.step == room.step:
-                    live.trouble = _reported(room, error)
-                    live.publish()
-
-    async def _agent_step(self, live: Live, room: Room) -> None:
-        """One roll or move. If the table moves on during any wait, it comes to nothing."""
-        table, name, watched = room.table, room.agent_to_move or "", room.kind == "watch"
-        if name not in self.roster.offered(table.game.rules):
-            raise RefusedError(409, f"This server was started without {name}.")
-
-        async def make(move: Callable[[Table], Table]) -> None:
-            await self.change(
-                live,
-                lambda: live.room.moved(move(live.room.table)) if live.room.step == room.step else live.room,
-            )
-
-        pause = asyncio.ensure_future(asyncio.sleep(0 if watched else self._delay))
-        if not table.rolled:
-            await pause
-            return await make(Table.roll)
-        thought, game = await self.roster.think(name, table, watched), table.game
-        ranked = []
-        if watched:
-            ranked = await self.roster.on_a_thread(lambda: hints(game.card, game.position, thought.action))
-        await pause
-        if live.room.step == room.step:
-            live.thought, live.hints = thought, ranked
-            live.publish()
-        if not watched:
-            await asyncio.sleep(self._delay)
-            await make(lambda table: table.play(thought.action, thought.forfeit))
-        return None
-
-
-def _agent_has_work(live: Live) -> bool:
-    shown = live.room.kind == "watch" and live.thought is not None
-    return bool(live.room.agent_to_move) and not (shown or live.trouble or live.deleted)
-
-
-def _reported(room: Room, error: Exception) -> str:
-    """An agent's own error may name the server's files, so it goes to the console alone."""
-    if isinstance(error, RefusedError):
-        return str(error)
-    logging.getLogger(__name__).error(
-        "%s failed: %s", room.agent_to_move, printable(str(error)), exc_info=not isinstance(error, InputError)
-    )
-    return f"{room.agent_to_move} failed to move. The server's console says why."

@@ -22,6 +22,8 @@ class Live:
         self.viewers: list[Viewer] = []
         self.thought: Thought | None = None  # an agent's move, shown before it is made
         self.hints: list[Hint] = []  # beside that move, for those who watch it
+        self.thinking: asyncio.Task[Thought] | None = None
+        self.slow = False  # whether that is taking long
         self.trouble: str | None = None  # why the agent to move cannot
         self.agents: asyncio.Task[None] | None = None
         self.serial = 0  # lets a page tell the later of two views
@@ -31,8 +33,13 @@ class Live:
     def become(self, room: Room) -> None:
         """Once it is stored."""
         if room.step != self.room.step:
-            self.thought, self.hints, self.trouble = None, [], None
+            self._drop_thought()
         self.room, self._touched = room, time.monotonic()
+        self.publish()
+
+    def delete(self) -> None:
+        self.deleted = True
+        self._drop_thought()
         self.publish()
 
     def publish(self) -> None:
@@ -40,15 +47,25 @@ class Live:
         for viewer in self.viewers:
             viewer.behind.set()
 
-    def present(self, number: int) -> bool:
-        return any(viewer.browser == self.room.owners[number] for viewer in self.viewers)
+    def present(self, browser: str | None) -> bool:
+        return any(viewer.browser == browser for viewer in self.viewers)
 
-    def replaceable(self, number: int) -> bool:
-        """Whether the host may hand this seat to an agent."""
+    def may_hand_over(self, browser: str, number: int) -> bool:
+        """The host may, for an absent player or a stuck agent.
+
+        So that no game is stranded, any player may once the table has stalled on the host, or without them.
+        """
         room, to_move = self.room, number == self.room.table.game.seat
-        if room.waiting or room.table.game.over:
+        owner, stalled = room.owners[number], to_move and time.monotonic() - self._touched > IDLE_SECONDS
+        if room.waiting or room.table.game.over or owner == browser:
             return False
+        if browser != room.host:
+            return browser in room.owners and stalled and (owner == room.host or not self.present(room.host))
         if room.table.seats[number].agent:
-            return to_move and self.trouble is not None
-        idle = to_move and time.monotonic() - self._touched > IDLE_SECONDS
-        return room.owners[number] != room.host and (idle or not self.present(number))
+            return to_move and (self.trouble is not None or (stalled and self.thought is None))
+        return stalled or not self.present(owner)
+
+    def _drop_thought(self) -> None:
+        self.thought, self.hints, self.slow, self.trouble = None, [], False, None
+        if self.thinking:
+            self.thinking.cancel()

@@ -11,6 +11,8 @@ from yahtzee_env.game import MAX_PLAYERS
 
 Kind = Literal["local", "online", "watch"]
 
+STALE = "The table has moved on, so nothing was changed."
+
 
 @dataclass(frozen=True)
 class Room:
@@ -53,7 +55,9 @@ class Room:
 
     def with_seat_played_by(self, number: int, agent: str | None) -> Self:
         """Another player's move in flight stays good."""
-        table = self.table.with_seat(number, agent=agent)
+        table, seat = self.table.with_seat(number, agent=agent), self.table.seats[number]
+        if agent and not seat.person and agent != seat.agent:
+            table = table.with_seat(number, name=distinct(agent, (other.name for other in table.seats)))
         return self.moved(table) if number == table.game.seat else replace(self, table=table)
 
     def require_host(self, browser: str) -> None:
@@ -71,7 +75,7 @@ class Room:
 
     def require_step(self, step: int) -> None:
         if step != self.step:
-            raise RefusedError(409, "The table has moved on, so nothing was changed.")
+            raise RefusedError(409, STALE)
 
     def require_turn(self, browser: str, step: int) -> None:
         if browser not in self.owners:

@@ -113,8 +113,10 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
         await socket.accept()
         with suppress(WebSocketDisconnect):
             try:
-                live = await hall.open(table)
-                with hall.viewing(live, browser_of(socket), address_of(socket)) as viewer:
+                live, browser = await hall.open(table), browser_of(socket)
+                if live.room.kind == "online" and browser in live.room.members:
+                    await hall.store.relist(browser, table)  # they may have removed it, and come back
+                with hall.viewing(live, browser, address_of(socket)) as viewer:
                     await _until_either(tell(live, viewer), socket.receive())
             except RefusedError as refusal:
                 await socket.close(REFUSED + refusal.status, str(refusal))

@@ -105,6 +105,10 @@ class Store:
 
         return await self._database.run(read)
 
+    async def relist(self, browser: str, table: str) -> None:
+        query = "INSERT OR IGNORE INTO members SELECT ?, id FROM tables WHERE id = ?"
+        await self._database.run(lambda db: db.execute(query, (browser, table)).rowcount)
+
     async def forget(self, browser: str, table: str) -> bool:
         """Take a table off a browser's list. Returns whether it was on no other, and so is deleted."""
 

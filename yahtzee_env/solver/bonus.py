@@ -22,4 +22,4 @@ class BonusChances:
     def after_each_action(self, position: Position) -> Values:
         """0 where the rules forbid the action."""
         plain, nudged = (s.action_values(position).clip(min=0) for s in (self._plain, self._nudged))
-        return np.asarray(((nudged - plain) / NUDGE).round(6).clip(0, 1))
+        return np.asarray(((nudged - plain) / NUDGE).clip(0, 1).round(6))

@@ -9,7 +9,7 @@ from yahtzee_env.errors import InputError, printable, quoted
 
 MAX_NAME = 20
 NO_NAME = "Player"
-_JOINERS = "\u200c\u200d"  # invisible, but Persian, Hindi and emoji are spelt with them
+JOINERS = "\u200c\u200d"  # invisible, but Persian, Hindi and emoji are spelt with them
 _UNSAFE = ("Cc", "Cf", "Cs")  # controls, marks that turn text around, and halves of characters
 
 
@@ -18,9 +18,9 @@ def person_name(text: str) -> str:
     name = " ".join(unicodedata.normalize("NFC", text).replace("\ufeff", "").split())
     if len(name) > MAX_NAME:
         raise InputError(f"A name has up to {MAX_NAME} characters, and this one has {len(name)}. Shorten it.")
-    if any(unicodedata.category(c) in _UNSAFE and c not in _JOINERS for c in name):
+    if any(unicodedata.category(c) in _UNSAFE and c not in JOINERS for c in name):
         raise InputError(f"The name {quoted(name)} has a control character. Leave it out.")
-    return name if name.strip(_JOINERS + " ") else NO_NAME
+    return name if name.strip(JOINERS + " ") else NO_NAME
 
 
 def agent_name(source: str) -> str:

@@ -13,6 +13,10 @@ from yahtzee_env.game import MAX_PLAYERS
 FORMAT = 1
 MAX_BYTES = 1_000_000  # eight whole cards take under 30,000
 
+# Within these years, every system can give the local time.
+Moment = Annotated[
+    AwareDatetime, Field(gt=datetime(1970, 1, 2, tzinfo=UTC), lt=datetime(3000, 1, 1, tzinfo=UTC))
+]
 Face = Annotated[StrictInt, Field(ge=1, le=6)]
 Place = Annotated[StrictInt, Field(ge=0, lt=N_DICE)]
 
@@ -48,7 +52,7 @@ class Throw(Frozen):
 class Saved(Frozen):
     format: Literal[1] = 1
     rules: str
-    started: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
+    started: Moment = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
     real_dice: bool = False
     seed: int | None = Field(default=None, ge=0)  # without one, the system's randomness rolls
     seats: tuple[Seat, ...] = Field(min_length=1, max_length=MAX_PLAYERS)

@@ -35,7 +35,7 @@ export function card(sitting) {
   const names = seats.map((seat, number) => cell(number, {}, h("bdi", seat.name)));
   return h(
     "section.card",
-    { "aria-label": `Card of ${shown.name}`, style: `--seats: ${seats.length}`, onkeydown: moveFocus },
+    { "aria-label": `Card of ${shown.name}`, style: `--seats: ${seats.length}` },
     h(".row.names", { "aria-hidden": true }, h("span.label"), names),
     rows(true),
     rules.upper_bonus > 0 &&
@@ -65,7 +65,9 @@ export function seatButtons(sitting) {
       "aria-pressed": number === sitting.cardShown,
       "aria-label": [`${seat.name}: ${seat.total} points`, ...notes.filter(Boolean), "show card"].join(", "),
     };
-    return button(".seat", () => sitting.lookAt(number), props, h("bdi", seat.name), h("b", seat.total));
+    const [, stem, digit] = seat.name.match(/^(.*?)( \d)?$/s); // a number outlasts a name that is cut short
+    const name = h("span.name", h("bdi", stem), digit);
+    return button(".seat", () => sitting.lookAt(number), props, name, h("b", seat.total));
   };
   const count = view.seats.length;
   const style = `--across: ${count > 4 ? Math.ceil(count / 2) : count}`;
@@ -103,10 +105,9 @@ function row(sitting, { name, label, face }, cell) {
   return button(".row", pick, props, h("span.label", face > 0 && die(face), label), cells);
 }
 
-function moveFocus(event) {
-  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  const rows = [...event.currentTarget.querySelectorAll("button[tabindex='0']")];
-  if (!step || !rows.length) return;
-  event.preventDefault();
-  rows.at((rows.indexOf(document.activeElement) + step) % rows.length).focus();
+/** To the next box that the dice may fill, or with -1 the one before. */
+export function focusBox(step) {
+  const rows = [...document.querySelectorAll(".card button[tabindex='0']")];
+  const here = rows.indexOf(document.activeElement);
+  rows.at((here < 0 ? Math.min(step, 0) : here + step) % rows.length)?.focus();
 }

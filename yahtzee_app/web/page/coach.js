@@ -1,7 +1,7 @@
 // The coach's hints, and an agent's probabilities beside the exact values.
 
 import { h } from "./dom.js";
-import { bar, button, iconButton } from "./ui.js";
+import { bar, button, iconButton, select } from "./ui.js";
 
 const OTHER_MOVES = 4;
 const ON_A_PHONE = 4;
@@ -59,6 +59,11 @@ function advice(sitting) {
       verdict,
     );
   };
+  // On a phone the panel covers the card.
+  const boxes = hints.filter((hint) => hint.box).map((hint) => [hint.box, hint.move]);
+  const compare = select("Compare a box", [["", "Compare a box…"], ...boxes], picked ?? "", (box) =>
+    sitting.pick(box || null),
+  );
   const prompt = h("p.muted", yours ? "That is your move." : "Pick a box to compare it.");
   return [
     h(
@@ -67,7 +72,12 @@ function advice(sitting) {
       explained("Best", best),
       yours && yours !== best ? explained("Yours", yours) : prompt,
     ),
-    h(".chips", { role: "group", "aria-label": "The best moves" }, hints.slice(0, OTHER_MOVES).map(choice)),
+    h(
+      ".chips",
+      { role: "group", "aria-label": "The best moves" },
+      hints.slice(0, OTHER_MOVES).map(choice),
+      compare,
+    ),
   ];
 }
 

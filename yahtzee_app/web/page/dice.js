@@ -49,6 +49,7 @@ export function askForFaces(count, done) {
   const erase = () => faces.length > 0 && edit(() => faces.pop());
   const send = () => faces.length === count && (async () => (await done(faces.join(""))) && closeDialog());
   const onkeydown = (event) => {
+    if (event.key === "Enter" && event.target.matches("button")) return;
     const action =
       { Backspace: erase(), Enter: send() }[event.key] ?? (/^[1-6]$/.test(event.key) && add(+event.key));
     if (!action) return;

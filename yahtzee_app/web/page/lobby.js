@@ -72,7 +72,7 @@ function next(sitting) {
   const full = view.seats.length === home.max_seats;
   if (view.host) {
     if (!agents.some((one) => one.name === agent)) agent = agents[0]?.name;
-    const add = button("", () => sitting.move({ do: "add_agent", agent }), {}, "Add");
+    const add = button("", !sitting.busy && (() => sitting.move({ do: "add_agent", agent })), {}, "Add");
     return [
       !full &&
         h(
@@ -80,7 +80,7 @@ function next(sitting) {
           agentSelect("An agent to add", agents, agent, (chosen) => (agent = chosen)),
           add,
         ),
-      button(".primary", () => sitting.move({ do: "start" }), {}, "Start the game"),
+      button(".primary", !sitting.busy && (() => sitting.move({ do: "start" })), {}, "Start the game"),
     ];
   }
   if (view.seats.some((seat) => seat.mine)) return h("p.muted", "You have a seat. The host starts the game.");

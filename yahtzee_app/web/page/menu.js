@@ -26,8 +26,7 @@ export function openMenu(sitting) {
         view.kind === "online" && seat.person && (seat.mine ? "you" : seat.present ? "here" : "away"),
         seat.hinted && "used the coach",
       ];
-      const hand =
-        view.host && seat.replaceable && button("", () => offerSeat(sitting, number), {}, "Hand over");
+      const hand = seat.replaceable && button("", () => offerSeat(sitting, number), {}, "Hand over");
       return h("li", h("bdi", seat.name), h("span.muted", notes.filter(Boolean).join(", ")), hand);
     };
     return [
@@ -48,11 +47,11 @@ export function openMenu(sitting) {
 }
 
 export function offerSeat(sitting, seat) {
-  let agent = sitting.agents[0]?.name;
-  const { name, person } = sitting.view.seats[seat];
+  const { name, person, agent: stuck } = sitting.view.seats[seat];
+  let agent = sitting.agents.find((one) => one.name !== stuck)?.name;
   const hand = async () => (await sitting.send({ do: "hand_over", seat, agent })) && closeDialog();
   openDialog(`An agent for ${name}`, () => [
-    person && h("p", "They can take the seat back when they return."),
+    h("p", person ? "They can take the seat back when they return." : "Choose the same one to try it again."),
     agentSelect("Agent", sitting.agents, agent, (chosen) => (agent = chosen)),
     button(".primary", hand, {}, "Hand over the seat"),
   ]);

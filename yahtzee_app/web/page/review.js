@@ -60,9 +60,9 @@ function report(review, seat) {
       "Perfect play is the mean over all dice. Luck is what your rolls added; skill is giving up little.",
     ),
     seat.covered && h("p.muted", "An agent made some of these moves."),
+    review.form && form(review.form),
     h("h3", review.heading),
     h("ol.mistakes", review.mistakes.map(mistake)),
-    review.form && form(review.form),
     review.note && h("p.muted", review.note),
   ];
 }

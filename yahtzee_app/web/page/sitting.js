@@ -5,7 +5,8 @@ import { askForFaces } from "./dice.js";
 import { openReview } from "./review.js";
 import { inDialog, redraw, speak, tell } from "./ui.js";
 
-const TUMBLE_MS = 480; // also how long a second tap on Roll is ignored
+const TUMBLE_MS = 480;
+const SETTLE_MS = 400; // after any command, so that a double tap cannot hit what replaces its button
 const FLICKER_MS = 80;
 const WATCH_MS = 1800; // a move, at normal speed
 const REVIEW_MS = 1400; // from the last box to the review
@@ -18,12 +19,12 @@ export class Sitting {
   analysis = null; // the latest, kept on show until the next comes
   playing = true;
   speed = 1;
+  busy = false;
   #held = null; // holds that the server has not yet confirmed
   #picked = null;
   #hints = null;
   #coached = new Set(); // the seats that have the coach open
   #queue = Promise.resolve();
-  #busy = false;
   #timers = {};
   #left = false;
   #stop;
@@ -66,7 +67,7 @@ export class Sitting {
   }
 
   get #ready() {
-    return this.myTurn && this.connected && !this.#busy && !this.tumbling;
+    return this.myTurn && this.connected && !this.busy && !this.tumbling;
   }
 
   get mayPick() {
@@ -115,9 +116,10 @@ export class Sitting {
   }
 
   async hold(held) {
+    const was = this.held;
     [this.#held, this.#picked] = [held, null];
     redraw();
-    await this.#post({ do: "hold", step: this.view.step, held });
+    await this.#post({ do: "hold", step: this.view.step, held, was });
     if (this.#held === held) this.#held = null;
     redraw();
   }
@@ -161,12 +163,16 @@ export class Sitting {
 
   /** Resolves with whether the server took it. Until then, further taps do nothing. */
   async send(command) {
-    if (this.#busy) return false;
-    this.#busy = true;
-    const taken = await this.#post(command);
-    this.#busy = false;
-    this.#planNext();
+    if (this.busy) return false;
+    this.busy = true;
     redraw();
+    const taken = this.#post(command);
+    const pause = command.do === "next" ? 0 : SETTLE_MS;
+    Promise.all([taken, new Promise((resolve) => setTimeout(resolve, pause))]).then(() => {
+      this.busy = false;
+      this.#planNext();
+      redraw();
+    });
     return taken;
   }
 
@@ -187,6 +193,7 @@ export class Sitting {
     const old = this.view;
     if (this.#left || (!first && view.serial < old.serial)) return;
     this.view = view;
+    if (!old) this.playing = view.throws < 2; // a watch that is opened again waits
     this.analysis = view.analysis ?? this.analysis;
     document.title = this.myTurn && view.kind === "online" ? "Your turn · Yahtzee" : "Yahtzee";
     if (view.step !== old?.step) {

@@ -1,6 +1,6 @@
 // The game's screen, and its keys.
 
-import { card, seatButtons } from "./card.js";
+import { card, focusBox, seatButtons } from "./card.js";
 import { analysisPanel, coachPanel } from "./coach.js";
 import { tray } from "./dice.js";
 import { h } from "./dom.js";
@@ -49,7 +49,7 @@ function controls(sitting) {
     roll: sitting.mayRoll && (() => sitting.roll()),
     score: sitting.mayPick && sitting.picked && (() => sitting.score()),
     coach: view.coach && sitting.myTurn && view.rolled && (() => sitting.toggleCoach()),
-    undo: view.can_undo && connected && (() => sitting.move({ do: "undo" })),
+    undo: view.can_undo && connected && !sitting.busy && (() => sitting.move({ do: "undo" })),
     play: paces && (() => sitting.setPace(!sitting.playing)),
     step: paces && view.analysis && connected && step,
   };
@@ -60,8 +60,12 @@ export function pressKey(sitting, event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || typing || inDialog()) return;
   const { roll, score, coach, undo, play, step } = controls(sitting);
   const keys = { r: roll, s: score, c: coach, "?": coach, u: undo, p: play, n: step };
-  if (event.target === document.body) keys[" "] = roll || play;
-  if (sitting.mayPick) keys.escape = () => sitting.pick(null);
+  if (!event.target.matches("button, a")) keys[" "] = roll || play;
+  if (sitting.mayPick) {
+    keys.escape = () => sitting.pick(null);
+    keys.arrowup = () => focusBox(-1);
+    keys.arrowdown = () => focusBox(1);
+  }
   if (sitting.mayHold && /^[1-5]$/.test(event.key)) keys[event.key] = () => sitting.toggle(event.key - 1);
   const action = keys[event.key.toLowerCase()];
   if (!action) return;
@@ -96,18 +100,22 @@ function status(sitting) {
   const who =
     myTurn && alone ? "Your turn" : mover.person && mover.agent ? [mover.agent, " for ", name] : name;
   if (!view.rolled) return line([who, !(myTurn && alone) && " to roll"], view.news);
-  const task = view.rolls_left ? "Tap dice to hold them, or pick a box." : "Pick a box.";
-  return line(
-    [who, ` · roll ${3 - view.rolls_left} of 3`],
-    myTurn ? (sitting.picked ? "Press Score to fill it." : task) : view.news,
-  );
+  const news = view.thinking ? "Thinking…" : view.news;
+  return line([who, ` · roll ${3 - view.rolls_left} of 3`], myTurn ? task(sitting) : news);
+}
+
+function task({ picked, held, view }) {
+  if (picked) return "Press Score to fill it.";
+  if (!view.rolls_left) return "Pick a box.";
+  return held.length === 5 ? "Let a die go, or pick a box." : "Tap dice to hold them, or pick a box.";
 }
 
 function actions(sitting) {
   const { view, mover, picked } = sitting;
   const { roll, score, coach, play, step } = controls(sitting);
   if (view.over) {
-    const again = view.host && button("", () => openSetup(sitting.home, view), {}, "New game");
+    const again =
+      view.host && button("", !sitting.busy && (() => openSetup(sitting.home, view)), {}, "New game");
     return [button(".primary", () => openReview(sitting), {}, "Review"), again];
   }
   const covered = view.seats.findIndex((seat) => seat.mine && seat.agent);
@@ -118,7 +126,7 @@ function actions(sitting) {
       {},
       "Take my seat back",
     );
-  if (view.host && mover.replaceable) {
+  if (mover.replaceable) {
     return button(
       "",
       () => offerSeat(sitting, view.to_move),

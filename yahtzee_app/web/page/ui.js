@@ -23,10 +23,13 @@ export function show(view) {
   closeDialog();
   patch(screen, []);
   redraw();
+  screen.focus({ preventScroll: true });
 }
 
 export function redraw() {
+  const focused = document.activeElement;
   patch(screen, [drawScreen()]);
+  if (!focused?.isConnected) screen.focus({ preventScroll: true });
   if (!shown) return;
   const title = h("h2", { id: "dialog-title" }, shown.title);
   const error = h("p.error", { role: "alert" }, shown.error);
@@ -52,6 +55,10 @@ export function closeDialog() {
 
 export const inDialog = () => dialog.open;
 
+// A button that is clicked gives up the focus, so that Space still rolls.
+screen.addEventListener("click", (event) => {
+  if (event.detail && event.target.closest("button") && !dialog.open) screen.focus({ preventScroll: true });
+});
 dialog.addEventListener("close", () => dialog.open || (shown = null));
 dialog.addEventListener("pointerdown", (event) => event.target === dialog && closeDialog());
 
