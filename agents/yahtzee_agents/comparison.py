@@ -8,8 +8,9 @@ from typing import Literal, TypedDict
 
 import numpy as np
 
-from yahtzee_agents.evaluation import MAX_GAMES, evaluation_games
+from yahtzee_agents.evaluation import evaluation_games
 from yahtzee_agents.intervals import Variance, error_of, interval
+from yahtzee_agents.playing import MAX_GAMES
 from yahtzee_agents.results import Evaluation
 from yahtzee_agents.tally import Tally
 from yahtzee_env.base_agent import BaseAgent

@@ -6,14 +6,12 @@ from typing import TypedDict
 
 import numpy as np
 
-from yahtzee_agents.playing import CHUNK
+from yahtzee_agents.playing import CHUNK, MAX_GAMES
 from yahtzee_env.base_agent import BaseAgent
 from yahtzee_env.batch import Batch
 from yahtzee_env.errors import whole_number
 from yahtzee_env.luck import Purpose, branches, seed_key
 from yahtzee_env.match import play_turn, seat_two
-
-MAX_GAMES = 10**9
 
 
 class Duel(TypedDict):

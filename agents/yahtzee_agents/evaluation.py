@@ -7,7 +7,7 @@ from typing import Any
 from yahtzee_agents.loading import adapted, load
 from yahtzee_agents.mistakes import Mistakes
 from yahtzee_agents.move_log import logged
-from yahtzee_agents.playing import Played, play
+from yahtzee_agents.playing import MAX_GAMES, Played, play
 from yahtzee_agents.results import Evaluation
 from yahtzee_agents.tally import Tally
 from yahtzee_env.base_agent import BaseAgent
@@ -18,7 +18,6 @@ from yahtzee_env.rules import RulesLike, as_rules
 from yahtzee_env.solver import Solution, solve
 
 DEFAULT_GAMES = 10_000
-MAX_GAMES = 10**9
 
 File = str | os.PathLike[str]
 
@@ -47,7 +46,7 @@ def evaluate(
         raise InputError("--exact plays no games, so it has nothing for --log. Leave one out.")
     if page := None if report is None else writable(report, "--report", ".html", ".htm"):
         from yahtzee_agents.reports.page import write_report
-    player = as_agent(agent, rules).in_mode(sample, mask)
+    player = _as_agent(agent, rules).in_mode(sample, mask)
     solution, progress = solve(player.rules), progress or (lambda share: None)
     tally, mistakes = Tally(player, solution), Mistakes(solution)
     if exact:
@@ -68,7 +67,7 @@ def evaluate(
     return result
 
 
-def as_agent(agent: Any, rules: RulesLike | None) -> BaseAgent:
+def _as_agent(agent: Any, rules: RulesLike | None) -> BaseAgent:
     chosen = as_rules(
         rules if rules is not None else agent.rules if isinstance(agent, BaseAgent) else "official"
     )

@@ -16,6 +16,7 @@ from yahtzee_env.states import Ints, States
 from yahtzee_env.tables import tables
 
 CHUNK = 4096  # games at a time, so that memory does not grow with their number
+MAX_GAMES = 10**9
 NO_MOVE = -1
 
 Small = NDArray[np.int16]
@@ -33,7 +34,6 @@ class Played:
     rolls: Small  # [game, turn, rolls left], as are the rest
     chosen: Small  # what the agent asked for, or NO_MOVE
     actions: Small  # what was played, after any forfeit
-    rewards: Small
     regrets: NDArray[np.float64]
 
     @property
@@ -57,7 +57,7 @@ def play_slots(agent: Agent, solution: Solution, keys: NDArray[np.uint64]) -> Pl
     batch.seed(keys)
     batch.reset(np.arange(batch.size))
     games, shape = batch.games, (batch.size, len(rules.boxes), ROLLS_A_TURN)
-    rolls, chosen, played, rewards = (np.full(shape, fill, np.int16) for fill in (0, NO_MOVE, NO_MOVE, 0))
+    rolls, chosen, played = (np.full(shape, fill, np.int16) for fill in (0, NO_MOVE, NO_MOVE))
     cards, lost, actions = (
         np.zeros((*shape[:2], 3), np.int32),
         np.zeros(shape),
@@ -69,11 +69,11 @@ def play_slots(agent: Agent, solution: Solution, keys: NDArray[np.uint64]) -> Pl
         turn = t.turn[states.open]
         draws = move_draws(games.key[which], turn, states.rolls_left)
         actions[which] = agent.act(positions, batch.masks(which=which), draws)
-        gained, _ = batch.step(actions)
+        batch.step(actions)
         at = (which, turn, states.rolls_left)
         cards[which, turn] = np.column_stack(states[:3])
-        rolls[at], chosen[at], rewards[at] = states.roll, actions[which], gained[which]
+        rolls[at], chosen[at] = states.roll, actions[which]
         played[at], lost[at] = judged(positions, solution.action_values(positions), actions[which])
     return Played(
-        rules, games.total, games.entries, games.yahtzee_bonuses, cards, rolls, chosen, played, rewards, lost
+        rules, games.total, games.entries, games.yahtzee_bonuses, cards, rolls, chosen, played, lost
     )

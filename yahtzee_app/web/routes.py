@@ -21,6 +21,7 @@ from yahtzee_app.web.live import Live, Viewer
 from yahtzee_app.web.site import Site, is_loopback
 
 HEARTBEAT_SECONDS = 10  # a page that hears nothing for longer knows that its line is dead
+VIEW_GAP_SECONDS = 0.05  # changes that come quicker share a view
 REFUSED = 4000  # plus the HTTP status: a WebSocket's close code
 
 
@@ -105,6 +106,7 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
             while not live.deleted:
                 viewer.behind.clear()
                 await socket.send_text(to_json(view(live, socket)).decode())
+                await asyncio.sleep(VIEW_GAP_SECONDS)
                 heartbeat = asyncio.get_running_loop().call_later(HEARTBEAT_SECONDS, viewer.behind.set)
                 await viewer.behind.wait()
                 heartbeat.cancel()
