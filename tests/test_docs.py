@@ -45,6 +45,12 @@ def test_the_readme_s_stock_agent_learns_in_a_tenth_of_its_steps(capsys):
     assert float(capsys.readouterr().out) > 170  # random has under 50
 
 
+def test_the_docs_saved_game_replays(tmp_path, yahtzee):
+    manual = (ROOT / "docs" / "playing.md").read_text(encoding="utf-8")
+    (tmp_path / "game.json").write_text(re.search(r"```json\n(.*?)```", manual, re.S)[1])
+    assert "Ana (seat 1) scored 18" in yahtzee("watch", "--replay", tmp_path / "game.json")[1]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_within_the_project_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
