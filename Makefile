@@ -10,11 +10,13 @@ endif
 EXAMPLES_BIN := .venv/examples/$(notdir $(BIN))
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
+export PYTHONDONTWRITEBYTECODE :=
+
 ifndef RUN
 RUN := runs/$(shell $(PYTHON) -c "import time; print(time.strftime('%Y%m%d-%H%M%S'))")
 endif
 
-.PHONY: run test lint bench examples screenshots
+.PHONY: run test lint lint-windows chromium bench examples screenshots
 
 # Train, evaluate and watch an agent. For a quick try: make run TRAIN="--steps 300k"
 run: .venv/train-installed
@@ -22,23 +24,27 @@ run: .venv/train-installed
 	$(BIN)/yahtzee evaluate "$(RUN)"
 	$(BIN)/yahtzee watch "$(RUN)"
 
-# Without a Chromium, it says so and skips the browser's tests. With CI set, it fails instead.
-test: lint
-	$(BIN)/python -m tools.chromium
+test: .venv/dev-installed
+	@$(MAKE) --no-print-directory --jobs 3 lint lint-windows chromium
 	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/lint-imports --no-cache
+
+lint-windows: .venv/dev-installed
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_win32_cache
+
+# If it cannot get one, it says so, and the browser's tests are skipped. With CI set, it fails instead.
+chromium: .venv/dev-installed
+	$(BIN)/python -m tools.chromium
 
 bench: .venv/dev-installed
 	$(BIN)/python -m benchmarks
 
-screenshots: .venv/dev-installed
-	$(BIN)/python -m tools.chromium
+screenshots: chromium
 	$(BIN)/python -m tools.screenshots
 
 # Every example, briefly. RLlib needs a Gymnasium of its own, so they get a second environment.
@@ -57,6 +63,7 @@ examples: .venv/examples/installed
 	$(INSTALL) --editable ".[train]"
 	@echo done > $@
 
+# Most of these files are never imported, and the rest are compiled when they are.
 .venv/dev-installed: pyproject.toml constraints.txt | .venv/pyvenv.cfg
-	$(INSTALL) --editable ".[sweep,multiplayer,plots,web,datasets,dev]"
+	$(INSTALL) --no-compile --editable ".[sweep,multiplayer,plots,web,datasets,dev]"
 	@echo done > $@

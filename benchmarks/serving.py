@@ -11,7 +11,6 @@ import tempfile
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
-from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -23,6 +22,7 @@ from benchmarks.measuring import Row, require
 from tools.server import Server
 
 View = dict[str, Any]
+Step = Callable[["Player"], Awaitable[object]]
 
 SLOW_SECONDS, SLOW_TABLES = 2, 4
 MOVES_A_GAME = 46  # about, at the pace of `Player`
@@ -64,14 +64,15 @@ class Player:
             with suppress(asyncio.CancelledError):
                 await self._line
 
-    async def move(self) -> None:
+    async def get_ready(self) -> None:
+        """Wait for any agent's turn, and begin a new game if this one is over."""
         while not self.view["over"] and not self.view["seats"][self.view["to_move"]]["mine"]:
             self._news.clear()
             await self._news.wait()
         if self.view["over"]:
             await self.sit_down()
-            await self.move()
-            return
+
+    async def move(self) -> None:
         view = self.view
         if view["rolled"] and (not view["rolls_left"] or self.choose.random() < 0.15):
             command: View = {"do": "score", "box": self.choose.choice(list(view["choices"]))}
@@ -81,6 +82,12 @@ class Player:
         require(after["step"] == view["step"] + 1, "a move was lost")
         self.confirmed[view["id"]][after["throws"] - 1] = {"dice": after["dice"], "box": command.get("box")}
         self._take(after)
+
+    async def skip_ahead(self) -> None:
+        """As on a real server, the games should be at every stage."""
+        for _ in range(self.choose.randrange(MOVES_A_GAME)):
+            await self.move()
+            await self.get_ready()
 
     async def check(self) -> None:
         for table, throws in self.confirmed.items():
@@ -104,12 +111,14 @@ class Player:
 def rows(tiny: bool) -> Iterator[Row]:
     tables, seconds = (4, 2) if tiny else (200, 60)
     peer = asyncio.run(_bare(tables, seconds))
-    for work, rivals, thinkers in (
+    ppo: list[View] = [{"agent": "ppo"}]
+    loads = [
         ("alone", [], 0),
         (f"beside {SLOW_TABLES} tables whose agent thinks for {SLOW_SECONDS} s", [], SLOW_TABLES),
-        ("each with ppo moving too", [{"agent": "ppo"}], 0),
-    ):
-        times = asyncio.run(_played(tables, seconds, rivals, min(thinkers, 1) if tiny else thinkers))
+        ("each with ppo moving too", ppo, 0),
+    ]
+    for work, rivals, thinkers in [("with both kinds of agent", ppo, 1)] if tiny else loads:
+        times = asyncio.run(_played(tables, seconds, rivals, thinkers))
         (middle, worst), theirs = np.percentile(times, [50, 99]), np.percentile(peer, 99)
         yield Row(
             f"{tables} tables {work}: 99th percentile of {len(times):,} moves, ms (bare FastAPI)",
@@ -126,35 +135,36 @@ async def _played(tables: int, seconds: int, rivals: list[View], thinkers: int) 
         waiting = [Player(server.url, [{"agent": agent}] * 7 + [{}], 0) for _ in range(thinkers)]
         for player in (*waiting, *players):
             await player.sit_down()
-        for player in players:  # as on a real server, the games are at every stage
-            for _ in range(player.choose.randrange(MOVES_A_GAME)):
-                await player.move()
+        await asyncio.gather(*(player.skip_ahead() for player in players))
         while not all(one.view["throws"] > 1 or one.view["trouble"] for one in waiting):
             await asyncio.sleep(0.1)
-        times = await _paced([player.move for player in players], seconds)
+        times = await _paced(players, seconds, Player.move, Player.get_ready)
         require(not any(one.view["trouble"] for one in (*waiting, *players)), "an agent failed")
         for player in (*waiting, *players):
             await player.hang_up()
         server.kill()
         server.start()
         await asyncio.sleep(0.1)  # for the clients to see their old connections close
-        for player in (*players, *waiting):
+        for player in players:
             await player.check()
+        for player in (*players, *waiting):
             await player.http.close()
     return times
 
 
-async def _paced(moves: list[Callable[[], Awaitable[object]]], seconds: int) -> list[float]:
+async def _paced(players: list[Player], seconds: int, move: Step, between: Step | None = None) -> list[float]:
     """Milliseconds. Each mover has its own moment in the second, drawn at random."""
     times, began, draw = [], time.perf_counter() + 0.5, random.Random(0)
 
-    async def keep_pace(move: Callable[[], Awaitable[object]], offset: float) -> None:
+    async def keep_pace(player: Player, offset: float) -> None:
         for due in began + offset + np.arange(seconds):
             await asyncio.sleep(due - time.perf_counter())
-            await move()
+            await move(player)
             times.append(1000 * float(time.perf_counter() - due))
+            if between:
+                await between(player)
 
-    await asyncio.gather(*(keep_pace(move, draw.random()) for move in moves))
+    await asyncio.gather(*(keep_pace(player, draw.random()) for player in players))
     return times
 
 
@@ -165,16 +175,16 @@ async def _bare(tables: int, seconds: int) -> list[float]:
         process = get_context("spawn").Process(target=_serve_nothing, args=[listener], daemon=True)
         process.start()
         players = [Player(f"http://127.0.0.1:{listener.getsockname()[1]}/", [], 0) for _ in range(tables)]
-        moves: list[Callable[[], Awaitable[object]]] = [
-            partial(p.ask, "nothing", {"step": 0}) for p in players
-        ]
-        for move in moves:
-            await move()
-        times = await _paced(moves, seconds)
+        await asyncio.gather(*map(_ask_nothing, players))
+        times = await _paced(players, seconds, _ask_nothing)
         for player in players:
             await player.http.close()
         process.kill()
     return times
+
+
+async def _ask_nothing(player: Player) -> None:
+    await player.ask("nothing", {"step": 0})
 
 
 def _serve_nothing(listener: socket.socket) -> None:

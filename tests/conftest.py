@@ -11,6 +11,7 @@ settings.load_profile("seeded")
 
 # The tests run side by side, and idle threads that spin would starve each other.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # for a recipe that sets its own threads
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -7,7 +7,7 @@ from tests.support import ROOT, python
 
 @pytest.mark.parametrize(
     ("part", "rows"),
-    [("environments", 4), ("solver", 4), ("commands", 6), ("training", 5), ("evaluation", 4), ("serving", 3)],
+    [("environments", 4), ("solver", 4), ("commands", 6), ("training", 5), ("evaluation", 4), ("serving", 1)],
 )
 def test_each_benchmark_gets_right_results(part, rows):
     table = python("-m", "benchmarks", part, "--tiny", cwd=ROOT).stdout.decode()

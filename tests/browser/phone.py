@@ -50,7 +50,7 @@ class Phone:
 
     @property
     def offers(self):
-        return self.button(".*, would score")
+        return self.page.locator("button[aria-label*='would score']")
 
     def score(self):
         """In the last box on offer. Returns its label and points."""
