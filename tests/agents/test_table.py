@@ -5,10 +5,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sb3_contrib import MaskablePPO
 
 from tests.support import DATA, box_action, played_out, table_of
 from yahtzee_agents import load
 from yahtzee_agents.loading import adapted
+from yahtzee_agents.ppo import make_vec_env
 from yahtzee_agents.tabletop.files import GameFile, saved_games
 from yahtzee_agents.tabletop.names import distinct, person_name
 from yahtzee_agents.tabletop.saved import Saved
@@ -133,6 +135,18 @@ def test_an_agent_s_probabilities_are_those_that_it_samples_by():
     assert np.argmax(thought.probabilities) == thought.action
     uniform = think(load("random"), table.game, table.draws(), True).probabilities
     assert np.flatnonzero(uniform).tolist() == position.legal_actions()
+
+
+def test_a_stock_model_s_probabilities_are_its_own():
+    model, table = MaskablePPO("MlpPolicy", make_vec_env(1), seed=0), real().roll("12335")
+    position = table.game.position
+    seen, mask = (
+        model.policy.obs_to_tensor(position.observation())[0],
+        np.isin(range(45), position.legal_actions()),
+    )
+    theirs = model.policy.get_distribution(seen, mask).distribution.probs[0].tolist()
+    thought = think(adapted(model, Rules()), table.game, table.draws(), True)
+    assert thought.probabilities == pytest.approx(theirs, abs=1e-6)
 
 
 def test_a_function_is_certain_and_its_illegal_move_is_a_forfeit():

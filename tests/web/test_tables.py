@@ -39,6 +39,16 @@ def test_a_game_against_an_agent_is_listed_reviewed_and_replayed(browser, tmp_pa
     )
 
 
+def test_every_agent_on_offer_takes_its_turn(browser):
+    ana = browser()
+    offered = {rules["name"]: [one["name"] for one in rules["agents"]] for rules in ana.get("home")["rules"]}
+    assert offered["mini"] == ["optimal", "greedy", "random", "to-win"]
+    for rules, names in (("mini", offered["mini"]), ("official", ["ppo", "ppo-to-win"])):
+        table = ana.make(*({"agent": name} for name in names), "Ana", rules=rules)
+        view = ana.wait(table, lambda view: view["trouble"] or view["seats"][view["to_move"]]["mine"])
+        assert (view["trouble"], view["to_move"]) == (None, len(names))
+
+
 def test_a_game_with_hints_is_left_out_of_a_player_s_form(browser):
     ana = browser()
     for hinted in (False, True, False):
