@@ -85,7 +85,7 @@ def only_game(folder):
 
 @needs_terminal
 def test_a_whole_game_with_a_quit_a_ctrl_c_and_continues(play, tmp_path, yahtzee):
-    with play("human:Ana", "ppo") as terminal:
+    with play("human:Ana", "ppo", "--seed", 11) as terminal:
         terminal.press("", "Ana: Turn 1 of 13, to roll")
         terminal.press(" 24", r"2 held +3 +4 held")
         first = only_game(tmp_path).table.dice

@@ -161,9 +161,9 @@ export class Sitting {
     return this.send({ ...command, step: this.view.step });
   }
 
-  /** Resolves with whether the server took it. Until then, further taps do nothing. */
+  /** Resolves with whether the server took it. Until then, further moves do nothing. */
   async send(command) {
-    if (this.busy) return false;
+    if (this.busy && "step" in command) return false;
     this.busy = true;
     redraw();
     const taken = this.#post(command);
