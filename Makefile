@@ -24,10 +24,9 @@ run: .venv/train-installed
 	$(BIN)/yahtzee evaluate "$(RUN)"
 	$(BIN)/yahtzee watch "$(RUN)"
 
-# Three workers suit two cores, since the tests of processes and pages spend much of their time waiting.
 test: .venv/dev-installed
 	@$(MAKE) --no-print-directory --jobs 3 lint lint-windows chromium
-	$(BIN)/python -m pytest --numprocesses 3 --dist worksteal
+	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .
