@@ -4,13 +4,13 @@ from yahtzee_agents.coach.hints import SLIGHT, Ending
 from yahtzee_agents.coach.review import RECENT_GAMES, Form, Review
 from yahtzee_agents.tabletop.table import Table
 from yahtzee_env.boxes import Dice
-from yahtzee_env.card import Card
+from yahtzee_env.card import Card, possible_entries
 from yahtzee_env.dice import N_HOLDS, kept
 from yahtzee_env.drawing.scene import verdict
 from yahtzee_env.position import spaced
 from yahtzee_env.rules import Rules, sheet
 
-FOR_POINTS = "The coach counts points. Late in a close game, the best chance to win can lie elsewhere."
+FOR_POINTS = "The coach counts points. In a close finish, the way to win can differ."
 
 
 def label(rules: Rules, box: str) -> str:
@@ -33,7 +33,8 @@ def percent(chance: float) -> str:
 
 
 def ending(rules: Rules, end: Ending) -> str:
-    exact = abs(end.points - round(end.points)) < 1e-6
+    """A tilde marks a mean."""
+    exact = not end.points or len(possible_entries(rules, end.box)) == 2  # nothing, or the box's fixed points
     return f"{label(rules, end.box)} ({'' if exact else '~'}{end.points:.0f})"
 
 

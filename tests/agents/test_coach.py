@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 
 from tests.support import box_action, card_with_open, played_out, starts, table_of
-from yahtzee_agents.coach.hints import hints, solution_for
+from yahtzee_agents.coach.hints import Ending, hints, solution_for
 from yahtzee_agents.coach.review import Form, form, reviews
+from yahtzee_app import phrases
 from yahtzee_env import Card, Game, Position, Rules
 from yahtzee_env.dice import ODDS, ROLLS
 
@@ -71,6 +72,15 @@ def test_a_bonus_out_of_reach_has_a_chance_of_plain_zero():
     assert {str(h.bonus_chance) for roll in ROLLS[::20] for h in hints(card, Position.of(card, roll))} == {
         "0.0"
     }
+
+
+def test_a_mean_is_marked_as_one_even_if_it_is_whole():
+    endings = [Ending("threes", 1, 10.0), Ending("threes", 1, 0.0), Ending("full_house", 1, 25.0)]
+    assert [phrases.ending(Rules(), end) for end in endings] == [
+        "Threes (~10)",
+        "Threes (0)",
+        "Full house (25)",
+    ]
 
 
 def test_rules_without_a_bonus_give_no_chance_of_it():

@@ -63,11 +63,11 @@ export function seatButtons(sitting) {
     const props = {
       class: { moving: isMoving(view, number), away, winner: view.winners.includes(number) },
       "aria-pressed": number === sitting.cardShown,
-      "aria-label": [`${seat.name}: ${seat.total} points`, ...notes.filter(Boolean), "show card"].join(", "),
+      "aria-label": [`${seat.name} ${seat.total} points`, ...notes.filter(Boolean), "show card"].join(", "),
     };
     const [, stem, digit] = seat.name.match(/^(.*?)( \d)?$/s); // a number outlasts a name that is cut short
     const name = h("span.name", h("bdi", stem), digit);
-    return button(".seat", () => sitting.lookAt(number), props, name, h("b", seat.total));
+    return button(".seat", () => sitting.lookAt(number), props, name, " ", h("b", seat.total));
   };
   const count = view.seats.length;
   const style = `--across: ${count > 4 ? Math.ceil(count / 2) : count}`;
