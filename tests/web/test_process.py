@@ -80,13 +80,14 @@ def _runs(process):
 def test_by_default_it_listens_on_the_loopback_address_and_ctrl_c_stops_it(tmp_path):
     with launched("serve", "--port", 0, "--data", tmp_path) as process:
         url = process.stdout.readline().removeprefix("Play at ").strip()
+        out = process.stdout.readline()  # `communicate` would miss what the first read has buffered
         assert "<title>Yahtzee" in httpx2.get(url, trust_env=False, timeout=60).text
         listening = [
             c.laddr.ip for c in psutil.Process(process.pid).net_connections() if c.status == "LISTEN"
         ]
         assert set(listening) == {"127.0.0.1"}
         process.send_signal(signal.SIGINT)
-        out, error = process.communicate(timeout=60)
+        _, error = process.communicate(timeout=60)
     assert (process.returncode, error, "add --host 0.0.0.0" in out) == (
         0,
         "Stopped. Every game is saved.\n",
