@@ -15,7 +15,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from yahtzee_agents import load
 from yahtzee_agents.tabletop.saved import Saved, Seat
 from yahtzee_agents.tabletop.table import Table
-from yahtzee_agents.thinking import think
+from yahtzee_agents.watching import played_by
 from yahtzee_env import Card, Rules
 from yahtzee_env.card import possible_entries
 
@@ -117,9 +117,4 @@ def table_of(*names, rules="official", **fields):
 
 def played_out(table, agent="optimal"):
     """The table once that agent has made every move for its people."""
-    player = load(agent, table.game.rules)
-    while not table.game.over:
-        table = table if table.rolled else table.roll()
-        places, box = table.gesture(think(player, table.game, table.draws()).action)
-        table = table.score(box) if box else table.hold(places).roll()
-    return table
+    return played_by([load(agent, table.game.rules)] * len(table.seats), table)

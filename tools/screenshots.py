@@ -4,7 +4,6 @@ A server takes no seed, so the games are played here, on seeds, and put in its d
 """
 
 import asyncio
-import hashlib
 import io
 import tempfile
 from collections.abc import Callable
@@ -23,11 +22,11 @@ from yahtzee_agents.coach.review import reviews
 from yahtzee_agents.tabletop.files import GameFile
 from yahtzee_agents.tabletop.saved import Saved, Seat
 from yahtzee_agents.tabletop.table import Table
-from yahtzee_agents.thinking import think
+from yahtzee_agents.watching import played_by
 from yahtzee_app.terminal.controls import Controls
 from yahtzee_app.terminal.screen import COLUMNS, ROWS, Size, screen
 from yahtzee_app.web.database import Database
-from yahtzee_app.web.guard import COOKIE
+from yahtzee_app.web.guard import COOKIE, digest_of
 from yahtzee_app.web.room import Room
 from yahtzee_app.web.store import Store
 
@@ -41,18 +40,11 @@ def played(seed: int, turns: int, *rivals: str, person: str | None = "greedy") -
     """A table at the first roll after that many turns. An agent, `person`, stands for the player."""
     seats = [Seat(name="Player")] * bool(person) + [Seat(name=n, person=False, agent=n) for n in rivals]
     table = Table(Saved(rules="official", seed=seed, seats=tuple(seats)))
-    agents = [load(name) for name in filter(None, (person, *rivals))]
-    while not table.game.over and not (table.rolled and table.game.turn == turns):
-        if not table.rolled:
-            table = table.roll()
-        else:
-            places, box = table.gesture(think(agents[table.game.seat], table.game, table.draws()).action)
-            table = table.score(box) if box else table.hold(places).roll()
-    return table
+    return played_by([load(name) for name in filter(None, (person, *rivals))], table, turns)
 
 
 async def store(folder: Path, tables: dict[str, Table]) -> None:
-    browser = hashlib.sha256(TOKEN.encode()).hexdigest()
+    browser = digest_of(TOKEN)
     with Database(folder) as database:
         for name, table in tables.items():
             owners = tuple(browser if seat.person else None for seat in table.seats)

@@ -9,7 +9,7 @@ from yahtzee_env.dice import HOLD_ALL, KEEP_OF_HOLD, N_HOLDS
 from yahtzee_env.game import Game
 from yahtzee_env.luck import Draws
 from yahtzee_env.position import Positions, standings_of
-from yahtzee_env.states import Ints, action_masks
+from yahtzee_env.states import Ints, Mask, action_masks
 from yahtzee_env.tables import forfeit_box, tables
 
 
@@ -24,7 +24,7 @@ def think(agent: BaseAgent, game: Game, draws: Draws, with_probabilities: bool =
     states = Positions.of(game.rules, [game.position]).states
     positions = Positions(game.rules, states, standings_of(game.cards, game.seat))
     mask, allowed = action_masks(game.rules, states), action_masks(game.rules, states, False)[0]
-    chosen, played = int(agent.act(positions, mask, draws)[0]), _as_played(positions, allowed.tolist())
+    chosen, played = int(agent.act(positions, mask, draws)[0]), _as_played(positions, allowed)
     thought = Thought(int(played[chosen]), not allowed[chosen])
     if not with_probabilities:
         return thought
@@ -40,7 +40,7 @@ def rehearse(agent: BaseAgent, players: int) -> None:
     think(agent, game, np.zeros(1))
 
 
-def _as_played(positions: Positions, allowed: list[bool]) -> Ints:
+def _as_played(positions: Positions, allowed: Mask) -> Ints:
     """What each action comes to, in one position."""
     open_, roll = int(positions.states.open[0]), int(positions.states.roll[0])
     keeps, played = KEEP_OF_HOLD[roll], np.arange(len(allowed))

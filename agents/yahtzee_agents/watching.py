@@ -52,13 +52,20 @@ def judged_moves(solution: Solution, table: Table) -> Iterator[JudgedMove]:
         yield move._replace(best_action=best, regret=regret)
 
 
+def played_by(agents: Sequence[BaseAgent], table: Table, turns: int | None = None) -> Table:
+    """The table once these agents, one a seat, have played to the end, or to the roll after `turns`."""
+    while not table.game.over:
+        table = table if table.rolled else table.roll()
+        if table.game.turn == turns:
+            break
+        thought = think(agents[table.game.seat], table.game, table.draws())
+        table = table.play(thought.action, thought.forfeit)
+    return table
+
+
 def watch(agents: Sequence[BaseAgent], seed: int) -> Iterator[JudgedMove]:
     """The moves of one game, with an agent a seat. The first seat has the dice of evaluation's game 0."""
     rules, players = agents[0].rules, whole_number("players", len(agents), 1, MAX_PLAYERS)
     seats = (Seat(name="agent", person=False, agent="agent"),) * players
     table = Table(Saved(rules=str(rules), seed=whole_number("seed", seed, 0), seats=seats))
-    while not table.game.over:
-        table = table if table.rolled else table.roll()
-        thought = think(agents[table.game.seat], table.game, table.draws())
-        table = table.play(thought.action, thought.forfeit)
-    return judged_moves(solve(rules), table)
+    return judged_moves(solve(rules), played_by(agents, table))

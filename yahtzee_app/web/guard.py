@@ -31,10 +31,14 @@ def token_of(request: HTTPConnection) -> str | None:
     return token if re.fullmatch(r"[\w-]{43}", token, re.ASCII) else None
 
 
+def digest_of(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
 def browser_of(request: HTTPConnection) -> str:
     """Who is asking, or "" for nobody. The database has only these digests, which cannot move."""
     token = token_of(request)
-    return hashlib.sha256(token.encode()).hexdigest() if token else ""
+    return digest_of(token) if token else ""
 
 
 def address_of(request: HTTPConnection) -> str:

@@ -131,7 +131,8 @@ class Table:
 
     def play(self, action: int, forfeit: bool = False) -> Self:
         """An agent's move: a hold with its roll, or a box."""
-        table = self.with_seat(self.game.seat, covered=True) if self.mover.person else self
+        covering = self.mover.person and self.mover.agent
+        table = self.with_seat(self.game.seat, covered=True) if covering else self
         places, box = self.gesture(action)
         return table.score(box, forfeit) if box else table.hold(places).roll()
 
