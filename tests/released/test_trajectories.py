@@ -1,0 +1,44 @@
+"""If one of these fails, observations, actions, rewards or dice have changed. That needs a new version."""
+
+import gymnasium
+import pytest
+
+from tests.released.playing_on import Trace, some_legal_action
+
+SOLITAIRE = {
+    "official": "e2507a04974d4e93",
+    "free-joker": "6f1d471c150822f9",
+    "no-joker": "24e9d117a354131f",
+    "mohtzee": "ea41ca9d37ecf7f2",
+    "yatzy": "47944a1d183bfae6",
+    "mini": "24a8c04ee3633aa0",
+}
+VERSUS = {"outcome": "293e0a2f948cbd28", "points": "d37f2c0a35833c91"}
+
+
+def record(env, start, steps):
+    """Every step's whole result, a game's last included. Every other game begins at `start`."""
+    trace = Trace()
+    observation, info = env.reset(seed=2024)
+    trace.add(observation, info)
+    for step in range(steps):
+        action = some_legal_action(info["action_mask"], step)
+        observation, reward, terminated, truncated, info = env.step(action)
+        trace.add(observation, reward, terminated, truncated, info)
+        if terminated:
+            trace.scores.append(info["score"])
+            observation, info = env.reset(options=start if len(trace.scores) % 2 else None)
+            trace.add(observation, info)
+    assert len(trace.scores) >= 10
+    return trace.summary()["digest"]
+
+
+@pytest.mark.parametrize("rules", SOLITAIRE)
+def test_yahtzee_v0_plays_as_recorded(rules):
+    joker = {"card": {"sixes": 18} | ({} if rules == "mini" else {"yahtzee": 50}), "dice": "66666"}
+    assert record(gymnasium.make("yahtzee_env:Yahtzee-v0", rules=rules), joker, 2000) == SOLITAIRE[rules]
+
+
+@pytest.mark.parametrize("reward", VERSUS)
+def test_yahtzee_versus_v0_plays_as_recorded(reward):
+    assert record(gymnasium.make("yahtzee_env:YahtzeeVersus-v0", reward=reward), None, 500) == VERSUS[reward]
