@@ -1,14 +1,21 @@
 """Exact Yahtzee: the rules, the Gymnasium environment and the solver."""
 
+import sys
+
 import gymnasium
 
+from yahtzee_env.boxes import Box
 from yahtzee_env.card import Card
 from yahtzee_env.game import Game
+from yahtzee_env.moved_modules import MovedModules
+from yahtzee_env.own_rules import register_rules
 from yahtzee_env.position import Position
 from yahtzee_env.rules import Rules
 from yahtzee_env.solver import Solution, solve
 
-__all__ = ["Card", "Game", "Position", "Rules", "Solution", "solve"]
+__all__ = ["Box", "Card", "Game", "Position", "Rules", "Solution", "register_rules", "solve"]
+
+sys.meta_path.append(MovedModules())
 
 # The environment checks its own order of calls, and the tests run the checkers, so `make` adds no wrapper.
 gymnasium.register(
@@ -22,6 +29,13 @@ gymnasium.register(
     "YahtzeeVersus-v0",
     entry_point="yahtzee_env.versus:VersusEnv",
     vector_entry_point="yahtzee_env.versus:VersusVectorEnv",
+    order_enforce=False,
+    disable_env_checker=True,
+)
+gymnasium.register(
+    "YahtzeeTarget-v0",
+    entry_point="yahtzee_env.target:TargetEnv",
+    vector_entry_point="yahtzee_env.target_vector_env:TargetVectorEnv",
     order_enforce=False,
     disable_env_checker=True,
 )

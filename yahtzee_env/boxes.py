@@ -1,76 +1,128 @@
 """The boxes of each score sheet: what the dice need, and what they then score."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from itertools import permutations
 
 Dice = tuple[int, ...]
 FACES = range(1, 7)
-
-
-class Box(NamedTuple):
-    """One line of a score sheet. Dice that lack what it `needs` score nothing."""
-
-    name: str
-    label: str
-    needs: Callable[[Dice], bool]
-    scores: Callable[[Dice], int]
-    face: int = 0  # the face that an upper box counts; 0 in the lower section
-
-
-def faces_with(count: int, dice: Dice) -> list[int]:
-    """The faces that at least `count` dice show, lowest first."""
-    return [face for face in FACES if dice.count(face) >= count]
+NUMBERS = ("no", "one", "two", "three", "four", "five", "six")
 
 
 def anything(dice: Dice) -> bool:
     return True
 
 
-def alike(count: int) -> Callable[[Dice], bool]:
-    return lambda dice: bool(faces_with(count, dice))
+@dataclass(frozen=True)
+class Box:
+    """One line of a score sheet, for `register_rules`.
+
+    Args:
+        name: Its name in code and commands, such as `two_pairs`.
+        scores: A function from the sorted dice to the points.
+        needs: A function that says whether the dice fit. Those that do not score nothing, unless as a joker.
+        label: What players see. The default is made from the name.
+        description: What it needs and what it scores, in plain English, for language models and players.
+        face: The face that an upper box counts towards the upper bonus. It is 0 in the lower section.
+    """
+
+    name: str
+    scores: Callable[[Dice], int]
+    needs: Callable[[Dice], bool] = anything
+    label: str = ""
+    description: str = ""
+    face: int = 0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "label", self.label or str(self.name).replace("_", " ").capitalize())
+
+
+def in_groups(dice: Dice, *sizes: int) -> int:
+    """The highest sum of groups of these sizes, each of a different face, or 0 if the dice have none."""
+    fitting = (
+        faces
+        for faces in permutations(set(dice), len(sizes))
+        if all(dice.count(face) >= size for face, size in zip(faces, sizes, strict=True))
+    )
+    return max(
+        (sum(face * size for face, size in zip(faces, sizes, strict=True)) for faces in fitting), default=0
+    )
+
+
+def groups(*sizes: int) -> Callable[[Dice], bool]:
+    """The need for groups of at least these sizes: `groups(3, 2)` is a full house."""
+    return lambda dice: in_groups(dice, *sizes) > 0
 
 
 def in_a_row(count: int) -> Callable[[Dice], bool]:
     return lambda dice: any(set(range(low, low + count)) <= set(dice) for low in FACES)
 
 
-def exactly(*faces: int) -> Callable[[Dice], bool]:
-    return lambda dice: set(dice) == set(faces)
-
-
-def two_pairs(dice: Dice) -> bool:
-    return len(faces_with(2, dice)) == 2
-
-
-def three_and_two(dice: Dice) -> bool:
-    return two_pairs(dice) and alike(3)(dice)
-
-
 def fixed(points: int) -> Callable[[Dice], int]:
     return lambda dice: points
 
 
-def highest(count: int) -> Callable[[Dice], int]:
-    return lambda dice: count * faces_with(count, dice)[-1]
-
-
 def upper(name: str, face: int) -> Box:
-    return Box(name, name.title(), anything, lambda dice: face * dice.count(face), face)
+    description = f"Any dice. Scores the sum of the {face}s."
+    return Box(name, lambda dice: face * dice.count(face), description=description, face=face)
+
+
+def all_dice_for_alike(count: int) -> Box:
+    """A box like Yahtzee's three of a kind."""
+    description = f"At least {NUMBERS[count]} alike. Scores the sum of all the dice."
+    return Box(f"{NUMBERS[count]}_of_a_kind", sum, groups(count), description=description)
+
+
+def dice_used(name: str, description: str, *sizes: int) -> Box:
+    """A box that needs groups of these sizes, and scores the dice in them."""
+    return Box(name, lambda dice: in_groups(dice, *sizes), groups(*sizes), description=description)
+
+
+def dice_used_for_alike(count: int) -> Box:
+    """A box like Yatzy's three of a kind."""
+    word = NUMBERS[count]
+    return dice_used(f"{word}_of_a_kind", f"At least {word} alike. Scores the sum of {word} of them.", count)
+
+
+def any_straight(name: str, length: int, points: int) -> Box:
+    description = f"{NUMBERS[length].title()} faces in a row. Scores {points}."
+    return Box(name, fixed(points), in_a_row(length), description=description)
+
+
+def straight(name: str, low: int, high: int, points: int) -> Box:
+    """A box that needs every face from `low` to `high`."""
+    faces = range(low, high + 1)
+    description = f"{' '.join(map(str, faces))}. Scores {points}."
+    return Box(name, fixed(points), lambda dice: set(faces) <= set(dice), description=description)
+
+
+def full_house_box(worded: str, scores: Callable[[Dice], int]) -> Box:
+    description = f"Three alike and two of another face. Scores {worded}."
+    return Box("full_house", scores, groups(3, 2), description=description)
+
+
+def all_alike(label: str, count: int = 5, points: int = 50) -> Box:
+    description = f"{NUMBERS[count].title()} alike. Scores {points}."
+    return Box("yahtzee", fixed(points), groups(count), label, description)
 
 
 UPPER = tuple(map(upper, ("ones", "twos", "threes", "fours", "fives", "sixes"), FACES))
+CHANCE = Box("chance", sum, description="Any dice. Scores the sum of all the dice.")
+CHOICE = replace(CHANCE, label="Choice")
+ONE_PAIR = dice_used("one_pair", "At least two alike. Scores the sum of the highest pair.", 2)
+TWO_PAIRS = dice_used("two_pairs", "Two pairs of different faces. Scores the sum of those four dice.", 2, 2)
 
 
 def yahtzee_sheet(full_house: int, five_alike: str = "Yahtzee") -> tuple[Box, ...]:
     return (
         *UPPER,
-        Box("three_of_a_kind", "Three of a kind", alike(3), sum),
-        Box("four_of_a_kind", "Four of a kind", alike(4), sum),
-        Box("full_house", "Full house", three_and_two, fixed(full_house)),
-        Box("small_straight", "Small straight", in_a_row(4), fixed(30)),
-        Box("large_straight", "Large straight", in_a_row(5), fixed(40)),
-        Box("yahtzee", five_alike, alike(5), fixed(50)),
-        Box("chance", "Chance", anything, sum),
+        all_dice_for_alike(3),
+        all_dice_for_alike(4),
+        full_house_box(str(full_house), fixed(full_house)),
+        any_straight("small_straight", 4, 30),
+        any_straight("large_straight", 5, 40),
+        all_alike(five_alike),
+        CHANCE,
     )
 
 
@@ -85,21 +137,70 @@ def mini_sheet(full_house: int) -> tuple[Box, ...]:
 
 YATZY_SHEET = (
     *UPPER,
-    Box("one_pair", "One pair", alike(2), highest(2)),
-    Box("two_pairs", "Two pairs", two_pairs, lambda dice: 2 * sum(faces_with(2, dice))),
-    Box("three_of_a_kind", "Three of a kind", alike(3), highest(3)),
-    Box("four_of_a_kind", "Four of a kind", alike(4), highest(4)),
-    Box("small_straight", "Small straight", exactly(1, 2, 3, 4, 5), fixed(15)),
-    Box("large_straight", "Large straight", exactly(2, 3, 4, 5, 6), fixed(20)),
-    Box("full_house", "Full house", three_and_two, sum),
-    Box("chance", "Chance", anything, sum),
-    Box("yahtzee", "Yatzy", alike(5), fixed(50)),
+    ONE_PAIR,
+    TWO_PAIRS,
+    dice_used_for_alike(3),
+    dice_used_for_alike(4),
+    straight("small_straight", 1, 5, 15),
+    straight("large_straight", 2, 6, 20),
+    full_house_box("the sum of all the dice", sum),
+    CHANCE,
+    all_alike("Yatzy"),
 )
 
-# Each sheet's boxes in card order, given the points for a full house.
+YACHT_SHEET = (
+    *UPPER,
+    full_house_box("the sum of all the dice", sum),
+    dice_used_for_alike(4),
+    straight("small_straight", 1, 5, 30),
+    straight("large_straight", 2, 6, 30),
+    CHOICE,
+    all_alike("Yacht"),
+)
+
+YACHT_DICE_SHEET = (
+    *UPPER,
+    CHOICE,
+    all_dice_for_alike(4),
+    Box(
+        "full_house",
+        sum,
+        lambda dice: groups(3, 2)(dice) or groups(5)(dice),
+        description="Three alike and two of another face, or five alike. Scores the sum of all the dice.",
+    ),
+    any_straight("small_straight", 4, 15),
+    any_straight("large_straight", 5, 30),
+    all_alike("Yacht"),
+)
+
+MAXI_YATZY_SHEET = (
+    *UPPER,
+    ONE_PAIR,
+    replace(TWO_PAIRS, description="Two pairs of different faces. Scores the sum of the highest two."),
+    dice_used("three_pairs", "Three pairs of different faces. Scores the sum of all the dice.", 2, 2, 2),
+    dice_used_for_alike(3),
+    dice_used_for_alike(4),
+    dice_used_for_alike(5),
+    straight("small_straight", 1, 5, 15),
+    straight("large_straight", 2, 6, 20),
+    straight("full_straight", 1, 6, 21),
+    dice_used(
+        "full_house", "Three alike and two of another face. Scores the highest sum of five such.", 3, 2
+    ),
+    dice_used("villa", "Three alike and three of another face. Scores the sum of all the dice.", 3, 3),
+    dice_used("tower", "Four alike and two of another face. Scores the sum of all the dice.", 4, 2),
+    CHANCE,
+    all_alike("Maxi Yatzy", 6, 100),
+)
+
+# Each sheet's boxes in card order, given the points for a full house. `register_rules` adds to it.
 SHEETS: dict[str, Callable[[int], tuple[Box, ...]]] = {
     "yahtzee": yahtzee_sheet,
     "mohtzee": mohtzee_sheet,
     "yatzy": lambda full_house: YATZY_SHEET,
     "mini": mini_sheet,
+    "upper": lambda full_house: UPPER,
+    "yacht": lambda full_house: YACHT_SHEET,
+    "yacht-dice": lambda full_house: YACHT_DICE_SHEET,
+    "maxi-yatzy": lambda full_house: MAXI_YATZY_SHEET,
 }

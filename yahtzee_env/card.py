@@ -6,17 +6,22 @@ from functools import cache, cached_property
 from typing import Self
 
 from yahtzee_env.boxes import FACES
-from yahtzee_env.dice import N_DICE, ROLLS
+from yahtzee_env.dice import dice_tables
 from yahtzee_env.errors import InputError, quoted, whole_number
-from yahtzee_env.reading import BONUSES, read_box, read_dice, read_entries
 from yahtzee_env.rules import Rules, RulesLike, as_rules, joker_needs_filled, joker_order, points, sheet
+from yahtzee_env.support.parsing import BONUSES, read_box, read_dice, read_entries
 
 
 @dataclass(frozen=True)
 class Card:
-    """The points in each box, in card order and None where it is open, and the Yahtzee bonuses earned.
+    """One player's score card. It is frozen: `fill` returns a new one.
 
     Make one with `Card.of`, which checks what it is given.
+
+    Attributes:
+        rules: The rules that it is scored under.
+        entries: The points in each box, in card order, with None where the box is open.
+        yahtzee_bonuses: How many Yahtzee bonuses it has earned.
     """
 
     rules: Rules
@@ -51,17 +56,20 @@ class Card:
 
     @cached_property
     def open_boxes(self) -> tuple[str, ...]:
+        """The names of the boxes still to fill, in card order."""
         return tuple(
             name for name, entry in zip(self.rules.boxes, self.entries, strict=True) if entry is None
         )
 
     @cached_property
     def upper_total(self) -> int:
+        """The points in the boxes from ones to sixes, without the upper bonus."""
         boxes = sheet(self.rules)
         return sum(entry for name, entry in self.filled.items() if boxes[name].face)
 
     @property
     def upper_bonus(self) -> int:
+        """The upper bonus's points if it has been earned, and else 0."""
         return self.rules.upper_bonus if self.upper_total >= self.rules.upper_threshold else 0
 
     @property
@@ -71,12 +79,15 @@ class Card:
 
     @cached_property
     def total(self) -> int:
+        """The score so far, with both kinds of bonus."""
         return sum(self.filled.values()) + self.upper_bonus + self.yahtzee_bonuses * self.rules.yahtzee_bonus
 
     def choices(self, dice: str | Iterable[int]) -> dict[str, int]:
         """The boxes that these dice may fill, in card order, each with the points that it would get."""
-        dice = read_dice(dice)
-        legal, filled, joker = set(self.open_boxes), set(self.filled), False
+        dice = read_dice(dice, self.rules.dice)
+        legal = set(self.open_boxes)
+        filled = set(self.filled)
+        joker = False
         if legal and len(set(dice)) == 1 and "yahtzee" in filled:
             legal &= next(group for group in joker_order(self.rules, dice[0]) if group & legal)
             needs = joker_needs_filled(self.rules, dice[0])
@@ -85,7 +96,8 @@ class Card:
 
     def fill(self, box: str, dice: str | Iterable[int]) -> Self:
         """The card after these dice go in a box."""
-        box, dice = read_box(box, self.rules.boxes), read_dice(dice)
+        box = read_box(box, self.rules.boxes)
+        dice = read_dice(dice, self.rules.dice)
         choices = self.choices(dice)
         if box not in choices:
             raise InputError(f"These dice cannot go in {quoted(box)}. Choose from: {', '.join(choices)}.")
@@ -96,13 +108,14 @@ class Card:
 
 @cache
 def possible_entries(rules: Rules, name: str) -> list[int]:
-    """What some roll scores in a box. A joker adds nothing to these."""
-    return sorted({points(sheet(rules)[name], roll) for roll in ROLLS})
+    """Every entry that some roll scores in a box, as a joker or not, lowest first."""
+    usual = {points(sheet(rules)[name], roll) for roll in dice_tables(rules.dice).rolls}
+    return sorted(usual | _five_alike_entries(rules, name))
 
 
 def _five_alike_entries(rules: Rules, name: str) -> set[int]:
     jokers = (False, rules.joker != "none")
-    return {points(sheet(rules)[name], (face,) * N_DICE, joker) for face in FACES for joker in jokers}
+    return {points(sheet(rules)[name], (face,) * rules.dice, joker) for face in FACES for joker in jokers}
 
 
 def _by_name(filled: object, rules: Rules) -> dict[str, object]:
@@ -120,7 +133,8 @@ def _by_name(filled: object, rules: Rules) -> dict[str, object]:
 
 
 def _checked_entry(rules: Rules, name: str, entry: object) -> int:
-    number, possible = whole_number(name, entry, 0), possible_entries(rules, name)
+    number = whole_number(name, entry, 0)
+    possible = possible_entries(rules, name)
     if number not in possible:
         nearest = min(possible, key=lambda other: abs(other - number))
         raise InputError(f"No roll scores {number} in {name}. The nearest possible entry is {nearest}.")

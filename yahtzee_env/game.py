@@ -3,13 +3,18 @@
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from yahtzee_env.boxes import Dice
 from yahtzee_env.card import Card
-from yahtzee_env.dice import N_DICE, N_HOLDS, REROLLS, kept
+from yahtzee_env.dice import kept
+from yahtzee_env.encoding import seeding
+from yahtzee_env.encoding.actions import action_layout, box_filled_by
 from yahtzee_env.errors import InputError, whole_number
 from yahtzee_env.position import Position
-from yahtzee_env.reading import read_faces
 from yahtzee_env.rules import RulesLike, as_rules
+from yahtzee_env.support.parsing import read_faces
+from yahtzee_env.winners import winning_seats, zero_sum_outcomes
 
 MAX_PLAYERS = 8
 
@@ -22,17 +27,25 @@ class Move(NamedTuple):
 
 
 class Game:
-    """Calls alternate: `roll` the `to_roll` dice that are due, then `play` an action.
+    """A game for 1 to 8 players, which is handed its dice, so that real ones work too.
 
-    A call that raises changes nothing.
+    Calls alternate: `roll` the `to_roll` dice that are due, then `play` an action. A call that raises
+    changes nothing.
+
+    Attributes:
+        cards: Each seat's card.
+        seat: Whose turn it is, counted from 0.
+        dice: The dice on the table, sorted. Before a roll, only those that were kept.
+        rolls_left: How many more rolls this turn allows.
+        moves: Every move so far, which `Game.replay` takes.
     """
 
     def __init__(self, rules: RulesLike = "official", players: int = 1) -> None:
         self.rules = as_rules(rules)
         self.cards = [Card.of(rules=self.rules)] * whole_number("players", players, 1, MAX_PLAYERS)
         self.seat = 0
-        self.dice: Dice = ()  # sorted; before a roll, only those kept
-        self.rolls_left = REROLLS + 1
+        self.dice: Dice = ()
+        self.rolls_left = self.rules.rolls
         self.moves: list[Move] = []
         self._faces: Dice | None = None  # rolled, and not yet played
 
@@ -57,32 +70,31 @@ class Game:
 
     @property
     def over(self) -> bool:
+        """Whether every card is full."""
         return not self.card.open_boxes
 
     @property
     def to_roll(self) -> int:
         """How many dice the next `roll` takes."""
-        return 0 if self.over else N_DICE - len(self.dice)
+        return 0 if self.over else self.rules.dice - len(self.dice)
 
     @property
     def position(self) -> Position:
+        """The position of the player whose turn it is, once the dice are rolled."""
         self._expect(rolled=True)
         return Position.of(self.card, self.dice, self.rolls_left)
 
     @property
     def winners(self) -> list[int]:
         """The seats with the highest total; none until the game is over."""
-        best = max(card.total for card in self.cards)
-        return [seat for seat, card in enumerate(self.cards) if self.over and card.total == best]
+        return winning_seats([card.total for card in self.cards]) if self.over else []
 
     @property
     def outcomes(self) -> list[float]:
-        """For each seat, zero-sum: a lone winner has 1, and tied winners share. All 0 until the end."""
-        players, winners = len(self.cards), self.winners
-        if players == 1 or not winners:
-            return [0.0] * players
-        won = (players - len(winners)) / (len(winners) * (players - 1))
-        return [won if seat in winners else -1 / (players - 1) for seat in range(players)]
+        """Each seat's zero-sum result: a lone winner has 1, and tied winners share. All 0 until the end."""
+        if not self.over:
+            return [0.0] * len(self.cards)
+        return list(map(float, zero_sum_outcomes([card.total for card in self.cards])))
 
     def roll(self, faces: str | Iterable[int]) -> None:
         """Put newly rolled dice beside the kept ones."""
@@ -99,8 +111,9 @@ class Game:
         self._expect(rolled=True)
         if seat is not None and seat != self.seat:
             raise InputError(f"It is seat {self.seat}'s turn, not seat {seat}'s.")
-        action = whole_number("action", action, 0, N_HOLDS + len(self.rules.boxes) - 1)
-        gained = self._hold(action) if action < N_HOLDS else self._fill(self.rules.boxes[action - N_HOLDS])
+        action = whole_number("action", action, 0, action_layout(self.rules).size - 1)
+        box = box_filled_by(self.rules, action)
+        gained = self._fill(box) if box else self._hold(action)
         self.moves.append(Move(self._faces or (), action))
         self._faces = None
         return gained
@@ -116,7 +129,8 @@ class Game:
         gained = card.total - self.card.total
         self.cards[self.seat] = card
         self.seat = (self.seat + 1) % len(self.cards)
-        self.dice, self.rolls_left = (), REROLLS + 1
+        self.dice = ()
+        self.rolls_left = self.rules.rolls
         return gained
 
     def _expect(self, rolled: bool) -> None:
@@ -124,3 +138,16 @@ class Game:
             raise InputError("The game is over.")
         if rolled != (self._faces is not None):
             raise InputError("Roll the dice first." if rolled else "The dice are rolled. Play a move first.")
+
+
+def seeded_faces(game: Game, game_key: int, count: int) -> Dice:
+    """The `count` faces that a key gives for a game's next roll: the same as an environment would roll."""
+    roll = game.rules.rolls - game.rolls_left
+    return seeding.faces(game.rules, game_key, game.turn, roll, game.seat)[:count]
+
+
+def seeded_draws(game: Game, game_key: int) -> seeding.Draws:
+    """The uniform number that a key gives an agent for a game's next move, as an array of one."""
+    return seeding.move_draws(
+        game.rules, np.array([game_key], np.uint64), game.turn, game.rolls_left, game.seat
+    )

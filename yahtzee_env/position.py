@@ -1,35 +1,28 @@
 """All that matters to one player's future, with the odds of what comes next."""
 
-import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from yahtzee_env.boxes import Dice
 from yahtzee_env.card import Card
-from yahtzee_env.dice import (
-    KEEP_NONE,
-    KEEP_OF_HOLD,
-    N_HOLDS,
-    N_ROLLS,
-    ODDS,
-    REROLLS,
-    ROLL_INDEX,
-    ROLLS,
-    kept,
-)
-from yahtzee_env.errors import InputError, quoted, whole_number
-from yahtzee_env.observation import Floats, encoder
-from yahtzee_env.reading import plain, read_box, read_dice, read_faces
-from yahtzee_env.rules import Rules
-from yahtzee_env.states import Standings, States, action_masks
-from yahtzee_env.tables import box_names, box_set, score, tables
+from yahtzee_env.dice import KEEP_NONE, DiceTables, dice_tables, kept, spaced
+from yahtzee_env.encoding.actions import action_layout, box_action, box_filled_by
+from yahtzee_env.encoding.observation import Floats, encoder, require_raw
+from yahtzee_env.encoding.states import Ints, Standings, States, action_masks
+from yahtzee_env.encoding.tables import box_names, box_set, score, tables
+from yahtzee_env.errors import Argument, InputError, quoted, whole_number
+from yahtzee_env.move_reading import read_move
+from yahtzee_env.rules import Rules, RulesLike, as_rules
+from yahtzee_env.support.parsing import read_dice
+from yahtzee_env.wording import move_as_command
 
 
 class State(NamedTuple):
-    """One position's numbers; `States` explains them."""
+    """One position's numbers. `States`, which holds many, explains each."""
 
     open: int
     upper: int
@@ -49,30 +42,57 @@ class Position:
     _state: State
 
     @classmethod
-    def of(cls, card: Card, dice: str | Iterable[int], rolls_left: int = REROLLS) -> Self:
-        """The position with these dice, in any order, on a card that has an open box."""
+    def of(cls, card: Card, dice: str | Iterable[int], rolls_left: int | None = None) -> Self:
+        """The position with these dice, in any order, on a card that has an open box.
+
+        By default it follows a turn's first roll, which leaves two under the official rules.
+        """
         if not isinstance(card, Card):
             raise InputError(f"Expected a Card, as from Card.of({{'fours': 8}}, rules), not {quoted(card)}.")
-        rolls_left = whole_number("rolls_left", rolls_left, 0, REROLLS)
-        return cls(card.rules, State(*card_state(card), ROLL_INDEX[read_dice(dice)], rolls_left))
+        most = card.rules.rerolls
+        rolls_left = most if rolls_left is None else whole_number("rolls_left", rolls_left, 0, most)
+        require_open_box(card)
+        roll = dice_tables(card.rules.dice).roll_index[read_dice(dice, card.rules.dice)]
+        return cls(card.rules, State(*card_numbers(card), roll, rolls_left))
+
+    @classmethod
+    def from_observation(cls, vector: ArrayLike, rules: RulesLike = "official") -> Self:
+        """The position that one vector observation of `Yahtzee-v0` shows. It undoes `observation`."""
+        rules = as_rules(rules)
+        coder = encoder(rules)
+        try:
+            vectors = np.asarray(vector, np.float32)[None]
+        except (TypeError, ValueError):
+            raise InputError(f"Expected a vector observation, not {quoted(vector)}.") from None
+        if vectors.shape != (1, coder.layout.size):
+            raise InputError(
+                f"Under {rules}, one observation has {coder.layout.size} features, "
+                f"not shape {vectors.shape[1:]}. Give one vector, with the environment's rules."
+            )
+        require_raw(vectors)
+        states = coder.decode(vectors)
+        if not np.allclose(coder.encode(states), vectors, atol=1e-3):
+            raise InputError(f"No position under {rules} has this observation. Give the environment's rules.")
+        return cls(rules, State(*(int(field[0]) for field in states)))
 
     @property
     def dice(self) -> Dice:
-        """Sorted, lowest first."""
-        return ROLLS[self._state.roll]
+        """The dice on the table, sorted, lowest first."""
+        return self._dice_tables.rolls[self._state.roll]
 
     @property
     def rolls_left(self) -> int:
+        """How many more times the dice may be rolled in this turn."""
         return self._state.rolls_left
 
     @property
     def open_boxes(self) -> tuple[str, ...]:
-        """Their names, in card order."""
+        """The names of the boxes still to fill, in card order."""
         return box_names(self.rules, self._state.open)
 
     @property
     def upper_total(self) -> int:
-        """Capped at the upper bonus's threshold."""
+        """The points in the upper boxes, capped at the upper bonus's threshold."""
         return self._state.upper
 
     @property
@@ -81,7 +101,10 @@ class Position:
         return bool(self._state.bonus)
 
     def legal_actions(self, distinct_holds: bool = True) -> list[int]:
-        """The actions that the environment's mask offers; none once the card is full."""
+        """The actions in the environment's mask. There are none once the card is full.
+
+        With `distinct_holds`, holds that keep the same dice appear once, and holding every die is left out.
+        """
         mask = action_masks(self.rules, States.stack(self._state), bool(distinct_holds))[0]
         return np.flatnonzero(mask).tolist() if self._state.open else []
 
@@ -92,7 +115,7 @@ class Position:
             return [(1.0, reward, None)]
         return [
             (odds, reward, Position(self.rules, after._replace(roll=roll)))
-            for roll, odds in enumerate(ODDS[keep].tolist())
+            for roll, odds in enumerate(self._dice_tables.odds[keep].tolist())
             if odds
         ]
 
@@ -101,10 +124,11 @@ class Position:
         reward, keep, after = self._play(action)
         if not after.open:
             return reward, None
-        return reward, Position(self.rules, after._replace(roll=int(rng.choice(N_ROLLS, p=ODDS[keep]))))
+        odds = self._dice_tables.odds[keep]
+        return reward, Position(self.rules, after._replace(roll=int(rng.choice(len(odds), p=odds))))
 
     def observation(self) -> Floats:
-        """The vector observation."""
+        """The vector observation that the environment gives in this position."""
         vector: Floats = encoder(self.rules).encode(States.stack(self._state))[0]
         return vector
 
@@ -119,33 +143,25 @@ class Position:
             lines.append(f"Upper bonus of {rules.upper_bonus}: {progress}")
         if self.yahtzee_bonus:
             lines.append(f"Five alike earns a Yahtzee bonus of {rules.yahtzee_bonus}")
-        boxes = [action for action in self.legal_actions() if action >= N_HOLDS]
-        if boxes:
-            offers = (f"{self.format_move(action)} (+{self._play(action)[0]:.0f})" for action in boxes)
-            lines.append(f"Moves: {', '.join(offers)}")
+        if boxes := list(filter(action_layout(rules).is_box, self.legal_actions())):
+            moves = (f"{self.format_move(action)} (+{self._play(action)[0]:.0f})" for action in boxes)
+            lines.append(f"Moves: {', '.join(moves)}")
         if self.rolls_left:
             lines.append(f"Or roll again: keep none, or name the dice to keep, as in keep {self.dice[-1]}")
         return "\n".join(lines)
 
     def format_move(self, action: int) -> str:
         """An action in words: `keep 6 6 6`, `keep none` or `score full_house`."""
-        action = self._in_space(action)
-        if action < N_HOLDS:
-            return f"keep {spaced(kept(self.dice, action)) or 'none'}"
-        return f"score {self.rules.boxes[action - N_HOLDS]}"
+        return move_as_command(self.rules, self.dice, self._in_space(action))
 
     def parse_move(self, text: str) -> int:
-        """The legal action that `keep 6 6 6`, `hold 666`, `keep none` or `score Full House` names."""
-        words = " ".join(plain(text).strip("\"'`.!").split())
-        if words in ("roll", "reroll", "roll all", "reroll all"):
-            action = 0
-        elif words.startswith(("roll ", "reroll ")):
-            raise InputError(f"Name the dice to keep, as in 'keep {self.dice[-1]}', not those to roll.")
-        elif hold := re.fullmatch(r"(?:keep|hold):?(.*)", words):
-            action = self._hold_of(hold[1].strip())
-        else:
-            name = read_box(re.sub(r"^(score|fill|box)\b:?( in\b)? ?", "", words), self.rules.boxes)
-            action = N_HOLDS + self.rules.boxes.index(name)
+        """The legal action that a command like `keep 6 6 6`, or a language model's whole reply, gives.
+
+        A reply may have markup and reasoning around its move. One with no move, two different moves or an
+        unclear move is an `InputError`, as is an illegal move. docs/language-models.md has the forms.
+        """
+        move = read_move(text, self.rules, self.dice)
+        action = box_action(self.rules, move) if isinstance(move, str) else self._hold_of(move)
         self._play(action)
         return action
 
@@ -153,27 +169,34 @@ class Position:
         names = ("rules", "dice", "rolls_left", "open_boxes", "upper_total", "yahtzee_bonus")
         return f"Position({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
 
-    def _hold_of(self, text: str) -> int:
-        named = {"none": (), "nothing": (), "all": self.dice}
-        keep = named[text] if text in named else tuple(sorted(read_faces(text)))
-        for hold in range(N_HOLDS):
+    @property
+    def _dice_tables(self) -> DiceTables:
+        return dice_tables(self.rules.dice)
+
+    def _hold_of(self, keep: Dice) -> int:
+        for hold in range(action_layout(self.rules).n_holds):
             if kept(self.dice, hold) == keep:
                 return hold
         raise InputError(f"Cannot keep {quoted(spaced(keep))}: the dice are {spaced(self.dice)}.")
 
     def _in_space(self, action: int) -> int:
-        return whole_number("action", action, 0, N_HOLDS + len(self.rules.boxes) - 1)
+        return whole_number("action", action, 0, action_layout(self.rules).size - 1)
 
     def _play(self, action: int) -> tuple[float, int, State]:
-        """The reward, the keep that the next roll starts from, and the state but for that roll."""
-        action, state, t = self._in_space(action), self._state, tables(self.rules)
-        if action < N_HOLDS and state.rolls_left:
-            return 0.0, KEEP_OF_HOLD[state.roll, action], state._replace(rolls_left=state.rolls_left - 1)
-        box = action - N_HOLDS
-        if box < 0 or not int(t.legal[state.open, t.alike[state.roll]]) >> box & 1:
+        """An action's reward, the keep that the next roll starts from, and the state before that roll."""
+        action = self._in_space(action)
+        state = self._state
+        t = tables(self.rules)
+        if t.actions.is_hold(action):
+            if not state.rolls_left:
+                raise illegal_move(self, action)
+            keep = self._dice_tables.keep_of_hold[state.roll, action]
+            return 0.0, keep, state._replace(rolls_left=state.rolls_left - 1)
+        box = t.actions.box_of(action)
+        if not int(t.legal[state.open, t.alike[state.roll]]) >> box & 1:
             raise illegal_move(self, action)
         _, gained, open_, upper, bonus = score(t, state.open, state.upper, state.bonus, state.roll, box)
-        return float(gained), KEEP_NONE, State(open_, upper, bonus, state.roll, REROLLS)
+        return float(gained), KEEP_NONE, State(open_, upper, bonus, state.roll, t.rerolls)
 
 
 @dataclass(frozen=True, eq=False)
@@ -183,6 +206,10 @@ class Positions(Sequence[Position]):
     rules: Rules
     states: States
     standings: Standings | None = None  # in a match
+    # Where whole cards are known: from a position's index to its player's card, and then each rival's.
+    cards: Callable[[int], Sequence[Card]] | None = None
+    totals: Ints | None = None  # the points on each card, where they are known
+    needed: Ints | None = None  # the points still needed, for an agent that has a target
 
     @classmethod
     def of(cls, rules: Rules, positions: Iterable[Position]) -> "Positions":
@@ -200,6 +227,35 @@ class Positions(Sequence[Position]):
             rows.append(position._state)
         return cls(rules, States.stack(rows))
 
+    @classmethod
+    def one_or_many(cls, rules: Rules, given: Position | Iterable[Position]) -> "Positions":
+        """As `of`, but a single position is a batch of one."""
+        return cls.of(rules, given if isinstance(given, Iterable) else [given])
+
+    @classmethod
+    def in_match(cls, position: Position, cards: Sequence[Card], seat: int) -> "Positions":
+        """One position as a batch of one, with the standings that its seat sees among these cards."""
+        from_this_seat = (*cards[seat:], *cards[:seat])
+        standings = standings_of(cards, seat)
+        return cls(position.rules, States.stack(position._state), standings, lambda index: from_this_seat)
+
+    def for_target(self, target: int | None) -> "Positions":
+        """These positions with the points that a target needs, if there is one and their totals are known."""
+        totals = self.standings.total if self.standings else self.totals
+        if target is None or totals is None:
+            return self
+        return replace(self, needed=np.maximum(target - totals, 0))
+
+    def points_needed(self, asker: str) -> Ints:
+        """`needed`, for an agent of this name that cannot play without it."""
+        if self.needed is None:
+            raise InputError(
+                f"{asker} plays by the points that it still needs. Give it a ",
+                Argument("target"),
+                ", or observations of YahtzeeTarget-v0. Exact evaluation does not know them.",
+            )
+        return self.needed
+
     def __len__(self) -> int:
         return len(self.states.open)
 
@@ -216,26 +272,20 @@ class Positions(Sequence[Position]):
         return Position(self.rules, State(*(int(field[index]) for field in self.states)))
 
 
-def spaced(dice: Iterable[int]) -> str:
-    return " ".join(map(str, dice))
-
-
-def card_state(card: Card) -> tuple[int, int, int]:
-    """The numbers of a card that has a move to make."""
+def require_open_box(card: Card) -> None:
     if not card.open_boxes:
         raise InputError("The card is full, so there is no move to make. Leave a box open.")
-    return numbers_of(card)
 
 
-def numbers_of(card: Card) -> tuple[int, int, int]:
-    """A card's `open`, `upper` and `bonus`."""
+def card_numbers(card: Card) -> tuple[int, int, int]:
+    """A card's `open`, `upper` and `bonus`, as in `States`."""
     upper = min(card.upper_total, card.rules.upper_threshold)
     return box_set(card.rules, card.open_boxes), upper, int(card.bonus_active)
 
 
 def standings_of(cards: Sequence[Card], seat: int) -> Standings:
     """What one seat sees of a game, as a batch of one."""
-    rivals = [(*numbers_of(card), card.total) for card in (*cards[seat + 1 :], *cards[:seat])]
+    rivals = [(*card_numbers(card), card.total) for card in (*cards[seat + 1 :], *cards[:seat])]
     fields = np.array(rivals, np.int64).reshape(1, len(rivals), 4).transpose(2, 0, 1).copy()
     return Standings(np.array([cards[seat].total]), np.array([seat]), *fields)
 
@@ -250,13 +300,14 @@ def illegal_move(position: Position, action: int) -> InputError:
     """The error that says why the rules forbid an action."""
     if not position.open_boxes:
         return InputError("The game is over.")
-    if action < N_HOLDS:
+    box = box_filled_by(position.rules, action)
+    if box is None:
         reason = "no rolls are left"
-    elif position.rules.boxes[action - N_HOLDS] not in position.open_boxes:
+    elif box not in position.open_boxes:
         reason = "that box is filled"
     else:
         reason = "the forced joker limits where five alike may go"
-    legal = [position.rules.boxes[a - N_HOLDS] for a in position.legal_actions() if a >= N_HOLDS]
+    legal = filter(None, (box_filled_by(position.rules, other) for other in position.legal_actions()))
     return InputError(
         f"Action {action} ({position.format_move(action)}) is illegal: {reason}. "
         f"The legal boxes are: {', '.join(legal)}."

@@ -10,17 +10,18 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from yahtzee_env import drawing
-from yahtzee_env.arguments import METADATA, Arguments, Start
-from yahtzee_env.batch import Batch
 from yahtzee_env.card import Card
-from yahtzee_env.dice import ROLL_DICE
+from yahtzee_env.dice import dice_tables
+from yahtzee_env.encoding.observation import as_dict
+from yahtzee_env.encoding.seeding import branch, branches, seed_key
+from yahtzee_env.encoding.states import Ints, Mask
 from yahtzee_env.errors import InputError, unknown, whole_number
-from yahtzee_env.luck import branch, branches, seed_key
-from yahtzee_env.match_observation import one_by_one
-from yahtzee_env.observation import as_dict
 from yahtzee_env.position import Positions
 from yahtzee_env.rules import RulesLike, as_rules
-from yahtzee_env.states import Ints, Mask
+from yahtzee_env.simulation.arguments import METADATA, Arguments, Start, Starts
+from yahtzee_env.simulation.batch import Batch
+from yahtzee_env.simulation.match_observation import one_by_one
+from yahtzee_env.simulation.spec import PlainSpec
 
 Seeds = int | Sequence[int | None] | None
 
@@ -28,10 +29,16 @@ Seeds = int | Sequence[int | None] | None
 BY_GAME = {"position": "positions", "card": "cards", "action_masks": "action_masks", "render": "render"}
 
 
-class YahtzeeVectorEnv(VectorEnv[Any, Any, Any]):
-    """`num_envs` games of `Yahtzee-v0`. It takes the single environment's arguments, and `autoreset_mode`."""
+class YahtzeeVectorEnv(PlainSpec, VectorEnv[Any, Any, Any]):
+    """`num_envs` games of `Yahtzee-v0`, stepped together by compiled code.
+
+    It takes the single environment's arguments, and `autoreset_mode`: "next-step", "same-step" or
+    "disabled", as text or as Gymnasium's enum. `max_episode_steps` truncates games, as `TimeLimit` does.
+    """
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+    _max_steps: int | None = None
+    _moves: list[tuple[Ints, Positions, Ints]] | None = None  # each step's slots, positions and actions
 
     def __init__(
         self,
@@ -42,13 +49,15 @@ class YahtzeeVectorEnv(VectorEnv[Any, Any, Any]):
         on_illegal: str = "forfeit",
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        starts: Starts | None = None,
+        max_episode_steps: int | None = None,
     ) -> None:
         self.num_envs = whole_number("num_envs", num_envs, 1)
         self.rules = as_rules(rules)
         self.render_mode = render_mode
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
-        self._arguments = Arguments(self.rules, observation, distinct_holds, on_illegal, render_mode)
+        self._arguments = Arguments(self.rules, observation, distinct_holds, on_illegal, render_mode, starts)
         self._batch = Batch(self.rules, self.num_envs)
         self.single_observation_space, self.single_action_space = self._arguments.spaces()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -56,6 +65,9 @@ class YahtzeeVectorEnv(VectorEnv[Any, Any, Any]):
         self._batch.seed(branches(seed_key(None), 0, self.num_envs))
         self._everyone = np.ones(self.num_envs, bool)
         self._started = False
+        if max_episode_steps is not None:
+            self._max_steps = whole_number("max_episode_steps", max_episode_steps, 1)
+            self._steps = np.zeros(self.num_envs, np.int64)  # of each game
 
     def reset(
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
@@ -66,30 +78,25 @@ class YahtzeeVectorEnv(VectorEnv[Any, Any, Any]):
         start = self._start(options)
         which = np.flatnonzero(chosen)
         self._seed(seed, which)
-        self._begin(which, start)
+        self._restart(which, start)
         self._started = True
         return self._show(np.zeros(self.num_envs, bool), chosen)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        """Play an action in every game. A step that raises changes no game."""
         self._require_reset()
-        batch, playing = self._batch, self._batch.playing
-        if self.autoreset_mode is AutoresetMode.DISABLED and not playing.all():
-            raise ResetNeeded(
-                f"Game {playing.argmin()} is over. Call reset(options={{'reset_mask': terminated}}) first."
-            )
-        rewards, illegal = self._move(actions)
-        terminated, final = playing & ~batch.playing, {}
-        if self.autoreset_mode is AutoresetMode.NEXT_STEP:
-            self._begin((~playing).nonzero()[0])
-        elif self.autoreset_mode is AutoresetMode.SAME_STEP and terminated.any():
-            final = self._final(terminated, illegal)
-            illegal = illegal & ~terminated
-            self._begin(np.flatnonzero(terminated))
-        observations, info = self._show(illegal, self._everyone)
-        return observations, rewards, terminated, np.zeros(self.num_envs, bool), info | final
+        if not self._calls_user_code:
+            return self._step(actions)
+        before = {name: array.copy() for name, array in self._state().items()}
+        try:
+            return self._step(actions)
+        except BaseException:
+            for name, array in self._state().items():
+                array[...] = before[name]
+            raise
 
     def action_masks(self) -> Mask:
-        """The actions on offer, as booleans: [game, action]."""
+        """The masks of legal actions, as booleans of shape [game, action]."""
         self._require_reset()
         return self._batch.masks(self._arguments.distinct_holds)
 
@@ -101,38 +108,93 @@ class YahtzeeVectorEnv(VectorEnv[Any, Any, Any]):
 
     @property
     def cards(self) -> tuple[Card, ...]:
+        """Each game's score card so far."""
         self._require_reset()
         return tuple(map(self._batch.card, range(self.num_envs)))
 
-    def call(self, name: str) -> tuple[Any, ...]:
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         """What the single environment's attribute or method of this name gives, for each game."""
         if name in BY_GAME:
-            rows = getattr(self, BY_GAME[name])
-            return tuple(rows() if callable(rows) else rows)
-        value = getattr(self, f"single_{name}" if name.endswith("_space") else name)
-        if callable(value):
+            value = getattr(self, BY_GAME[name])
+        elif callable(value := getattr(self, f"single_{name}" if name.endswith("_space") else name)):
             raise AttributeError(f"The batch cannot call {name!r} game by game. Call it on the batch.")
+        if args or kwargs:
+            raise TypeError(f"The games' {name!r} takes no arguments.")
+        if name in BY_GAME:
+            return tuple(value() if callable(value) else value)
         return (value,) * self.num_envs
 
     get_attr = call
 
     def render(self) -> tuple[Any, ...]:
+        """Draw each game, as `render_mode` says."""
         games = zip(self.cards, self.positions, strict=True)
         return tuple(drawing.render(self.render_mode, card, position) for card, position in games)
 
+    @property
+    def _calls_user_code(self) -> bool:
+        """Whether a step may raise after it has changed some games."""
+        return self._arguments.starts is not None
+
+    def _note_moves(self) -> None:
+        """Begin a new list of the moves that are really played, whatever wrappers do to actions."""
+        self._moves = []
+
+    def _step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        batch = self._batch
+        playing = batch.playing
+        if self._max_steps:
+            playing &= self._steps < self._max_steps
+        if self.autoreset_mode is AutoresetMode.DISABLED and not playing.all():
+            raise ResetNeeded(
+                f"Game {playing.argmin()} is over. Call reset(options={{'reset_mask': terminated}}) first."
+            )
+        before = None if self._moves is None else batch.positions(movers := np.flatnonzero(playing))
+        rewards, illegal = self._move(actions, np.flatnonzero(playing) if self._max_steps else None)
+        if self._moves is not None and before is not None:
+            self._moves.append((movers, before, np.asarray(actions)[movers]))
+        ended = terminated = playing & ~batch.playing
+        truncated = np.zeros(self.num_envs, bool)
+        if self._max_steps:
+            self._steps += playing
+            truncated = playing & (self._steps == self._max_steps)
+            ended = terminated | truncated
+        final = {}
+        if self.autoreset_mode is AutoresetMode.NEXT_STEP:
+            self._restart((~playing).nonzero()[0])
+        elif self.autoreset_mode is AutoresetMode.SAME_STEP and ended.any():
+            final = self._final(ended, illegal)
+            illegal = illegal & ~ended
+            self._restart(np.flatnonzero(ended))
+        observations, info = self._show(illegal, self._everyone)
+        return observations, rewards, terminated, truncated, info | final
+
     def _state(self) -> dict[str, NDArray[Any]]:
-        """The games in progress and their dice streams: the arrays themselves, not copies."""
+        """The games in progress and their dice's keys, for checkpoints: the arrays themselves, not copies."""
         arrays = self._batch.states._asdict() | self._batch.games._asdict()
-        return {name: array for name, array in arrays.items() if name != "seat"}
+        del arrays["seat"]
+        return arrays | {"steps": self._steps} if self._max_steps else arrays
 
-    def _start(self, options: dict[str, Any]) -> Start:
-        return Start.read(self.rules, options)
+    def _start(self, options: dict[str, Any]) -> Start | None:
+        return Start.read(self.rules, options) if options else None
 
-    def _begin(self, which: Ints, start: Start | None = None) -> None:
-        self._batch.reset(which, start)
+    def _restart(self, which: Ints, start: Start | None = None) -> None:
+        self._begin(which, start)
+        if self._max_steps:
+            self._steps[which] = 0
 
-    def _move(self, actions: Any) -> tuple[NDArray[np.float64], Mask]:
-        return self._batch.step(actions, forfeit=self._arguments.on_illegal == "forfeit")
+    def _begin(self, which: Ints, start: Start | None) -> None:
+        if start or not self._arguments.starts:
+            self._batch.reset(which, start)
+            return
+        games = self._batch.games
+        keys = branch(games.slot_key[which], games.number[which])
+        starts = [self._arguments.start_of(key) for key in keys.tolist()]
+        for slot, own_start in zip(which[:, None], starts, strict=True):
+            self._batch.reset(slot, own_start)
+
+    def _move(self, actions: Any, which: Ints | None) -> tuple[NDArray[np.float64], Mask]:
+        return self._batch.step(actions, self._arguments.on_illegal == "forfeit", which)
 
     def _require_reset(self) -> None:
         if not self._started:
@@ -163,16 +225,17 @@ class YahtzeeVectorEnv(VectorEnv[Any, Any, Any]):
             return self._batch.vectors(which)
         return as_dict(self.rules, *self._batch.positions(which).states)
 
-    def _facts(self) -> dict[str, Any]:
+    def _info_fields(self) -> dict[str, Any]:
         return {
             "action_mask": self._batch.masks(self._arguments.distinct_holds).view(np.int8),
-            "dice": ROLL_DICE.take(self._batch.states.roll, axis=0),
+            "dice": dice_tables(self.rules.dice).roll_dice.take(self._batch.states.roll, axis=0),
             "rolls_left": self._batch.states.rolls_left.copy(),
             "score": self._batch.games.total.copy(),
         }
 
     def _info(self, illegal: Mask, present: Mask) -> dict[str, Any]:
-        info = self._facts() | {"illegal_action": illegal}
+        """Gymnasium wants a `_key` beside each key, which says for which games it is `present`."""
+        info = self._info_fields() | {"illegal_action": illegal}
         return info | {f"_{key}": present.copy() for key in info}
 
     def _show(self, illegal: Mask, present: Mask) -> tuple[Any, dict[str, Any]]:
@@ -180,22 +243,22 @@ class YahtzeeVectorEnv(VectorEnv[Any, Any, Any]):
             self.render()
         return self._observe(), self._info(illegal, present)
 
-    def _final(self, terminated: Mask, illegal: Mask) -> dict[str, Any]:
+    def _final(self, ended: Mask, illegal: Mask) -> dict[str, Any]:
         """The ends of games, laid out as `SyncVectorEnv` does: an object array, None where a game goes on."""
-        which = np.flatnonzero(terminated)
+        which = np.flatnonzero(ended)
         rows = one_by_one(self._observe(which))
         observations = np.full(self.num_envs, None, object)
         observations[which] = np.fromiter(rows, object, len(which))
         return {
             "final_obs": observations,
-            "_final_obs": terminated.copy(),
-            "final_info": self._info(illegal, terminated),
-            "_final_info": terminated.copy(),
+            "_final_obs": ended.copy(),
+            "final_info": self._info(illegal, ended),
+            "_final_info": ended.copy(),
         }
 
 
 def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
-    """Takes Gymnasium's enum or its value, and `same-step` or `same_step` too."""
+    """The mode that is meant by Gymnasium's enum, its value, `same-step` or `same_step`."""
     for known in AutoresetMode:
         if mode is known or str(mode).lower().replace("-", "").replace("_", "") == known.value.lower():
             return known

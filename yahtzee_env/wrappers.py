@@ -1,4 +1,4 @@
-"""What other libraries ask of an environment. Each function takes a single environment or a batch."""
+"""Wrappers that change what an environment gives. Each function takes a single environment or a batch."""
 
 from typing import Any, TypeVar, cast
 
@@ -9,9 +9,11 @@ from gymnasium.utils import RecordConstructorArgs
 from gymnasium.vector import VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 
+from yahtzee_env.encoding.states import after_forfeits
 from yahtzee_env.errors import InputError, quoted
-from yahtzee_env.position import Positions
-from yahtzee_env.solver.solution import Solution, Values, judged, solve
+from yahtzee_env.position import Position, Positions
+from yahtzee_env.solver.regret import regrets
+from yahtzee_env.solver.solution import Solution, Values, solve
 
 __all__ = ["mask_in_observation", "regret_in_info", "reward_at_end"]
 
@@ -25,19 +27,29 @@ Step = tuple[Any, Any, Any, Any, Info]
 def mask_in_observation(
     env: EnvT, observation_key: str = "observation", mask_key: str = "action_mask"
 ) -> EnvT:
-    """The observation becomes a dict of the old one and the mask, as int8."""
+    """Wrap an environment so that its observation is a dict of the old one and the int8 action mask.
+
+    Args:
+        env: A single environment or a batch.
+        observation_key: The dict's key for the old observation.
+        mask_key: The dict's key for the mask.
+    """
     if observation_key == mask_key:
         raise InputError(f"observation_key and mask_key must differ, but both are {quoted(mask_key)}.")
     return _wrapped(env, _Mask, _BatchedMask, observation_key, mask_key)
 
 
 def reward_at_end(env: EnvT) -> EnvT:
-    """Every reward is 0 but a game's last, which is the sum of them all."""
+    """Wrap an environment so that every reward is 0 but a game's last, which is the sum of them all."""
     return _wrapped(env, _FinalReward, _BatchedFinalReward)
 
 
 def regret_in_info(env: EnvT) -> EnvT:
-    """`info["regret"]` is the expected points that the move gave up against the best one; 0 on reset."""
+    """Wrap an environment so that `info["regret"]` has the expected points that each move gave up.
+
+    Regret is measured against the best move, so it comes from the solver. It is 0 on reset. It judges the
+    moves that the game itself is given, so it may go outside wrappers that change actions.
+    """
     return _wrapped(env, _Regret, _BatchedRegret)
 
 
@@ -72,7 +84,8 @@ class _BatchedMask(VectorWrapper):
         super().__init__(env)
         self._keys = observation_key, mask_key
         space = _masked_space(self._keys, env.single_observation_space, env.single_action_space)
-        self.single_observation_space, self.observation_space = space, batch_space(space, env.num_envs)
+        self.single_observation_space = space
+        self.observation_space = batch_space(space, env.num_envs)
         self._masks = np.zeros((env.num_envs, *space[mask_key].shape), np.int8)  # type: ignore[misc]
 
     def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Any, Info]:
@@ -143,9 +156,10 @@ class _Regret(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
         return observation, info | {"regret": 0.0}
 
     def step(self, action: Any) -> Step:
-        before = [self.env.get_wrapper_attr("position")]
+        game: Any = self.env.unwrapped
+        game._note_moves()
         observation, reward, terminated, truncated, info = self.env.step(action)
-        regret = float(_regrets(self._solution, before, [action])[0])
+        regret = _total_regret(self._solution, game._moves)
         return observation, reward, terminated, truncated, info | {"regret": regret}
 
 
@@ -156,31 +170,38 @@ class _BatchedRegret(VectorWrapper):
         super().__init__(env)
         self._games = cast(Any, env.unwrapped)
         self._solution = solve(self._games.call("rules")[0])
-        self._restarting = np.zeros(env.num_envs, bool)  # the next step ignores these games' actions
 
     def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Any, Info]:
         observations, info = self.env.reset(seed=seed, options=options)
-        self._restarting &= ~info["_score"]
         return observations, info | {"regret": np.zeros(self.num_envs), "_regret": info["_score"].copy()}
 
     def step(self, actions: Any) -> Step:
         games = self._games
-        before = Positions.of(
-            self._solution.rules, getattr(games, "positions", None) or games.call("position")
-        )
+        is_compiled = hasattr(games, "_note_moves")  # and otherwise it is single environments side by side
+        if is_compiled:
+            games._note_moves()
+        else:
+            games.call("_note_moves")
         observations, rewards, terminated, truncated, info = self.env.step(actions)
-        regrets, moved = np.zeros(self.num_envs), np.flatnonzero(~self._restarting)
-        movers = Positions(before.rules, before.states.take(moved))
-        regrets[moved] = _regrets(self._solution, movers, np.asarray(actions)[moved])
+        if is_compiled:
+            lost = np.zeros(self.num_envs)
+            for slots, positions, played in games._moves:
+                lost[slots] += _regrets(self._solution, positions, played)
+        else:
+            lost = np.array([_total_regret(self._solution, moves) for moves in games.call("_moves")])
         ended = terminated | truncated
         if "final_info" in info:
-            info["final_info"] |= {"regret": regrets * ended, "_regret": ended}
-            regrets = regrets * ~ended
-        self._restarting = ended & ("final_info" not in info)
-        info |= {"regret": regrets, "_regret": np.ones(self.num_envs, bool)}
+            info["final_info"] |= {"regret": lost * ended, "_regret": ended}
+            lost = lost * ~ended
+        info |= {"regret": lost, "_regret": np.ones(self.num_envs, bool)}
         return observations, rewards, terminated, truncated, info
+
+
+def _total_regret(solution: Solution, moves: list[tuple[Position, int]]) -> float:
+    return float(_regrets(solution, *zip(*moves, strict=True)).sum()) if moves else 0.0
 
 
 def _regrets(solution: Solution, positions: Any, actions: Any) -> Values:
     positions = Positions.of(solution.rules, positions)
-    return judged(positions, solution.action_values(positions), actions)[1]
+    played = after_forfeits(solution.rules, positions.states, actions)
+    return regrets(solution.action_values(positions), played)

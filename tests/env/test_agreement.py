@@ -3,20 +3,23 @@
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.utils.env_checker import check_env
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support import SWITCHED, starts
-from yahtzee_env import Card, Game, luck
+from tests.support import SWITCHED, starts, switched
+from yahtzee_env import Card, Game, Rules
 from yahtzee_env.dice import kept
-from yahtzee_env.observation import encoder
+from yahtzee_env.encoding import seeding
+from yahtzee_env.encoding.observation import encoder
 from yahtzee_env.rules import PRESETS
 
 
 def plain_mask(game, distinct):
-    holds = [kept(game.dice, hold) for hold in range(32)]
+    holds = [kept(game.dice, hold) for hold in range(2**game.rules.dice)]
     wanted = [
-        not distinct or (holds.index(keep) == hold and len(keep) < 5) for hold, keep in enumerate(holds)
+        not distinct or (holds.index(keep) == hold and len(keep) < game.rules.dice)
+        for hold, keep in enumerate(holds)
     ]
     choices = game.card.choices(game.dice)
     return [hold and game.rolls_left > 0 for hold in wanted] + [box in choices for box in game.rules.boxes]
@@ -38,7 +41,7 @@ def plain_move(game, action):
     if plain_mask(game, distinct=False)[action]:
         return action
     choices = game.card.choices(game.dice)
-    return 32 + game.rules.boxes.index(min(choices, key=choices.get))
+    return 2**game.rules.dice + game.rules.boxes.index(min(choices, key=choices.get))
 
 
 def play_all_three(rules, seed, start, distinct):
@@ -50,10 +53,10 @@ def play_all_three(rules, seed, start, distinct):
     envs, rng = singles + batches, np.random.default_rng(seed)
     observations, infos = zip(*(env.reset(seed=seed, options=start) for env in envs), strict=True)
 
-    game, key = Game(rules), luck.first_game_key(seed)
+    game, key = Game(rules), seeding.first_game_key(seed)
     if start:
         game.cards[0], game.rolls_left = Card.of(start["card"], rules), start["rolls_left"] + 1
-    game.roll(start["dice"] if start else luck.faces(key, 0, 0))
+    game.roll(start["dice"] if start else seeding.faces(game.rules, key, 0, 0))
     total = game.card.total
     while True:
         vector, fields, batch_vector, batch_fields = observations
@@ -84,7 +87,9 @@ def play_all_three(rules, seed, start, distinct):
         assert game.card.total == total
         if game.over:
             break
-        game.roll(luck.faces(key, game.turn, 3 - game.rolls_left)[: game.to_roll])
+        game.roll(
+            seeding.faces(game.rules, key, game.turn, game.rules.rolls - game.rolls_left)[: game.to_roll]
+        )
     assert observations[0].tolist() == observations[2][0].tolist()
     assert all(np.flatnonzero(info["action_mask"]).tolist() == [0] for info in infos)
 
@@ -96,7 +101,17 @@ def test_they_agree_over_whole_games(rules, seed, distinct):
     play_all_three(rules, seed, None, distinct)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", [*PRESETS, *SWITCHED])
 @given(data=st.data(), seed=st.integers(0, 2**32), distinct=st.booleans())
 def test_they_agree_from_any_position(rules, data, seed, distinct):
     play_all_three(rules, seed, data.draw(starts(rules)), distinct)
+
+
+@pytest.mark.slow
+@settings(max_examples=150)
+@given(data=st.data(), rules=switched(most_boxes=14), seed=st.integers(0, 2**32), distinct=st.booleans())
+def test_they_agree_under_any_switches_and_the_checker_passes(data, rules, seed, distinct):
+    assert Rules(str(rules)) == rules
+    play_all_three(rules, seed, data.draw(st.none() | starts(rules)), distinct)
+    check_env(gymnasium.make("Yahtzee-v0", rules=rules).unwrapped, skip_render_check=True)

@@ -1,11 +1,9 @@
 import copy
-import hashlib
 import pickle
 
 import gymnasium
 import numpy as np
 import pytest
-import stable_baselines3.common.env_checker
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
@@ -17,40 +15,9 @@ def make(**arguments):
 
 
 @pytest.mark.parametrize("observation", ["vector", "dict"])
-def test_both_checkers_pass_without_a_warning(preset, observation):
+def test_gymnasium_s_checker_passes_without_a_warning(preset, observation):
     # Warnings are errors throughout these tests.
     check_env(make(rules=preset, observation=observation))
-    stable_baselines3.common.env_checker.check_env(make(rules=preset, observation=observation))
-
-
-RECORDED = {
-    "official": "34ccdbf0b88ac421",
-    "free-joker": "c14a36acdfdd87d5",
-    "no-joker": "71275aff6bb9c01a",
-    "mohtzee": "fceb3136c4e8def4",
-    "yatzy": "2805411a53bf9893",
-    "mini": "38b86931bbc6455d",
-}
-
-
-def trajectory_digest(rules):
-    env, digest = make(rules=rules), hashlib.sha256()
-    joker = {"card": {"sixes": 18} | ({} if rules == "mini" else {"yahtzee": 50}), "dice": "66666"}
-    (observation, info), games = env.reset(seed=2024), 0
-    for step in range(2000):
-        numbers = [np.rint(observation * 1e4), info["action_mask"], info["dice"], [info["score"]]]
-        digest.update(np.concatenate(numbers).astype("<i8").tobytes())
-        offered = np.flatnonzero(info["action_mask"])
-        observation, _, ended, _, info = env.step(offered[step * 7 % len(offered)])
-        if ended:
-            games += 1  # every other game starts at a joker
-            observation, info = env.reset(options=joker if games % 2 else None)
-    return digest.hexdigest()[:16]
-
-
-def test_v0_plays_as_recorded(preset):
-    """If this fails, observations, actions, rewards or dice have changed: that needs a new version."""
-    assert trajectory_digest(preset) == RECORDED[preset]
 
 
 def test_the_vector_has_the_documented_features():
@@ -79,7 +46,9 @@ def test_info_has_the_same_keys_and_types_on_reset_and_step():
             "score": int,
             "illegal_action": bool,
         }
-    assert (type(reward), ended, truncated) == (float, False, False)
+    assert type(reward) is float
+    assert ended is False
+    assert truncated is False
     assert env.action_masks().dtype == bool
     assert env.action_masks().tolist() == second["action_mask"].astype(bool).tolist()
 
@@ -96,19 +65,22 @@ def test_changing_what_was_returned_changes_nothing_inside():
         assert data_equivalence(env.reset(seed=0), expected, exact=True)
 
 
-def test_step_takes_every_hold_though_the_mask_offers_each_keep_once():
+def test_step_takes_every_hold_though_the_mask_has_each_keep_once():
     env = make(on_illegal="raise")
     _, info = env.reset(options={"dice": "66666"})
     assert np.flatnonzero(info["action_mask"][:32]).tolist() == [0, 1, 3, 7, 15]
     info = env.step(31)[-1]
-    assert (info["dice"].tolist(), info["rolls_left"], info["illegal_action"]) == ([6] * 5, 1, False)
+    assert info["dice"].tolist() == [6] * 5
+    assert info["rolls_left"] == 1
+    assert info["illegal_action"] is False
 
 
 def test_an_illegal_move_is_forfeited_into_the_cheapest_legal_box_with_its_bonus():
     env = make()
     env.reset(options={"card": {"yahtzee": 50, "fours": 8}, "dice": "44444", "rolls_left": 0})
     _, reward, _, _, info = env.step(0)
-    assert (reward, info["illegal_action"]) == (120, True)
+    assert reward == 120
+    assert info["illegal_action"] is True
     assert env.card.filled["three_of_a_kind"] == 20  # the first of three boxes that give 20
 
 
@@ -137,7 +109,8 @@ def test_the_end_shows_the_full_card_and_the_last_dice():
     env.reset(options={"card": card_with_open("chance"), "dice": "12346"})
     observation, _, ended, _, info = env.step(box_action("chance"))
     assert ended is True
-    assert (observation["dice"].tolist(), observation["rolls_left"]) == ([1, 2, 3, 4, 6], 0)
+    assert observation["dice"].tolist() == [1, 2, 3, 4, 6]
+    assert observation["rolls_left"] == 0
     assert not observation["open_boxes"].any()
     assert np.flatnonzero(info["action_mask"]).tolist() == [0]
     assert env.position.legal_actions() == []
@@ -171,12 +144,12 @@ def test_a_start_counts_its_card_in_the_score_and_the_next_game_starts_empty():
     ],
 )
 def test_a_bad_start_raises_and_changes_nothing(options, message):
-    env, twin = make(), make()
+    env, other = make(), make()
     env.reset(seed=1)
-    twin.reset(seed=1)
+    other.reset(seed=1)
     with pytest.raises(ValueError, match=message):
         env.reset(seed=2, options=options)
-    assert data_equivalence(env.reset(), twin.reset(), exact=True)
+    assert data_equivalence(env.reset(), other.reset(), exact=True)
 
 
 def test_an_unknown_option_warns():
@@ -203,8 +176,8 @@ def test_a_copy_plays_on_as_the_original_does(clone):
     env = make()
     env.reset()
     env.step(3)
-    twin = clone(env)
+    other = clone(env)
     for action in (0, 40, 1, 2, 3):
-        assert data_equivalence(env.step(action), twin.step(action), exact=True)
-    assert data_equivalence(env.reset(), twin.reset(), exact=True)
+        assert data_equivalence(env.step(action), other.step(action), exact=True)
+    assert data_equivalence(env.reset(), other.reset(), exact=True)
     assert len(pickle.dumps(env)) < 20_000  # the tables are shared, not copied

@@ -13,7 +13,7 @@ def random_game(rules, players, seed=0):
         game.roll(rng.integers(1, 7, game.to_roll))
         action = rng.choice(game.position.legal_actions(distinct_holds=False))
         gains[seat] += game.play(action, seat)
-        if action >= 32:
+        if action >= 2**game.rules.dice:
             seats.append(seat)
     return game, seats, gains
 

@@ -9,8 +9,9 @@ from gymnasium.error import ResetNeeded
 from pettingzoo.test import api_test, render_test, seed_test
 
 from tests.support import plain
-from yahtzee_env import Card, Game, luck, multiplayer
-from yahtzee_env.match_observation import decoded
+from yahtzee_env import Card, Game, multiplayer
+from yahtzee_env.encoding import seeding
+from yahtzee_env.simulation.match_observation import decoded
 
 PLAYERS = [1, 2, 3, 8]
 # PettingZoo's advice on dict observations, which it spares only its own games, and on its made-up option.
@@ -33,9 +34,10 @@ def last_legal(agent, observation):
 
 
 def with_dice(monkeypatch, by_seat):
-    monkeypatch.setattr(luck, "faces", lambda key, turn, roll, seat: by_seat[seat])
+    monkeypatch.setattr(seeding, "faces", lambda rules, key, turn, roll, seat: by_seat[seat])
 
 
+@pytest.mark.slow
 @advice
 @pytest.mark.parametrize("players", PLAYERS)
 def test_pettingzoo_s_api_test(preset, players):
@@ -107,7 +109,9 @@ def test_a_player_sees_its_solitaire_vector_and_the_others_in_playing_order():
         env.step(action)
     totals = [card.total for card in env.cards]
     seen = decoded(env.rules, env.observe("player_1")["observation"][None])
-    assert (seen[0], seen.standings.seat[0], seen.standings.total[0]) == (env.position, 1, totals[1])
+    assert seen[0] == env.position
+    assert seen.standings.seat[0] == 1
+    assert seen.standings.total[0] == totals[1]
     assert seen.standings.rival_total.tolist() == [[totals[2], totals[0]]]
     assert (2**13 - 1 - seen.standings.rival_open).tolist() == [[1 << 5, 1 << 12 | 1 << 4]]
 
@@ -131,13 +135,14 @@ def test_an_illegal_move_is_forfeited_or_raises_and_changes_nothing():
         env.step(0)
         env.step(0)
     lenient.step(0)
-    assert (lenient.infos["player_0"]["illegal_action"], lenient.agent_selection) == (True, "player_1")
-    twin = copy.deepcopy(strict)
+    assert lenient.infos["player_0"]["illegal_action"] is True
+    assert lenient.agent_selection == "player_1"
+    other = copy.deepcopy(strict)
     for action in (0, 45, None):
         with pytest.raises(ValueError, match="Action"):
             strict.step(action)
-    assert finish(strict, last_legal) == finish(twin, last_legal)
-    assert strict.cards == twin.cards
+    assert finish(strict, last_legal) == finish(other, last_legal)
+    assert strict.cards == other.cards
 
 
 @pytest.mark.parametrize("players", PLAYERS)
@@ -152,8 +157,20 @@ def test_it_draws_every_card(players):
         finish(env, last_legal)
         shapes.add(np.shape(env.render()))
     drawn = text.render()
-    assert (len(shapes), drawn.count("Total"), "Game over" in drawn) == (2, players, True)
-    assert max(map(len, drawn.splitlines())) <= 80 or "Tied" in drawn
+    assert len(shapes) == 2
+    assert drawn.count("Total") == players
+    assert "Game over" in drawn
+    assert max(map(len, drawn.splitlines())) <= 80
+
+
+def test_a_tie_of_eight_names_everyone_within_80_columns(monkeypatch):
+    with_dice(monkeypatch, [(6, 6, 1, 2, 3)] * 8)
+    env = multiplayer.env(8, rules="mini", render_mode="ansi")
+    env.reset()
+    finish(env, last_legal)
+    drawn = env.render()
+    assert f"Tied: {', '.join(env.possible_agents)}, with 12" in " ".join(drawn.split())
+    assert max(map(len, drawn.splitlines())) <= 80
 
 
 @pytest.mark.parametrize("players", PLAYERS[1:])
@@ -163,7 +180,8 @@ def test_in_the_engine_a_move_out_of_turn_raises_and_changes_nothing(players):
     before = copy.deepcopy(vars(game))
     with pytest.raises(ValueError, match=f"seat {players - 1}'s turn"):
         game.play(43, seat=0)
-    assert (vars(game), game.card) == (before, Card.of())
+    assert vars(game) == before
+    assert game.card == Card.of()
 
 
 @pytest.mark.parametrize(

@@ -114,10 +114,11 @@ def test_mini_has_three_boxes():
     assert Rules("mini").boxes == ("sixes", "full_house", "large_straight")
 
 
-def test_rules_that_play_alike_are_equal_however_spelt():
+def test_rules_with_the_same_sheet_and_switches_are_equal_however_spelt():
     assert Rules(" MohtZee , Full-House = 25 ,") == Rules("mohtzee", full_house=25)
     assert len({Rules("official,joker=free"), Rules("free_joker"), Rules(joker="free")}) == 1
     assert Rules("mohtzee") != Rules("no-joker")
+    assert Rules("mohtzee") != Rules("no-joker,full_house=35")  # they play alike, but a box's label differs
 
 
 def test_rules_are_frozen_and_survive_spelling_pickling_and_replacing(preset):
@@ -158,6 +159,10 @@ def test_bad_rules_are_refused_by_name(text, message):
 
 
 def test_rules_survive_gymnasium_s_json_spec(preset):
-    rules = Rules(preset, **({"upper_bonus": 1} if preset == "yatzy" else {"full_house": 1}))
+    rules = Rules(preset, rolls=2, boxes=Rules(preset).boxes[1:])
     spec = gymnasium.make("Yahtzee-v0", rules=rules).spec
     assert gymnasium.make(type(spec).from_json(spec.to_json())).rules == rules
+
+
+def test_rules_can_start_from_other_rules():
+    assert Rules(Rules("yatzy,rolls=2"), upper_bonus=0) == Rules("yatzy", rolls=2, upper_bonus=0)

@@ -25,7 +25,8 @@ def test_the_batch_matches_gymnasium_s_own_loop_over_single_games(mode, observat
     ours = make(4, autoreset_mode=mode, **arguments)
     theirs = make(4, vectorization_mode="sync", vector_kwargs={"autoreset_mode": mode}, **arguments)
     assert ours.metadata["autoreset_mode"] is mode
-    assert (ours.observation_space, ours.action_space) == (theirs.observation_space, theirs.action_space)
+    assert ours.observation_space == theirs.observation_space
+    assert ours.action_space == theirs.action_space
     ours, theirs, rng, ends = DictInfoToList(ours), DictInfoToList(theirs), np.random.default_rng(0), 0
     assert plain(ours.reset(seed=[5, 1, 5, 9])) == plain(theirs.reset(seed=[5, 1, 5, 9]))
     for _ in range(100):
@@ -49,10 +50,10 @@ def test_a_slot_s_games_do_not_depend_on_the_batch_s_size():
 
 
 def test_a_seed_of_none_in_a_list_lets_that_slot_go_on():
-    env, twin = make(2), make(2)
+    env, other = make(2), make(2)
     first, _ = env.reset(seed=[1, 2])
-    twin.reset(seed=[1, 2])
-    assert env.reset(seed=[1, None])[0].tolist() == [first[0].tolist(), twin.reset()[0][1].tolist()]
+    other.reset(seed=[1, 2])
+    assert env.reset(seed=[1, None])[0].tolist() == [first[0].tolist(), other.reset()[0][1].tolist()]
 
 
 def test_gymnasium_s_statistics_see_whole_games():
@@ -71,7 +72,9 @@ def test_next_step_ignores_a_finished_game_s_action_and_starts_an_empty_card():
     env.reset(options=LAST_TURN)
     assert env.step([44, 44, 0])[2].tolist() == [True, True, False]
     _, rewards, ended, _, info = env.step([0, 33, 0])
-    assert (rewards.tolist(), ended.any(), info["illegal_action"].any()) == ([0, 0, 0], False, False)
+    assert rewards.tolist() == [0, 0, 0]
+    assert not ended.any()
+    assert not info["illegal_action"].any()
     assert [len(card.open_boxes) for card in env.cards] == [13, 13, 1]
 
 
@@ -100,10 +103,10 @@ def test_with_autoreset_disabled_a_finished_game_must_be_reset():
 def test_a_step_that_raises_changes_no_game(actions, message):
     env = make(on_illegal="raise")
     env.reset(seed=0, options=LAST_TURN)
-    twin = copy.deepcopy(env)
+    other = copy.deepcopy(env)
     with pytest.raises(ValueError, match=message):
         env.step(actions)
-    assert data_equivalence(env.step([0, 0, 0]), twin.step([0, 0, 0]), exact=True)
+    assert data_equivalence(env.step([0, 0, 0]), other.step([0, 0, 0]), exact=True)
 
 
 def test_every_call_returns_new_arrays():
@@ -117,9 +120,9 @@ def test_every_call_returns_new_arrays():
 def test_a_pickled_batch_plays_on_as_the_original_does():
     env = make(rules="mini")
     env.reset()
-    twin = pickle.loads(pickle.dumps(env))
+    other = pickle.loads(pickle.dumps(env))
     for _ in range(30):
-        assert data_equivalence(env.step([1, 2, 33]), twin.step([1, 2, 33]), exact=True)
+        assert data_equivalence(env.step([1, 2, 33]), other.step([1, 2, 33]), exact=True)
 
 
 @pytest.mark.parametrize(

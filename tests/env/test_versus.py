@@ -23,6 +23,7 @@ def test_it_passes_gymnasium_s_checker(preset, observation):
     check_env(gymnasium.make(ID, rules=preset, observation=observation), skip_render_check=preset != "mini")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seat", [0, 1])
 @pytest.mark.parametrize(("reward", "observation"), [("outcome", "vector"), ("points", "dict")])
 def test_it_is_one_seat_of_the_pettingzoo_game(preset, seat, reward, observation):
@@ -81,7 +82,8 @@ def test_the_opponent_is_asked_about_all_its_games_at_once():
     env = gymnasium.make_vec(ID, 500, opponent=SimpleNamespace(predict=predict), seat=0)
     env.reset(seed=0)
     env.step(np.full(500, 44))
-    assert (len(sizes), sizes[0]) == (3, 500)
+    assert len(sizes) == 3
+    assert sizes[0] == 500
 
 
 def test_any_agent_can_be_the_opponent_and_one_with_the_long_observation_gets_it():
@@ -105,15 +107,16 @@ def test_a_pickle_plays_on_alike_and_the_wrappers_fit():
         regret_in_info(gymnasium.make(ID, rules="mini", opponent=load("to-win", "mini")))
     )
     env.reset(seed=0)
-    twin = pickle.loads(pickle.dumps(env))
-    assert [plain(env.step(action)) for action in (0, 32, 33)] == [plain(twin.step(a)) for a in (0, 32, 33)]
+    other = pickle.loads(pickle.dumps(env))
+    assert [plain(env.step(action)) for action in (0, 32, 33)] == [plain(other.step(a)) for a in (0, 32, 33)]
 
 
 def test_it_draws_both_cards():
     env = gymnasium.make(ID, render_mode="ansi", seat=1)
     env.reset(seed=0)
     drawn = env.render()
-    assert (drawn.count("Total"), drawn.index("Opponent") < drawn.index("> You")) == (2, True)
+    assert drawn.count("Total") == 2
+    assert drawn.index("Opponent") < drawn.index("> You")
 
 
 def test_version_0_is_frozen():

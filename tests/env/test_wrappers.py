@@ -45,9 +45,9 @@ def test_a_wrapped_environment_passes_the_checker_and_can_be_copied_and_made_aga
     env = wrapped(gymnasium.make(ID, rules="mini"))
     check_env(env)
     env.reset(seed=0)
-    twin, again = copy.deepcopy(env), gymnasium.make(env.spec)
+    other, again = copy.deepcopy(env), gymnasium.make(env.spec)
     again.reset(seed=0)
-    assert plain(env.step(33)) == plain(twin.step(33)) == plain(again.step(33))
+    assert plain(env.step(33)) == plain(other.step(33)) == plain(again.step(33))
 
 
 @pytest.mark.parametrize("mode", AutoresetMode)

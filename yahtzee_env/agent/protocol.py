@@ -1,20 +1,21 @@
-"""What everything that plays must offer."""
+"""The one method that evaluation and matches ask of an agent."""
 
 from typing import Protocol
 
-from yahtzee_env.luck import Draws
+from yahtzee_env.encoding.seeding import Draws
+from yahtzee_env.encoding.states import Ints, Mask
 from yahtzee_env.position import Positions
 from yahtzee_env.rules import Rules
-from yahtzee_env.states import Ints, Mask
 
 
 class Agent(Protocol):
-    """A stateless player, bound to its rules."""
+    """A player of one set of rules, which remembers nothing between moves."""
 
     rules: Rules
 
     def act(self, positions: Positions, mask: Mask, draws: Draws) -> Ints:
-        """An action for each position. `mask[position, action]` is the environment's offer.
+        """Choose an action for each position.
 
-        Any chance comes from `draws[position]`, so a move never depends on what else is in the batch.
+        `mask[position, action]` is the environment's mask. `draws` has a uniform number for each position.
+        An agent that samples uses those, so that a move never depends on what else is in the batch.
         """

@@ -13,8 +13,10 @@ from yahtzee_env.drawing.scene import PIPS, MatchScene, Scene
 
 WIDTH, HEIGHT, MARGIN = 768, 448, 24
 DIE, DIE_GAP, DICE_TOP, LIFT = 78, 14, 128, 22
-CARD_LEFT, ROW_HEIGHT = 512, 24
-MATCH_HEAD, CARDS_A_ROW = 160, 4
+CARD_LEFT = 512
+ROW_HEIGHT = 24
+MATCH_HEAD = 160
+CARDS_A_ROW = 4
 FELT, PAPER, INK, FAINT, RULE = "#17523f", "#fbf8ef", "#1d2327", "#8d9296", "#e2dccb"
 GOLD, CHALK, SHADE = "#ffd257", "#cfe5db", "#efe9d8"
 
@@ -40,8 +42,10 @@ def picture(scene: Scene, title: str = "", notes: Sequence[tuple[str, str]] = ()
 
 def match_picture(match: MatchScene) -> Image.Image:
     """The dice, and below them every seat's card."""
-    scenes, pitch = match.scenes, WIDTH - CARD_LEFT
-    columns, rows = min(max(len(scenes), 2), CARDS_A_ROW), math.ceil(len(scenes) / CARDS_A_ROW)
+    scenes = match.scenes
+    pitch = WIDTH - CARD_LEFT  # from one card's left edge to the next one's
+    columns = min(max(len(scenes), 2), CARDS_A_ROW)
+    rows = math.ceil(len(scenes) / CARDS_A_ROW)
     image = Image.new("RGB", (columns * pitch + MARGIN + 8, MATCH_HEAD + rows * HEIGHT), FELT)
     draw = ImageDraw.Draw(image)
     draw.text((MARGIN, MARGIN), match.status, "white", _font(22))
@@ -55,32 +59,37 @@ def match_picture(match: MatchScene) -> Image.Image:
 
 def _draw_dice(image: Image.Image, scene: Scene, top: int) -> None:
     draw = ImageDraw.Draw(image)
+    pitch = min(DIE + DIE_GAP, (CARD_LEFT - 2 * MARGIN + DIE_GAP) // max(len(scene.dice), 1))
+    side = pitch - DIE_GAP
     for place, (face, held) in enumerate(zip(scene.dice, scene.held, strict=True)):
-        left, die = MARGIN + place * (DIE + DIE_GAP), _die(face, held)
+        left = MARGIN + place * pitch
+        die = _die(face, held, side)
         image.paste(die, (left, top - LIFT * held), die)
         if held:
-            draw.text((left + DIE / 2, top + DIE - 6), "held", GOLD, _font(16), anchor="mm")
+            draw.text((left + side / 2, top + side - 6), "held", GOLD, _font(16), anchor="mm")
 
 
 def _draw_card(draw: ImageDraw.ImageDraw, scene: Scene, left: int, edge: int) -> None:
     rows = scene.rows()
     height = min(ROW_HEIGHT, (HEIGHT - 2 * MARGIN - 12) // len(rows))
-    right, top = left + WIDTH - MARGIN - CARD_LEFT, edge + 8
+    right = left + WIDTH - MARGIN - CARD_LEFT
+    top = edge + 8
     draw.rounded_rectangle((left, edge, right, top + height * len(rows) + 8), 10, PAPER)
     for label, value, kind in rows:
         if fill := {"chosen": GOLD, "bonus": SHADE}.get(kind):
             draw.rectangle((left, top, right, top + height), fill)
         if top > edge + 8:
             draw.line((left + 12, top, right - 12, top), INK if kind == "total" else RULE)
-        font, middle = _font(18 if kind == "total" else 15), top + height // 2 + 1
+        font = _font(18 if kind == "total" else 15)
+        middle = top + height // 2 + 1
         draw.text((left + 14, middle), label, INK, font, anchor="lm")
         draw.text((right - 14, middle), value, FAINT if kind == "open" else INK, font, anchor="rm")
         top += height
 
 
 @cache
-def _die(face: int, held: bool) -> Image.Image:
-    size = DIE * 4  # drawn large and shrunk, since Pillow does not smooth shapes
+def _die(face: int, held: bool, side: int) -> Image.Image:
+    size = side * 4  # drawn large and shrunk, since Pillow does not smooth shapes
     image = Image.new("RGBA", (size, size))
     draw = ImageDraw.Draw(image)
     draw.rounded_rectangle((0, 0, size - 1, size - 1), size // 6, GOLD if held else "white")

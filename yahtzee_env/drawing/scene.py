@@ -5,13 +5,16 @@ from typing import Literal, NamedTuple
 
 from yahtzee_env.boxes import UPPER, Dice
 from yahtzee_env.card import Card
-from yahtzee_env.dice import HELD, N_HOLDS
+from yahtzee_env.dice import held
+from yahtzee_env.encoding.actions import HOLD_NONE, action_layout, box_action
 from yahtzee_env.rules import sheet
+from yahtzee_env.winners import winning_seats
 
 Kind = Literal["filled", "open", "chosen", "bonus", "total"]
 
 # Each face's pips, as (row, column) on a grid of three by three.
-_DIAGONAL, _CORNERS = {(0, 2), (2, 0)}, {(0, 0), (0, 2), (2, 0), (2, 2)}
+_DIAGONAL = {(0, 2), (2, 0)}
+_CORNERS = {(0, 0), (0, 2), (2, 0), (2, 2)}
 PIPS = {
     1: {(1, 1)},
     2: _DIAGONAL,
@@ -29,6 +32,8 @@ class Row(NamedTuple):
 
 
 class Scene(NamedTuple):
+    """One player's card and dice."""
+
     card: Card
     dice: Dice  # none while another player moves
     rolls_left: int
@@ -36,28 +41,34 @@ class Scene(NamedTuple):
 
     @property
     def held(self) -> list[bool]:
-        hold = self.action if self.action is not None and self.action < N_HOLDS else 0
-        return HELD[hold][: len(self.dice)]
+        """Whether the highlighted move holds each die."""
+        hold = HOLD_NONE
+        if self.action is not None and action_layout(self.card.rules).is_hold(self.action):
+            hold = self.action
+        return held(hold, len(self.dice))
 
     @property
     def status(self) -> str:
         if not self.card.open_boxes:
             return f"Game over: {self.card.total} points"
-        rolls = ("no rolls", "1 roll", "2 rolls")[self.rolls_left]
+        rolls = {0: "no rolls", 1: "1 roll"}.get(self.rolls_left, f"{self.rolls_left} rolls")
         return f"Turn {len(self.card.filled) + 1} of {len(self.card.entries)}, {rolls} left"
 
     def rows(self) -> list[Row]:
         """The card from top to bottom. An open box shows, in brackets, what the dice would score there."""
-        card, rules, choices = self.card, self.card.rules, self.card.choices(self.dice) if self.dice else {}
+        card = self.card
+        rules = card.rules
+        choices = card.choices(self.dice) if self.dice else {}
         rows = []
-        for action, (box, entry) in enumerate(zip(sheet(rules).values(), card.entries, strict=True), N_HOLDS):
+        last_upper = [box for box in sheet(rules).values() if box.face][-1:]
+        for box, entry in zip(sheet(rules).values(), card.entries, strict=True):
             if entry is not None:
                 rows.append(Row(box.label, str(entry), "filled"))
-            elif action == self.action:
+            elif self.action == box_action(rules, box.name):
                 rows.append(Row(box.label, str(choices[box.name]), "chosen"))
             else:
                 rows.append(Row(box.label, f"({choices[box.name]})" if box.name in choices else "", "open"))
-            if box.face == 6 and rules.upper_bonus:
+            if box in last_upper and rules.upper_bonus:
                 label = f"Bonus ({card.upper_total}/{rules.upper_threshold})"
                 rows.append(Row(label, str(card.upper_bonus), "bonus"))
         if rules.yahtzee_bonus:
@@ -67,6 +78,8 @@ class Scene(NamedTuple):
 
 
 class MatchScene(NamedTuple):
+    """Every player's card, and the dice of one of them."""
+
     names: Sequence[str]  # a seat each, as are the cards
     cards: Sequence[Card]
     seat: int  # whose dice these are
@@ -84,15 +97,17 @@ class MatchScene(NamedTuple):
     def status(self) -> str:
         if any(card.open_boxes for card in self.cards):
             return f"{self.names[self.seat]}: {self.scenes[self.seat].status}"
-        return f"Game over. {verdict(self.names, [card.total for card in self.cards])}"
+        return f"Game over. {announce_winners(self.names, [card.total for card in self.cards])}"
 
 
 def joker_note(card: Card, dice: Dice) -> str | None:
-    """For five alike once the `yahtzee` box is filled: where it may go and why, and any bonus."""
+    """Explain where five alike may go once the `yahtzee` box is filled, and any Yahtzee bonus."""
     rules = card.rules
     if len(set(dice)) != 1 or "yahtzee" not in card.filled:
         return None
-    own, choices, notes = UPPER[dice[0] - 1], card.choices(dice), []
+    own = UPPER[dice[0] - 1]  # the upper box of the dice's face
+    choices = card.choices(dice)
+    notes = []
     if card.bonus_active:
         notes.append(f"{sheet(rules)['yahtzee'].label} bonus: +{rules.yahtzee_bonus}!")
     if rules.joker == "none":
@@ -109,6 +124,8 @@ def joker_note(card: Card, dice: Dice) -> str | None:
     return " ".join(notes)
 
 
-def verdict(names: Sequence[str], totals: Sequence[int]) -> str:
-    winners = [name for name, total in zip(names, totals, strict=True) if total == max(totals)]
-    return f"{'Tied' if winners[1:] else 'Winner'}: {', '.join(winners)}, with {max(totals)}"
+def announce_winners(names: Sequence[str], totals: Sequence[int]) -> str:
+    """A finished game's result, like `Winner: Ana, with 254`."""
+    seats = winning_seats(totals)
+    heading = "Winner" if len(seats) == 1 else "Tied"
+    return f"{heading}: {', '.join(names[seat] for seat in seats)}, with {totals[seats[0]]}"

@@ -1,5 +1,6 @@
 """A scene in characters: plain ASCII, or in colour for a terminal."""
 
+import textwrap
 from collections.abc import Iterable
 from itertools import zip_longest
 
@@ -8,7 +9,10 @@ from rich.text import Text
 
 from yahtzee_env.drawing.scene import PIPS, Kind, MatchScene, Scene
 
-CARD_WIDTH, CARDS_A_ROW = 22, 3
+COLUMNS = 80
+CARD_WIDTH = 22
+CARDS_A_ROW = 3
+WIDE_DICE = 5  # more than this are drawn narrower, to fit beside the card
 STYLES: dict[Kind, str] = {
     "filled": "",
     "open": "dim",
@@ -32,16 +36,18 @@ def card_lines(scene: Scene, marks: str) -> list[Text]:
 
 def dice_lines(scene: Scene, marks: str) -> list[Text]:
     pip, across, down, top_left, top_right, bottom_left, bottom_right = list(marks)
+    margin = " " if len(scene.dice) <= WIDE_DICE else ""
+    inside = 5 + 2 * len(margin)
     dice = []
     for face, held in zip(scene.dice, scene.held, strict=True):
         pips = (
             " ".join(pip if (row, column) in PIPS[face] else " " for column in range(3)) for row in range(3)
         )
         lines = [
-            top_left + across * 7 + top_right,
-            *(f"{down} {row} {down}" for row in pips),
-            bottom_left + across * 7 + bottom_right,
-            f"{'held' if held else '':^9}",
+            top_left + across * inside + top_right,
+            *(f"{down}{margin}{row}{margin}{down}" for row in pips),
+            bottom_left + across * inside + bottom_right,
+            f"{'held' if held else '':^{inside + 2}}",
         ]
         dice.append([Text(line, "bold yellow" if held else "") for line in lines])
     return [Text(" ").join(parts) for parts in zip(*dice, strict=True)]
@@ -61,8 +67,10 @@ def rich_text(scene: Scene, ascii_only: bool, notes: Iterable[Text] = ()) -> Tex
 
 def match_text(match: MatchScene, ascii_only: bool) -> Text:
     """The dice, and below them the cards, as many in a row as 80 columns take."""
-    marks, scenes = ASCII if ascii_only else UNICODE, match.scenes
-    lines = [Text(match.status, "bold"), *dice_lines(scenes[match.seat], marks)]
+    marks = ASCII if ascii_only else UNICODE
+    scenes = match.scenes
+    status = [Text(line, "bold") for line in textwrap.wrap(match.status, COLUMNS)]  # a tie names everyone
+    lines = [*status, *dice_lines(scenes[match.seat], marks)]
     cards = [
         [
             Text(f"{'>' if seat == match.seat else ' '} {name:<{CARD_WIDTH + 2}}", "bold"),

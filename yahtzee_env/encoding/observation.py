@@ -1,5 +1,7 @@
-"""Both observations. The vector is made of table rows, which the single environment and the agents index
-and the batch copies. docs/environment.md lists its features.
+"""The vector observation and the dict observation. docs/environment.md lists their features.
+
+A vector is put together from rows of lookup tables. The single environment and the agents index those
+rows, and the batch copies them, so the features are defined only here.
 """
 
 from functools import lru_cache
@@ -10,11 +12,12 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from yahtzee_env.dice import FACE_CODES, N_DICE, N_ROLLS, REROLLS, ROLL_COUNTS, ROLL_DICE, ROLL_OF_CODE
+from yahtzee_env.dice import DiceTables, dice_tables
+from yahtzee_env.encoding.actions import ActionLayout
+from yahtzee_env.encoding.states import Ints, States
+from yahtzee_env.encoding.tables import members, tables, upper_section
 from yahtzee_env.errors import InputError
 from yahtzee_env.rules import Rules
-from yahtzee_env.states import Ints, States
-from yahtzee_env.tables import members, tables, upper_section
 
 Floats = NDArray[np.float32]
 Index = int | Ints
@@ -23,7 +26,7 @@ LEAD_STEPS = np.arange(-14, 14, 2)  # each feature rises from 0 to 1 over the tw
 
 
 class Layout(NamedTuple):
-    """Where each group of features lies. All that comes before `faces` is blind to the dice."""
+    """Where each group of features lies. Those before `faces` do not depend on the dice."""
 
     open_boxes: slice
     turns_left: slice
@@ -37,8 +40,12 @@ class Layout(NamedTuple):
     points: slice
 
     @classmethod
-    def of(cls, n_boxes: int) -> "Layout":
-        widths = [n_boxes, 1, 1, 1, 1, 1, len(LEAD_STEPS), REROLLS + 1, 6 * N_DICE, n_boxes]
+    def of(cls, rules: Rules) -> "Layout":
+        return cls.sized(len(rules.boxes), rules.dice, rules.rolls)
+
+    @classmethod
+    def sized(cls, n_boxes: int, dice: int, rolls: int) -> "Layout":
+        widths = [n_boxes, 1, 1, 1, 1, 1, len(LEAD_STEPS), rolls, 6 * dice, n_boxes]
         return cls(*(slice(end - width, end) for width, end in zip(widths, accumulate(widths), strict=True)))
 
     @property
@@ -50,26 +57,50 @@ class Layout(NamedTuple):
         """The features that the card alone decides."""
         return slice(0, self.rolls_left.start)
 
+    @property
+    def without_dice(self) -> slice:
+        """The card's features and the rolls left."""
+        return slice(0, self.faces.start)
 
-# The `faces` features times these give the roll's code.
-FACES_TO_CODE = np.repeat(FACE_CODES, N_DICE).astype(np.float32)
+    @property
+    def actions(self) -> ActionLayout:
+        """The actions that go with this observation."""
+        return ActionLayout(2**self.dice.count, self.open_boxes.stop)
+
+    @property
+    def dice(self) -> DiceTables:
+        return dice_tables((self.faces.stop - self.faces.start) // 6)
+
+    @property
+    def rolls(self) -> int:
+        """The rolls in a turn."""
+        return int(self.rolls_left.stop - self.rolls_left.start)
 
 
 class Encoder:
-    """The vector observation under one set of rules: a row for the card times a row for the roll."""
+    """Turns positions into vector observations, and back, under one set of rules.
+
+    A vector is the product, item by item, of a row for the card and a row for the roll. Each row has ones
+    where the other has its features. The boxes' points are in the roll's row, and the card's row zeroes
+    those of the boxes that are not legal.
+    """
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
         self.tables = t = tables(rules)
-        self.layout = at = Layout.of(len(rules.boxes))
-        self.is_member = members(len(rules.boxes))
-        self.open_rows = np.hstack([self.is_member, self.is_member.mean(axis=1, keepdims=True)], dtype="f4")
-        self.upper_rows = _upper_rows(rules)  # [bonus, open upper boxes, upper total]
-        self.legal_rows = np.ones((len(self.is_member), at.size - at.rolls_left.start), np.float32)
-        self.legal_rows[:, -len(rules.boxes) :] = self.is_member
-        self.roll_rows = np.ones((2, REROLLS + 1, N_ROLLS, at.size), np.float32)  # [joker, rolls left, roll]
-        self.roll_rows[..., at.rolls_left] = np.eye(REROLLS + 1)[:, None]
-        self.roll_rows[..., at.faces] = (ROLL_COUNTS[:, :, None] > np.arange(N_DICE)).reshape(N_ROLLS, -1)
+        self.layout = at = Layout.of(rules)
+        dice = at.dice
+        n_boxes = len(rules.boxes)
+        self.is_member = members(n_boxes)
+        self.turns_left = ((n_boxes - np.arange(n_boxes + 1)) / n_boxes).astype(np.float32)  # [turn]
+        self.upper_rows = _upper_rows(rules)
+        self._card_templates = np.ones((*self.upper_rows.shape[:3], at.size), np.float32)
+        self._card_templates[..., at.yahtzee_bonus.start : at.card.stop] = self.upper_rows
+        # [joker, rolls left, roll]
+        self.roll_rows = np.ones((2, rules.rolls, dice.n_rolls, at.size), np.float32)
+        self.roll_rows[..., at.rolls_left] = np.eye(rules.rolls)[:, None]
+        at_least = dice.roll_counts[:, :, None] > np.arange(dice.count)
+        self.roll_rows[..., at.faces] = at_least.reshape(dice.n_rolls, -1)
         self.roll_rows[..., at.points] = (t.points / np.maximum(t.points.max(axis=(0, 1)), 1))[:, None]
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -77,30 +108,36 @@ class Encoder:
         return encoder, (self.rules,)
 
     def cards(self, open_: Ints, upper: Ints, bonus: Ints) -> Floats:
-        """Cards' own features."""
-        upper_rows = self.upper_rows[bonus, open_ & self.tables.upper_boxes, upper]
-        return np.concatenate((self.open_rows[open_], upper_rows), -1)
+        """The features that each of these cards alone decides."""
+        return self.card_rows(open_, upper, bonus, open_)[..., self.layout.card]
 
     def card_rows(self, open_: Index, upper: Index, bonus: Index, legal: Any) -> Floats:
-        """The card's factor: its own features, then ones, then which boxes' points may show."""
-        upper_rows = self.upper_rows[bonus, open_ & self.tables.upper_boxes, upper]
-        return np.concatenate((self.open_rows[open_], upper_rows, self.legal_rows[legal]), -1)
+        """Each card's row: its own features, then ones, then 1 for each box in the set `legal`."""
+        at = self.layout
+        t = self.tables
+        rows = self._card_templates[bonus, open_ & t.upper_boxes, upper].copy()
+        rows[..., at.open_boxes] = self.is_member[open_]
+        rows[..., at.turns_left.start] = self.turns_left[t.turn[open_]]
+        rows[..., at.points] = self.is_member[legal]
+        return rows  # type: ignore[no-any-return]
 
     def encode(self, states: States) -> Floats:
-        t, alike = self.tables, self.tables.alike[states.roll]
+        """The vector observation of each position."""
+        t = self.tables
+        alike = t.alike[states.roll]
         rows = self.card_rows(states.open, states.upper, states.bonus, t.legal[states.open, alike])
         rows *= self.roll_rows[t.joker[states.open, alike], states.rolls_left, states.roll]
         return rows
 
     def decode(self, vectors: Floats) -> States:
-        at = self.layout
-        return States(
-            *self.decode_cards(vectors), rolls_shown(at, vectors), vectors[:, at.rolls_left].argmax(axis=1)
-        )
+        """The position that each vector observation shows."""
+        rolls_left = vectors[:, self.layout.rolls_left].argmax(axis=1)
+        return States(*self.decode_cards(vectors), rolls_shown(self.layout, vectors), rolls_left)
 
     def decode_cards(self, features: Floats) -> tuple[Ints, Ints, Ints]:
-        """The `open`, `upper` and `bonus` in the last axis."""
-        at, threshold = self.layout, self.tables.upper_threshold
+        """Each card's `open`, `upper` and `bonus`, from features that lie along the last axis."""
+        at = self.layout
+        threshold = self.tables.upper_threshold
         return (
             (features[..., at.open_boxes] > 0.5) @ (1 << np.arange(at.open_boxes.stop)),
             np.rint(threshold * (1 - features[..., at.upper_needed.start].clip(0, 1))).astype(np.int64),
@@ -109,7 +146,7 @@ class Encoder:
 
 
 def require_raw(vectors: Floats) -> None:
-    """Whatever reads the position back from an observation needs it as the environment gave it."""
+    """Raise if the observations were normalised, since the position could not be read back from them."""
     if not ((vectors >= 0) & (vectors <= 1)).all():
         raise InputError(
             "The observation is outside [0, 1]. Do not normalise it: give VecNormalize norm_obs=False."
@@ -117,15 +154,20 @@ def require_raw(vectors: Floats) -> None:
 
 
 def rolls_shown(layout: Layout, vectors: Floats) -> Ints:
-    """The roll in each observation."""
+    """The roll that each vector observation shows, as an index into `DiceTables.rolls`."""
     # Not a matrix product, which would wake BLAS's threads to compete with torch's.
-    codes = np.einsum("nf,f->n", vectors[:, layout.faces], FACES_TO_CODE)
-    rolls: Ints = ROLL_OF_CODE.take(codes.astype(np.int64), mode="clip")
+    dice = layout.dice
+    codes = np.einsum(
+        "nf,f->n", vectors[:, layout.faces], dice.face_codes.repeat(dice.count).astype(np.float32)
+    )
+    rolls: Ints = dice.roll_of_code.take(codes.astype(np.int64), mode="clip")
     return rolls
 
 
 def _upper_rows(rules: Rules) -> Floats:
-    section, threshold = upper_section(rules), rules.upper_threshold
+    """The features `yahtzee_bonus` to `upper_lead`, as [Yahtzee bonus, open upper boxes, upper total]."""
+    section = upper_section(rules)
+    threshold = rules.upper_threshold
     needed = (threshold - np.arange(threshold + 1)) / max(threshold, 1)
     bonus = np.arange(2)[:, None, None]
     lead = [section.contested * np.clip((section.lead - step) / 2, 0, 1) for step in LEAD_STEPS]
@@ -141,7 +183,7 @@ def encoder(rules: Rules) -> Encoder:
 def as_dict(rules: Rules, open_: Index, upper: Index, bonus: Index, roll: Index, rolls_left: Index) -> Any:
     """The dict observation of one position, or of many."""
     return {
-        "dice": ROLL_DICE[roll].copy(),
+        "dice": dice_tables(rules.dice).roll_dice[roll].copy(),
         "rolls_left": np.array(rolls_left, np.int64)[()],
         "open_boxes": members(len(rules.boxes))[open_].astype(np.int8),
         "upper_total": np.array(upper, np.int64)[()],
@@ -151,10 +193,10 @@ def as_dict(rules: Rules, open_: Index, upper: Index, bonus: Index, roll: Index,
 
 def observation_space(rules: Rules, kind: str) -> spaces.Space[Any]:
     if kind == "vector":
-        return spaces.Box(0, 1, (Layout.of(len(rules.boxes)).size,), np.float32)
+        return spaces.Box(0, 1, (Layout.of(rules).size,), np.float32)
     return spaces.Dict(
-        dice=spaces.Box(1, 6, (N_DICE,), np.int64),
-        rolls_left=spaces.Discrete(REROLLS + 1),
+        dice=spaces.Box(1, 6, (rules.dice,), np.int64),
+        rolls_left=spaces.Discrete(rules.rolls),
         open_boxes=spaces.MultiBinary(len(rules.boxes)),
         upper_total=spaces.Discrete(rules.upper_threshold + 1),
         yahtzee_bonus=spaces.Discrete(2),

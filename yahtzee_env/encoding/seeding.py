@@ -1,7 +1,8 @@
 """Where dice come from: a pure function of the seed, slot, game, seat, turn and roll.
 
-Keys form a tree, seed -> slot -> game -> draw, and `branch` takes one step down it. The same source runs
-on Python ints, on uint64 arrays and, compiled, in the batch.
+A key is a 64-bit number. Keys form a tree: a seed has a key for each slot of a batch, a slot has one for
+each of its games, and a game has one for each roll. `branch` takes one step down the tree. The same source
+runs on Python ints, on uint64 arrays and, compiled, in the batch.
 """
 
 from enum import IntEnum
@@ -10,15 +11,15 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from yahtzee_env.dice import N_DRAWS, REROLLS, drawn_faces
+from yahtzee_env.dice import drawn_faces
 from yahtzee_env.errors import whole_number
+from yahtzee_env.rules import Rules
 
 Key = TypeVar("Key", int, np.uint64, NDArray[np.uint64])
 Draws = NDArray[np.float64]  # uniform in [0, 1)
 
-ROLLS_A_TURN = REROLLS + 1
-DRAWS_A_SEAT = 256  # room for a card of up to 85 boxes
-FIRST_MOVE_DRAW = 2**32  # far past any seat's dice
+DRAWS_A_SEAT = 256  # room for every roll of the largest card
+FIRST_MOVE_DRAW = 2**32  # where agents' random numbers begin, far past any seat's dice
 
 
 class Purpose(IntEnum):
@@ -51,16 +52,18 @@ def branches(key: int, start: int, stop: int) -> NDArray[np.uint64]:
 
 
 def first_game_key(seed: int, purpose: Purpose = Purpose.ENVIRONMENT) -> int:
-    """The key of slot 0's game 0."""
+    """The key of the first game that a seed gives: game 0 of slot 0."""
     return branch(branch(seed_key(seed, purpose), 0), 0)
 
 
-def faces(game_key: int, turn: int, roll: int, seat: int = 0) -> tuple[int, ...]:
-    """The five faces of one roll (0, 1 or 2) of a turn. Rolling k dice takes the first k."""
-    return drawn_faces(branch(game_key, seat * DRAWS_A_SEAT + turn * ROLLS_A_TURN + roll) % N_DRAWS)
+def faces(rules: Rules, game_key: int, turn: int, roll: int, seat: int = 0) -> tuple[int, ...]:
+    """A face for every die, in one roll of a turn. Both count from 0. Rolling k dice takes the first k."""
+    return drawn_faces(branch(game_key, seat * DRAWS_A_SEAT + turn * rules.rolls + roll), rules.dice)
 
 
-def move_draws(game_keys: NDArray[np.uint64], turn: Any, rolls_left: Any, seat: Any = 0) -> Draws:
-    """For an agent that moves by chance: a draw for each game's move, independent of the dice."""
-    number = FIRST_MOVE_DRAW + seat * DRAWS_A_SEAT + np.asarray(turn, np.int64) * ROLLS_A_TURN + rolls_left
-    return (branch(game_keys, np.atleast_1d(number).astype(np.uint64)) >> 11) / 2**53
+def move_draws(
+    rules: Rules, game_keys: NDArray[np.uint64], turn: Any, rolls_left: Any, seat: Any = 0
+) -> Draws:
+    """A uniform number for each game's next move, for agents that sample. It is independent of the dice."""
+    number = FIRST_MOVE_DRAW + seat * DRAWS_A_SEAT + np.asarray(turn, np.int64) * rules.rolls + rolls_left
+    return (branch(game_keys, np.atleast_1d(number).astype(np.uint64)) >> 11) / 2**53  # a float's 53 bits

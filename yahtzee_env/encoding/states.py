@@ -5,28 +5,26 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from yahtzee_env.dice import N_HOLDS, hold_masks
+from yahtzee_env.encoding.actions import FORFEIT, HOLD_NONE, hold_masks
+from yahtzee_env.encoding.tables import forfeit_box, members, tables
 from yahtzee_env.rules import Rules
-from yahtzee_env.tables import members, tables
 
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
-HOLD_MASKS = {distinct: hold_masks(distinct) for distinct in (False, True)}
-
 
 class States(NamedTuple):
-    """n positions, an array a field."""
+    """Many positions. Each field is an array with an item for each position."""
 
     open: Ints  # the set of open boxes
     upper: Ints  # the upper total, capped at the threshold
     bonus: Ints  # 1 while five alike earns a Yahtzee bonus
-    roll: Ints
+    roll: Ints  # an index into `DiceTables.rolls`
     rolls_left: Ints
 
     @classmethod
     def stack(cls, rows: Any) -> "States":
-        """From the five numbers of each position."""
+        """Make the arrays from a row of five numbers for each position."""
         return cls(*np.array(rows, np.int64).reshape(-1, len(cls._fields)).T.copy())
 
     def take(self, which: Ints | slice) -> "States":
@@ -34,7 +32,10 @@ class States(NamedTuple):
 
 
 class Standings(NamedTuple):
-    """What n positions' players know of their matches. Rivals are in playing order, from the next to move."""
+    """How each position's match stands, as its player sees it.
+
+    Rivals are in playing order, from the next to move. Their cards' numbers are as in `States`.
+    """
 
     total: Ints
     seat: Ints
@@ -52,10 +53,26 @@ class Standings(NamedTuple):
 
 
 def action_masks(rules: Rules, states: States, distinct_holds: bool = True) -> Mask:
-    """[position, action]. A finished game offers action 0, since learners cannot use an empty mask."""
+    """The environment's mask for each position, as [position, action].
+
+    A finished game allows action 0, since learners cannot use an empty mask.
+    """
     t = tables(rules)
-    masks = np.empty((len(states.open), N_HOLDS + len(t.face)), bool)
-    masks[:, :N_HOLDS] = HOLD_MASKS[distinct_holds][states.rolls_left, states.roll]
-    masks[:, N_HOLDS:] = members(len(t.face))[t.legal[states.open, t.alike[states.roll]]]
-    masks[:, 0] |= states.open == 0
+    legal_boxes = t.legal[states.open, t.alike[states.roll]]
+    masks = np.empty((len(states.open), t.actions.size), bool)
+    masks[:, t.actions.holds] = hold_masks(rules, distinct_holds)[states.rolls_left, states.roll]
+    masks[:, t.actions.boxes] = members(t.actions.n_boxes)[legal_boxes]
+    masks[:, HOLD_NONE] |= states.open == 0
     return masks
+
+
+def after_forfeits(rules: Rules, states: States, actions: Any) -> Ints:
+    """What is played for an action in each position: itself if it is legal, or else the forfeit's box."""
+    t = tables(rules)
+    played = np.array(actions, np.int64)
+    legal_boxes = t.legal[states.open, t.alike[states.roll]]
+    box_is_legal = legal_boxes >> t.actions.box_of(played).clip(min=0) & 1 == 1
+    legal = np.where(t.actions.is_hold(played), states.rolls_left > 0, box_is_legal)
+    for row in np.flatnonzero(~legal | (played == FORFEIT)):
+        played[row] = t.actions.action_of(forfeit_box(t, states.open[row], states.roll[row]))
+    return played

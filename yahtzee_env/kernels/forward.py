@@ -1,7 +1,10 @@
-"""Probability carried forward through a turn, for exact evaluation: `turn.py`'s lattice, walked upwards.
+"""Exact evaluation: carry probability forward through a turn, along the lattice of `turn.py`.
 
-A turn's arrays are for a chunk of cards. A `Layer` holds every card that a turn can begin on, by the index
-`[open boxes, bonus, upper total]`, each with the distribution of the points scored so far.
+In place of playing games, it follows every roll at once. "Mass" is the probability that a game passes
+through a place. Each move sends a roll's mass to a keep or to an ending of the turn, and each keep spreads
+its mass over the rolls that it can become. The endings then carry it to the next turn's cards.
+
+A turn's arrays are for a chunk of cards, which is their first axis.
 """
 
 from typing import NamedTuple
@@ -9,37 +12,39 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from yahtzee_env import tables
-from yahtzee_env.dice import FIRST_ROLL, HOLD_ALL, N_HOLDS, N_KEEPS, N_ROLLS, REROLLS
+from yahtzee_env.encoding.states import Ints, States
+from yahtzee_env.encoding.tables import Tables
 from yahtzee_env.kernels.jit import helper, kernel
-from yahtzee_env.kernels.lanes import LANES, Rows
-from yahtzee_env.kernels.turn import Lattice, Values, choose, roll_dice, score, stop
-from yahtzee_env.states import Ints, States
-from yahtzee_env.tables import Tables
+from yahtzee_env.kernels.shared import action_of, box_of, forfeit_box, is_hold, score
+from yahtzee_env.kernels.simd import LANES, Rows
+from yahtzee_env.kernels.turn import Lattice, Values, choose_keeps, roll_dice, value_stopping
 
 Actions = NDArray[np.int8]  # [card, roll]
 
-forfeit_box = helper(tables.forfeit_box)
 
-
-class Worth(NamedTuple):
-    """Points to come."""
+class TurnValues(NamedTuple):
+    """The expected points to come under perfect play, at each place in a turn."""
 
     ending: Values  # [card, ending]; -inf where the rules forbid it
     keep: Values  # [card, rolls left, keep]
-    best: Values  # [card, rolls left, roll]
+    best: Values  # [card, rolls left, roll]: after the best move
 
 
 class Flow(NamedTuple):
-    """Probability, and the regret so far in this turn, times probability. Both are [card, place]."""
+    """What arrives at each keep, or at each ending. Both arrays are [card, keep or ending]."""
 
     mass: Values
-    regret: Values
+    regret: Values  # the regret so far in this turn, times the mass that had it
 
 
 class Layer(NamedTuple):
+    """Every card that one turn can begin on, with the distribution of the points scored so far.
+
+    All arrays but `points` are [open boxes, Yahtzee bonus, upper total].
+    """
+
     mass: Values
-    unbonused: Values  # the part of the mass that has had no Yahtzee bonus
+    without_yahtzee_bonus: Values  # the part of the mass that has earned none
     start: Ints  # `points[start + n]` is the probability of being on this card with n points
     low: Ints  # and that is zero outside `low <= n < high`
     high: Ints
@@ -48,54 +53,84 @@ class Layer(NamedTuple):
 
 @kernel
 def value_turns(
-    t: Tables, lattice: Lattice, values: Values, cards: States, out: Worth, endings: Rows, worth: Rows
+    t: Tables,
+    lattice: Lattice,
+    values: Values,
+    cards: States,
+    out: TurnValues,
+    ending_values: Rows,
+    keep_values: Rows,
 ) -> None:
+    """Back up each card's turn, and keep the values of every stage in `out`."""
+    first_roll = len(lattice.with_die)
     for first in range(0, len(cards.open), LANES):
         count = min(LANES, len(cards.open) - first)
-        stop(t, lattice, values, cards, first, endings, worth)
+        value_stopping(t, lattice, values, cards, first, ending_values, keep_values)
         for lane in range(count):
             for box in range(len(t.face)):
                 is_open = cards.open[first + lane] >> box & 1
                 for ending in range(lattice.first_ending[box], lattice.first_ending[box + 1]):
-                    out.ending[first + lane, ending] = endings[ending, lane] if is_open else -np.inf
-        for rolls_left in range(REROLLS + 1):
+                    out.ending[first + lane, ending] = ending_values[ending, lane] if is_open else -np.inf
+        for rolls_left in range(t.rerolls + 1):
             if rolls_left:
-                roll_dice(lattice.with_die, worth)
+                roll_dice(lattice.with_die, keep_values)
                 for lane in range(count):
-                    for keep in range(N_KEEPS):
-                        out.keep[first + lane, rolls_left, keep] = worth[keep, lane]
-                choose(lattice.with_die, worth)
+                    for keep in range(len(keep_values)):
+                        out.keep[first + lane, rolls_left, keep] = keep_values[keep, lane]
+                choose_keeps(lattice.with_die, keep_values)
             for lane in range(count):
-                for roll in range(N_ROLLS):
-                    out.best[first + lane, rolls_left, roll] = worth[FIRST_ROLL + roll, lane]
+                for roll in range(len(lattice.keep_of_hold)):
+                    out.best[first + lane, rolls_left, roll] = keep_values[first_roll + roll, lane]
 
 
 @helper
-def action_worth(lattice: Lattice, worth: Worth, card: int, rolls_left: int, roll: int, action: int) -> float:
-    if action >= N_HOLDS:
-        return float(worth.ending[card, lattice.ending_of[np.uint8(action - N_HOLDS), roll]])
+def action_value(
+    t: Tables, lattice: Lattice, values: TurnValues, card: int, rolls_left: int, roll: int, action: int
+) -> float:
+    """The points to come after an action. It is -inf if the action is illegal."""
+    if not is_hold(t.actions, action):
+        return float(values.ending[card, lattice.ending_of[np.uint8(box_of(t.actions, action)), roll]])
     if rolls_left:
-        return float(worth.keep[card, rolls_left, lattice.keep_of_hold[roll, np.uint8(action)]])
+        return float(values.keep[card, rolls_left, lattice.keep_of_hold[roll, np.uint8(action)]])
     return -np.inf
 
 
 @kernel
-def best_actions(lattice: Lattice, worth: Worth, rolls_left: int, tie: float, actions: Actions) -> None:
-    """As `solution.best_actions`. The lowest of equal holds is the one that the mask offers."""
+def best_actions(
+    t: Tables, lattice: Lattice, values: TurnValues, rolls_left: int, tie: float, actions: Actions
+) -> None:
+    """Fill in `actions` with the lowest action within `tie` of the best, as `regret.best_actions` picks."""
+    hold_all = t.actions.n_holds - 1
+    first_legal = 0 if rolls_left else action_of(t.actions, 0)
     for card in range(len(actions)):
-        for roll in range(N_ROLLS):
-            enough, action = worth.best[card, rolls_left, roll] - tie, 0 if rolls_left else N_HOLDS
-            while action == HOLD_ALL or action_worth(lattice, worth, card, rolls_left, roll, action) < enough:
+        for roll in range(len(lattice.keep_of_hold)):
+            enough = values.best[card, rolls_left, roll] - tie
+            action = first_legal
+            while (
+                action == hold_all
+                or action_value(t, lattice, values, card, rolls_left, roll, action) < enough
+            ):
                 action += 1
             actions[card, roll] = action
 
 
+@helper
+def roll_keeps(lattice: Lattice, kept: Flow, card: int) -> None:
+    """Spread what each keep holds over the rolls that it can become, a die at a time."""
+    for keep in range(len(lattice.with_die)):
+        sixth = kept.mass[card, keep] / 6
+        if sixth:
+            for face in range(6):
+                kept.mass[card, lattice.with_die[keep, face]] += sixth
+                kept.regret[card, lattice.with_die[keep, face]] += kept.regret[card, keep] / 6
+
+
 @kernel
-def move(
+def play_moves(
     t: Tables,
     lattice: Lattice,
     cards: States,
-    worth: Worth,
+    values: TurnValues,
     rolls_left: int,
     tie: float,
     actions: Actions,
@@ -103,38 +138,37 @@ def move(
     kept: Flow,
     ended: Flow,
 ) -> tuple[float, float]:
-    """Carry the rolls' flow to keeps and endings, and roll the keeps. Returns the regret and illegal mass."""
+    """Send each roll's flow where its action leads, and roll the keeps.
+
+    Returns the regret of these moves, weighted by mass, and the mass of the illegal ones.
+    """
+    first_roll = len(lattice.with_die)
     regret = illegal = 0.0
     for card in range(len(actions)):
-        for roll in range(N_ROLLS):
-            mass, action = rolled.mass[card, FIRST_ROLL + roll], actions[card, roll]
+        for roll in range(len(lattice.keep_of_hold)):
+            mass = rolled.mass[card, first_roll + roll]
             if not mass:
                 continue
-            if action_worth(lattice, worth, card, rolls_left, roll, action) == -np.inf:
+            action = actions[card, roll]
+            if action_value(t, lattice, values, card, rolls_left, roll, action) == -np.inf:
                 illegal += mass
-                action = N_HOLDS + forfeit_box(t, cards.open[card], roll)
-            lost = worth.best[card, rolls_left, roll] - action_worth(
-                lattice, worth, card, rolls_left, roll, action
-            )
+                action = action_of(t.actions, forfeit_box(t, cards.open[card], roll))
+            value = action_value(t, lattice, values, card, rolls_left, roll, action)
+            lost = values.best[card, rolls_left, roll] - value
             lost = mass * lost if lost > tie else 0.0
             regret += lost
-            if action < N_HOLDS:
+            if is_hold(t.actions, action):
                 to, place = kept, lattice.keep_of_hold[roll, action]
             else:
-                to, place = ended, lattice.ending_of[action - N_HOLDS, roll]
+                to, place = ended, lattice.ending_of[box_of(t.actions, action), roll]
             to.mass[card, place] += mass
-            to.regret[card, place] += lost + rolled.regret[card, FIRST_ROLL + roll]
-        for keep in range(FIRST_ROLL):
-            sixth = kept.mass[card, keep] / 6
-            if sixth:
-                for face in range(6):
-                    kept.mass[card, lattice.with_die[keep, face]] += sixth
-                    kept.regret[card, lattice.with_die[keep, face]] += kept.regret[card, keep] / 6
+            to.regret[card, place] += lost + rolled.regret[card, first_roll + roll]
+        roll_keeps(lattice, kept, card)
     return regret, illegal
 
 
 @kernel
-def fill(
+def fill_boxes(
     t: Tables,
     lattice: Lattice,
     cards: States,
@@ -144,7 +178,10 @@ def fill(
     box_points: Values,
     box_scored: Values,
 ) -> None:
-    """Carry the endings' mass, with each card's distribution of points, to the next turn's cards."""
+    """Carry the endings' mass, with each card's distribution of points, from `here` to the next turn.
+
+    Each box's mean points, and its chance of scoring above zero, add up in `box_points` and `box_scored`.
+    """
     for card in range(len(ended)):
         open_, upper, bonus = cards.open[card], cards.upper[card], cards.bonus[card]
         old = (open_, bonus, upper)
@@ -155,14 +192,15 @@ def fill(
                 mass = ended[card, ending]
                 if not mass:
                     continue
-                roll, share = lattice.ending_roll[ending], mass / here.mass[old]
+                roll = lattice.ending_roll[ending]
+                share = mass / here.mass[old]
                 entry, gained, new_open, new_upper, new_bonus = score(t, open_, upper, bonus, roll, box)
                 box_points[box] += mass * entry
                 box_scored[box] += mass * (entry > 0)
                 new = (new_open, new_bonus, new_upper)
                 there.mass[new] += mass
                 if not (bonus and t.alike[roll]):
-                    there.unbonused[new] += share * here.unbonused[old]
+                    there.without_yahtzee_bonus[new] += share * here.without_yahtzee_bonus[old]
                 there.low[new] = min(there.low[new], low + gained)
                 there.high[new] = max(there.high[new], high + gained)
                 target = there.points[there.start[new] + low + gained :]

@@ -1,7 +1,9 @@
-"""The chance of winning after each move: `turn.py`'s backup, with that chance as the worth of stopping.
+"""The chance of winning a match after each move.
 
-After this turn, everyone is taken to play for points, by a table of each card's points to come. A rival with
-only the last word left plays it to win, so the last turn of a two-player game is exact. Ties count as shares.
+It is the backup of `turn.py`, with a chance of winning in place of points as the value of stopping. To
+find that chance, everyone is taken to play for points after this turn, and an `Outlook` has the
+distribution of those points for every card. A rival with only the game's last turn left is taken to play
+it to win, so the last turn of a two-player game is exact. A tie counts as a share of the win.
 """
 
 from typing import NamedTuple
@@ -9,34 +11,38 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from yahtzee_env.dice import FIRST_ROLL, N_HOLDS
+from yahtzee_env.encoding.states import Ints, Standings, States
+from yahtzee_env.encoding.tables import Tables
 from yahtzee_env.kernels.jit import helper, kernel
-from yahtzee_env.kernels.lanes import LANES, Rows
-from yahtzee_env.kernels.turn import Lattice, Values, back_up, offer_box, score
-from yahtzee_env.states import Ints, Standings, States
-from yahtzee_env.tables import Tables
+from yahtzee_env.kernels.shared import action_of, score
+from yahtzee_env.kernels.simd import LANES, Rows
+from yahtzee_env.kernels.turn import Lattice, Values, value_holds_by_lane
 
 UNITS = 65_000  # of probability; a little under uint16's limit, since some are rounded up
 STEP, FIRST_BIN = range(2)  # the columns of `Outlook.bins`
 
 
 class Outlook(NamedTuple):
-    """What each card has still to come."""
+    """For every card, the distribution of the points that perfect play would still score on it."""
 
-    row: NDArray[np.int32]  # [open boxes, bonus, upper total]; 0 for a full card, and last turns come next
+    row: NDArray[np.int32]  # [open boxes, Yahtzee bonus, upper total]; the full card is 0, then last turns
     bins: NDArray[np.uint16]  # [row]: a step, then the weights of 0, step, 2 * step ... points
-    last_word: Values  # [row of a last turn, points behind]: its share of the win, if it plays for that
+    last_turn: Values  # [row, points behind]: the share of the win for a last turn that is played to win
     span: Ints  # [turn]: more points to come than any bin reaches
 
 
 @kernel
-def look_ahead(
+def fill_outlook(
     t: Tables, lattice: Lattice, cards: States, ended: Values, outlook: Outlook, tail: float, points: Values
 ) -> None:
-    """Fill in the bins of cards whose successors have theirs. `ended[card, ending]` is how its turn ends."""
+    """Fill in these cards' bins. Every card with one more box filled must have its own already.
+
+    `ended[card, ending]` is the probability that its turn ends that way. `points` is zeroed scratch space.
+    """
     count = outlook.bins.shape[1] - FIRST_BIN
     for card in range(len(ended)):
-        open_, upper, bonus, top = cards.open[card], cards.upper[card], cards.bonus[card], 0
+        open_, upper, bonus = cards.open[card], cards.upper[card], cards.bonus[card]
+        top = 0
         for box in range(len(t.face)):
             for ending in range(lattice.first_ending[box], lattice.first_ending[box + 1]):
                 if not ended[card, ending]:
@@ -55,17 +61,23 @@ def look_ahead(
 
 @helper
 def _into_bins(points: Values, tail: float, bins: NDArray[np.uint16]) -> None:
-    """Each score is split between its two nearest bins, which keeps the mean. The last bin takes the tail."""
-    count, top, above = len(bins) - FIRST_BIN, len(points) - 1, 0.0
+    """Squeeze a distribution of points into bins.
+
+    Each score is split between its two nearest bins, which keeps the mean. The highest scores, up to a
+    probability of `tail`, share the last bin.
+    """
+    count = len(bins) - FIRST_BIN
+    top = len(points) - 1
+    above = 0.0
     while top and above + points[top] <= tail:
         above += points[top]
         top -= 1
     step = bins[STEP] = max((top + count - 2) // (count - 1), 1)
     for n in range(count):
-        weight, middle = 0.0, n * step
-        for x in range(
-            max(middle - step + 1, 0), len(points) if n == count - 1 else min(middle + step, len(points))
-        ):
+        middle = n * step
+        end = len(points) if n == count - 1 else min(middle + step, len(points))
+        weight = 0.0
+        for x in range(max(middle - step + 1, 0), end):
             weight += points[x] * (1 if n == count - 1 and x > middle else 1 - abs(x - middle) / step)
         # Where the tail is kept, so is every small risk.
         bins[FIRST_BIN + n] = np.rint(weight * UNITS) if tail else np.ceil(weight * UNITS)
@@ -74,7 +86,10 @@ def _into_bins(points: Values, tail: float, bins: NDArray[np.uint16]) -> None:
 @helper
 def _against_bins(bins: NDArray[np.uint16], behind: int, shares: Values) -> None:
     """Scale `shares[points]` by the chance that they beat a rival with these bins, `behind` points ahead."""
-    count, step, total, below = len(bins) - FIRST_BIN, int(bins[STEP]), bins[FIRST_BIN:].sum(), 0.0
+    count = len(bins) - FIRST_BIN
+    step = int(bins[STEP])
+    total = bins[FIRST_BIN:].sum()
+    below = 0.0
     for n in range(count):
         weight = bins[FIRST_BIN + n] / total
         start = below + weight / 2
@@ -86,20 +101,25 @@ def _against_bins(bins: NDArray[np.uint16], behind: int, shares: Values) -> None
 
 
 @helper
-def _fill_shares(t: Tables, outlook: Outlook, open_: int, at: Standings, i: int, shares: Values) -> None:
+def _fill_shares(
+    t: Tables, outlook: Outlook, open_: int, standings: Standings, i: int, shares: Values
+) -> None:
     """`shares[points]` becomes the player's share of the win if it ends with that many more points."""
     shares.fill(1)
-    last, to_beat, tied = len(t.face) - 1, -1, 0
-    for rival in range(at.rival_open.shape[1]):
-        theirs, behind = at.rival_open[i, rival], at.rival_total[i, rival] - at.total[i]
-        row = outlook.row[theirs, at.rival_bonus[i, rival], at.rival_upper[i, rival]]
+    last = len(t.face) - 1
+    to_beat = -1  # the lead of the best rival who has finished
+    tied = 0  # how many finished rivals have that lead
+    for rival in range(standings.rival_open.shape[1]):
+        theirs = standings.rival_open[i, rival]
+        behind = standings.rival_total[i, rival] - standings.total[i]
+        row = outlook.row[theirs, standings.rival_bonus[i, rival], standings.rival_upper[i, rival]]
         shares[: max(behind, 0)].fill(0)
         if not theirs:
             tied = 1 if behind > to_beat else tied + (behind == to_beat)
             to_beat = max(to_beat, behind)
         elif t.turn[open_] == last and t.turn[theirs] == last:
-            for x in range(max(behind, 0), min(behind + outlook.last_word.shape[1], len(shares))):
-                shares[x] *= 1 - outlook.last_word[row, x - behind]
+            for x in range(max(behind, 0), min(behind + outlook.last_turn.shape[1], len(shares))):
+                shares[x] *= 1 - outlook.last_turn[row, x - behind]
         else:
             _against_bins(outlook.bins[row], behind, shares)
     if 0 <= to_beat < len(shares):
@@ -110,6 +130,7 @@ def _fill_shares(t: Tables, outlook: Outlook, open_: int, at: Standings, i: int,
 def _box_chance(
     t: Tables, outlook: Outlook, shares: Values, states: States, i: int, roll: int, box: int
 ) -> float:
+    """Position `i`'s share of the win if it puts this roll in this box. It is -inf if that is illegal."""
     open_ = states.open[i]
     if not t.legal[open_, t.alike[roll]] >> box & 1:
         return -np.inf
@@ -117,7 +138,8 @@ def _box_chance(
     if not open_:
         return float(shares[gained])
     bins = outlook.bins[outlook.row[open_, bonus, upper]]
-    won, total, x = 0.0, 0.0, np.uint64(gained)
+    won = total = 0.0
+    x = np.uint64(gained)
     for weight in bins[FIRST_BIN:]:
         won += weight * shares[x]
         total += weight
@@ -131,30 +153,30 @@ def value_moves(
     lattice: Lattice,
     outlook: Outlook,
     states: States,
-    at: Standings,
+    standings: Standings,
     moves: Values,
     shares: Values,
-    endings: Rows,
-    worth: Rows,
+    ending_values: Rows,
+    keep_values: Rows,
 ) -> None:
-    """Fill in `moves[position, action]`. All positions have the same rolls left, which may be three."""
+    """Fill in `moves[position, action]` with each move's share of the win.
+
+    All positions have the same rolls left, which may include a turn's first roll.
+    """
     for first in range(0, len(moves), LANES):
-        count, rolls = min(LANES, len(moves) - first), states.rolls_left[first]
+        count = min(LANES, len(moves) - first)
+        rolls = states.rolls_left[first]
         for lane in range(count):
             i = first + lane
             ours = shares[: outlook.span[t.turn[states.open[i]]]]
-            _fill_shares(t, outlook, states.open[i], at, i, ours)
+            _fill_shares(t, outlook, states.open[i], standings, i, ours)
             for box in range(len(t.face)):
-                moves[i, N_HOLDS + box] = _box_chance(t, outlook, ours, states, i, states.roll[i], box)
-                for ending in range(lattice.first_ending[box], lattice.first_ending[box + 1] * (rolls > 0)):
+                action = action_of(t.actions, box)
+                moves[i, action] = _box_chance(t, outlook, ours, states, i, states.roll[i], box)
+                if not rolls:
+                    continue
+                for ending in range(lattice.first_ending[box], lattice.first_ending[box + 1]):
                     roll = lattice.ending_roll[ending]
-                    endings[ending, lane] = _box_chance(t, outlook, ours, states, i, roll, box)
-        if not rolls:
-            continue
-        worth[FIRST_ROLL:].fill(-np.inf)
-        for box in range(len(t.face)):
-            offer_box(lattice, box, endings, worth)
-        back_up(lattice.with_die, worth, rolls)
-        for lane in range(count):
-            for hold in range(N_HOLDS):
-                moves[first + lane, hold] = worth[lattice.keep_of_hold[states.roll[first + lane], hold], lane]
+                    ending_values[ending, lane] = _box_chance(t, outlook, ours, states, i, roll, box)
+        if rolls:
+            value_holds_by_lane(t, lattice, states, first, moves, ending_values, keep_values)

@@ -1,7 +1,7 @@
 """The arguments and reset options that the single environment and the batch share."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from operator import index
 from typing import Any, NamedTuple
@@ -11,29 +11,41 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from yahtzee_env.card import Card
-from yahtzee_env.dice import N_HOLDS, REROLLS, ROLL_INDEX
+from yahtzee_env.dice import dice_tables
+from yahtzee_env.encoding.actions import action_layout
+from yahtzee_env.encoding.observation import observation_space
 from yahtzee_env.errors import InputError, one_of, quoted, unknown, whole_number
-from yahtzee_env.observation import observation_space
-from yahtzee_env.position import card_state
-from yahtzee_env.reading import read_dice
+from yahtzee_env.position import card_numbers, require_open_box
 from yahtzee_env.rules import Rules
+from yahtzee_env.support.parsing import read_dice
 
 RENDER_MODES = ["ansi", "rgb_array", "human"]
 METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 2}
+# An attribute of the action space, with what a model learns under. A model keeps its spaces, and saves them.
+LABEL = "yahtzee_env"
 REWARDS = ("outcome", "points")
 OPTIONS = ("dice", "rolls_left", "card")
-FRESH_ROLL = -1
+FRESH_ROLL = -1  # in place of a roll: the game's own first roll is to be used
+
+Starts = Callable[[np.random.Generator], Mapping[str, Any] | None]  # gives one game's reset options
 
 
 @dataclass(frozen=True)
 class Arguments:
+    """An environment's arguments, checked. `YahtzeeEnv` explains each."""
+
     rules: Rules
     observation: str
     distinct_holds: bool
     on_illegal: str
     render_mode: str | None
+    starts: Starts | None = None
 
     def __post_init__(self) -> None:
+        if self.starts is not None and not callable(self.starts):
+            raise InputError(
+                f"starts must be a function from a generator to reset options, not {quoted(self.starts)}."
+            )
         one_of("observation", self.observation, ("vector", "dict"))
         one_of("on_illegal", self.on_illegal, ("forfeit", "raise"))
         if self.distinct_holds not in (True, False):
@@ -43,12 +55,17 @@ class Arguments:
 
     def spaces(self) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
         """One game's observation and action spaces."""
-        return observation_space(self.rules, self.observation), spaces.Discrete(
-            N_HOLDS + len(self.rules.boxes)
-        )
+        actions: spaces.Space[Any] = spaces.Discrete(action_layout(self.rules).size)
+        setattr(actions, LABEL, {"rules": str(self.rules), "distinct_holds": bool(self.distinct_holds)})
+        return observation_space(self.rules, self.observation), actions
+
+    def start_of(self, game_key: int) -> "Start":
+        """Where `starts` begins the game with this key. The key seeds its generator, as it does the dice."""
+        return Start.checked(self.rules, self.starts and self.starts(np.random.default_rng(game_key)))
 
 
 def checked_action(action: Any, n_actions: int) -> int:
+    """Return the action as an int if it is in the action space. If not, raise."""
     try:
         number = index(action)
     except TypeError:
@@ -64,7 +81,7 @@ def ignore_options(options: Mapping[str, Any] | None) -> None:
 
 
 class Start(NamedTuple):
-    """Where a game begins, in the terms of `States`."""
+    """Where a game begins: a position's numbers, as in `States`, and the rest of its card."""
 
     open: int
     upper: int
@@ -77,11 +94,24 @@ class Start(NamedTuple):
 
     @classmethod
     def read(cls, rules: Rules, options: Mapping[str, Any] | None = None) -> "Start":
+        """The start that these reset options ask for. With none, it is an empty card and a fresh roll."""
         given = {key: value for key, value in (options or {}).items() if value is not None}
         for key in given.keys() - OPTIONS:
             warnings.warn(f"{unknown('reset option', key, OPTIONS)} It is ignored.", stacklevel=3)
         card = Card.of(given.get("card", {}), rules)
-        roll = ROLL_INDEX[read_dice(given["dice"])] if "dice" in given else FRESH_ROLL
-        rolls_left = whole_number("rolls_left", given.get("rolls_left", REROLLS), 0, REROLLS)
+        roll = FRESH_ROLL
+        if "dice" in given:
+            roll = dice_tables(rules.dice).roll_index[read_dice(given["dice"], rules.dice)]
+        rolls_left = whole_number("rolls_left", given.get("rolls_left", rules.rerolls), 0, rules.rerolls)
         entries = np.array([entry or 0 for entry in card.entries], np.int16)
-        return cls(*card_state(card), roll, rolls_left, card.total, entries, card.yahtzee_bonuses)
+        require_open_box(card)
+        return cls(*card_numbers(card), roll, rolls_left, card.total, entries, card.yahtzee_bonuses)
+
+    @classmethod
+    def checked(cls, rules: Rules, options: Any) -> "Start":
+        """As `read`, but an unknown option is an error. `reset` allows those for other libraries' checks."""
+        if options is not None and not isinstance(options, Mapping):
+            raise InputError(f"Reset options are a dict, like {{'card': 'fours=8'}}, not {quoted(options)}.")
+        for key in options or {}:
+            one_of("reset option", key, OPTIONS)
+        return cls.read(rules, options)

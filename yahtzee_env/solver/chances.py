@@ -5,16 +5,17 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from yahtzee_env.dice import N_HOLDS, REROLLS
+from yahtzee_env.encoding.actions import HOLD_NONE, action_layout
+from yahtzee_env.encoding.states import Standings, States
+from yahtzee_env.encoding.tables import highest_score, tables
 from yahtzee_env.kernels import winning
 from yahtzee_env.kernels.winning import FIRST_BIN, STEP, UNITS, Outlook
 from yahtzee_env.rules import Rules
 from yahtzee_env.solver import disk_cache
 from yahtzee_env.solver.forward import CARDS, play_turn
-from yahtzee_env.solver.induction import distinct_cards, lattice, scratch, share_out, spread
-from yahtzee_env.solver.solution import Values, solve, table_shape
-from yahtzee_env.states import Standings, States
-from yahtzee_env.tables import highest_score, tables
+from yahtzee_env.solver.induction import lattice, numbered_cards, scratch, split_among_threads
+from yahtzee_env.solver.sizes import require_few_cards
+from yahtzee_env.solver.solution import Values, solve
 
 MOST_BINS = 96
 MAX_BYTES = 180_000_000  # a card has fewer bins under rules that have more cards
@@ -29,7 +30,9 @@ def win_chances(rules: Rules, states: States, standings: Standings) -> Values:
 
 @lru_cache(maxsize=2)
 def outlook(rules: Rules) -> Outlook:
-    rows, by_turn = _numbered(rules)
+    """Every card's distribution of points to come, from the cache on disk or computed."""
+    require_few_cards(rules, "Playing to win")
+    rows, by_turn = numbered_cards(rules)
     count = int(rows.max()) + 1
     shape = count, FIRST_BIN + min(MOST_BINS, MAX_BYTES // (2 * count) - FIRST_BIN)
     stored = disk_cache.read(rules, shape, disk_cache.OUTLOOK)
@@ -41,19 +44,7 @@ def outlook(rules: Rules) -> Outlook:
     most_gained = int(tables(rules).points.max()) + rules.upper_bonus + rules.yahtzee_bonus
     steps = [bins[rows[cards.open, cards.bonus, cards.upper], STEP].max() for cards in by_turn[1:]]
     ahead.span[:] = most_gained + 1 + (shape[1] - FIRST_BIN) * np.array([*steps, 0, 0], np.int64)
-    return ahead._replace(last_word=_last_word(rules, ahead, by_turn[-1], most_gained + 1))
-
-
-def _numbered(rules: Rules) -> tuple[NDArray[np.int32], list[States]]:
-    """Each card's row, from the full card back, and each turn's distinct cards."""
-    rows, count = np.zeros(table_shape(rules), np.int32), 1
-    by_turn: list[States] = []
-    for turn in reversed(range(len(rules.boxes))):
-        cards = distinct_cards(rules, turn)
-        spread(rows, cards, count + np.arange(len(cards.open)))
-        by_turn.insert(0, cards)
-        count += len(cards.open)
-    return rows, by_turn
+    return ahead._replace(last_turn=_last_turn(rules, ahead, by_turn[-1], most_gained + 1))
 
 
 def _fill_bins(rules: Rules, ahead: Outlook, by_turn: list[States]) -> None:
@@ -68,36 +59,37 @@ def _fill_bins(rules: Rules, ahead: Outlook, by_turn: list[States]) -> None:
             for first in range(start, stop, CARDS):
                 some = cards.take(slice(first, min(first + CARDS, stop)))
                 ended = play_turn(solution, solution, some, np.ones(len(some.open))).endings
-                winning.look_ahead(tables(rules), lattice(rules), some, ended.mass, ahead, tail, points)
+                winning.fill_outlook(tables(rules), lattice(rules), some, ended.mass, ahead, tail, points)
 
-        share_out(work, len(cards.open))
+        split_among_threads(work, len(cards.open))
 
     for turns_after, cards in enumerate(reversed(by_turn)):
-        fill(cards, TAIL * (turns_after >= WHOLE_TURNS))
+        fill(cards, TAIL if turns_after >= WHOLE_TURNS else 0.0)
 
 
-def _last_word(rules: Rules, ahead: Outlook, cards: States, deficits: int) -> Values:
-    """Each last turn, played from before its first roll against a finished rival at every distance."""
+def _last_turn(rules: Rules, ahead: Outlook, cards: States, deficits: int) -> Values:
+    """The share of the win on each card with one box open, against a finished rival at every distance."""
     card, behind = np.divmod(np.arange(len(cards.open) * deficits), deficits)
     zeros = np.zeros((len(card), 1), np.int64)
-    states = cards.take(card)._replace(rolls_left=np.full(len(card), REROLLS + 1))
+    states = cards.take(card)._replace(rolls_left=np.full(len(card), rules.rolls))
     standings = Standings(zeros[:, 0].copy(), zeros[:, 0].copy(), zeros, zeros, zeros, behind[:, None])
-    shares = _chances(rules, ahead, states, standings)[:, 0].reshape(-1, deficits)
+    shares = _chances(rules, ahead, states, standings)[:, HOLD_NONE].reshape(-1, deficits)
     return np.vstack([np.zeros(deficits), shares])
 
 
 def _chances(rules: Rules, ahead: Outlook, states: States, standings: Standings) -> Values:
-    moves = np.empty((len(states.open), N_HOLDS + len(rules.boxes)))
+    moves = np.empty((len(states.open), action_layout(rules).size))
 
     def value(which: NDArray[np.intp]) -> None:
         def work(start: int, stop: int) -> None:
             part = which[start:stop]
-            found, shares = np.full((len(part), moves.shape[1]), -np.inf), np.zeros(ahead.span.max())
+            found = np.full((len(part), moves.shape[1]), -np.inf)
+            shares = np.zeros(ahead.span.max())
             mine = states.take(part), standings.take(part)
             winning.value_moves(tables(rules), lattice(rules), ahead, *mine, found, shares, *scratch(rules))
             moves[part] = found
 
-        share_out(work, len(which))
+        split_among_threads(work, len(which))
 
     for rolls_left in np.unique(states.rolls_left):
         value(np.flatnonzero(states.rolls_left == rolls_left))

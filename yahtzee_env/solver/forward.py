@@ -1,4 +1,7 @@
-"""The exact distribution of a way of playing: probability carried from the empty card to the full one."""
+"""A policy's exact results: probability carried turn by turn, from the empty card to the full one.
+
+`kernels/forward.py` explains the method. `judge` is always perfect play, which regret is measured against.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,21 +9,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yahtzee_env.dice import FIRST_ROLL, KEEP_NONE, N_KEEPS, N_ROLLS, ODDS, REROLLS
-from yahtzee_env.errors import InputError
-from yahtzee_env.kernels import flow
-from yahtzee_env.kernels.flow import Actions, Flow, Layer, Worth
-from yahtzee_env.luck import ROLLS_A_TURN
-from yahtzee_env.memory import require_memory
+from yahtzee_env.dice import KEEP_NONE, dice_tables
+from yahtzee_env.encoding.states import Ints, States
+from yahtzee_env.encoding.tables import members, tables, upper_section
+from yahtzee_env.errors import Argument, InputError
+from yahtzee_env.kernels import forward
+from yahtzee_env.kernels.forward import Actions, Flow, Layer, TurnValues
 from yahtzee_env.position import Positions
 from yahtzee_env.rules import Rules
 from yahtzee_env.solver.induction import lattice, scratch
-from yahtzee_env.solver.solution import TIE, Solution, Values, table_shape
-from yahtzee_env.states import Ints, States
-from yahtzee_env.tables import members, tables, upper_section
+from yahtzee_env.solver.regret import TIE
+from yahtzee_env.solver.sizes import table_shape
+from yahtzee_env.solver.solution import Solution, Values
+from yahtzee_env.support.memory import require_memory
 
 CARDS = 128  # at a time, so that their arrays stay in the cache
 MAX_BYTES = 3_200_000_000  # for two turns' distributions
+EMPTY_CARD = (-1, 0, 0)  # every box open, no Yahtzee bonus, no upper points
 
 # The best moves by a table of values, or a function that gives each position's action.
 Policy = Solution | Callable[[Positions], Ints]
@@ -28,7 +33,7 @@ Policy = Solution | Callable[[Positions], Ints]
 
 @dataclass
 class Totals:
-    """Means over all games."""
+    """A policy's results, as means over all games."""
 
     regrets: Values  # [turn, rolls left]
     box_points: Values
@@ -40,19 +45,27 @@ class Totals:
     yahtzee_bonus: float = 0.0
 
 
-def carry(judge: Solution, policy: Policy, progress: Callable[[float], None]) -> Totals:
-    rules, turns = judge.rules, len(judge.rules.boxes)
-    widths, turn_of = _widths(rules), tables(rules).turn[:, None, None]
-    sizes = np.bincount(tables(rules).turn, widths.sum(axis=(1, 2)))
+def exact_totals(judge: Solution, policy: Policy, progress: Callable[[float], None]) -> Totals:
+    """Follow a policy through every game that it can play. `progress` is called with the share done."""
+    rules = judge.rules
+    turns = len(rules.boxes)
+    turn_of = tables(rules).turn
+    widths = _widths(rules)
+    sizes = np.bincount(turn_of, widths.sum(axis=(1, 2)))
     _require_room(rules, 8 * int((sizes[1:] + sizes[:-1]).max()))
-    work = np.bincount(tables(rules).turn, (widths > 0).sum(axis=(1, 2)))[:-1]
+    work = np.bincount(turn_of, (widths > 0).sum(axis=(1, 2)))[:-1]  # the cards of each turn
+
+    def layer(turn: int) -> Layer:
+        return _empty_layer(widths * (turn_of == turn)[:, None, None])
+
     points, scored, regret = np.zeros((3, turns))
-    totals = Totals(np.zeros((turns, ROLLS_A_TURN)), points, scored, regret, np.zeros(widths.max()))
-    here, empty = _layer(widths * (turn_of == 0)), (-1, 0, 0)
-    here.mass[empty] = here.unbonused[empty] = here.points[0] = here.high[empty] = 1
-    here.low[empty] = 0
+    totals = Totals(np.zeros((turns, rules.rolls)), points, scored, regret, np.zeros(widths.max()))
+    here = layer(0)
+    here.mass[EMPTY_CARD] = here.without_yahtzee_bonus[EMPTY_CARD] = here.points[0] = 1
+    here.low[EMPTY_CARD], here.high[EMPTY_CARD] = 0, 1
     for turn in range(turns):
-        there, (open_, bonus, upper) = _layer(widths * (turn_of == turn + 1)), here.mass.nonzero()
+        there = layer(turn + 1)
+        open_, bonus, upper = here.mass.nonzero()
         cards = States.stack(np.column_stack([open_, upper, bonus, 0 * upper, 0 * upper]))
         for first in range(0, len(open_), CARDS):
             _carry_cards(judge, policy, cards.take(slice(first, first + CARDS)), here, there, totals)
@@ -62,31 +75,41 @@ def carry(judge: Solution, policy: Policy, progress: Callable[[float], None]) ->
         totals.distribution[: here.high[card]] += here.points[here.start[card] :][: here.high[card]]
     totals.distribution = np.trim_zeros(totals.distribution, "b")
     totals.upper_bonus = here.mass[..., -1].sum() if rules.upper_bonus else 0.0
-    totals.yahtzee_bonus = (here.mass - here.unbonused)[:, 1:].sum()
+    totals.yahtzee_bonus = (here.mass - here.without_yahtzee_bonus)[:, 1:].sum()
     return totals
 
 
 class Turn(NamedTuple):
+    """How one turn went on a chunk of cards. Each figure is weighted by the cards' probabilities."""
+
     endings: Flow
     regrets: Values  # [rolls left]
     illegal: float
 
 
 def play_turn(judge: Solution, policy: Policy, cards: States, mass: Values) -> Turn:
-    """Where each card's mass is at the end of its turn."""
-    t, edges, count = tables(judge.rules), lattice(judge.rules), len(cards.open)
-    worth, regrets, illegal = _worth(judge, cards), np.zeros(ROLLS_A_TURN), np.zeros(ROLLS_A_TURN)
-    theirs = _worth(policy, cards) if isinstance(policy, Solution) and policy is not judge else worth
-    rolled, ended = _flow(count, N_KEEPS), _flow(count, len(edges.ending_roll))
-    rolled.mass[:, FIRST_ROLL:] = np.outer(mass, ODDS[KEEP_NONE])
-    for left in range(REROLLS, -1, -1):
-        actions, kept = np.zeros((count, N_ROLLS), np.int8), _flow(count, N_KEEPS)
+    """Follow a policy through one turn on each card. `mass` is each card's probability."""
+    rules = judge.rules
+    t = tables(rules)
+    edges = lattice(rules)
+    count = len(cards.open)
+    dice = dice_tables(rules.dice)
+    values = policy_values = _turn_values(judge, cards)
+    if isinstance(policy, Solution) and policy is not judge:
+        policy_values = _turn_values(policy, cards)
+    regrets, illegal = np.zeros((2, rules.rolls))
+    ended = _flow(count, len(edges.ending_roll))
+    rolled = _flow(count, dice.n_keeps)
+    rolled.mass[:, dice.first_roll :] = np.outer(mass, dice.odds[KEEP_NONE])
+    for rolls_left in reversed(range(rules.rolls)):
+        actions = np.zeros((count, dice.n_rolls), np.int8)
         if isinstance(policy, Solution):
-            flow.best_actions(edges, theirs, left, TIE, actions)
+            forward.best_actions(t, edges, policy_values, rolls_left, TIE, actions)
         else:
-            _ask(policy, judge.rules, cards, left, rolled.mass[:, FIRST_ROLL:], actions)
-        regrets[left], illegal[left] = flow.move(
-            t, edges, cards, worth, left, TIE, actions, rolled, kept, ended
+            _ask(policy, rules, cards, rolls_left, rolled.mass[:, dice.first_roll :], actions)
+        kept = _flow(count, dice.n_keeps)
+        regrets[rolls_left], illegal[rolls_left] = forward.play_moves(
+            t, edges, cards, values, rolls_left, TIE, actions, rolled, kept, ended
         )
         rolled = kept
     return Turn(ended, regrets, illegal.sum())
@@ -95,12 +118,14 @@ def play_turn(judge: Solution, policy: Policy, cards: States, mass: Values) -> T
 def _carry_cards(
     judge: Solution, policy: Policy, cards: States, here: Layer, there: Layer, totals: Totals
 ) -> None:
-    t, edges = tables(judge.rules), lattice(judge.rules)
+    """Play these cards' turn, add its results to `totals`, and move their mass to the next layer."""
+    t = tables(judge.rules)
+    edges = lattice(judge.rules)
     ended, regrets, illegal = play_turn(judge, policy, cards, here.mass[cards.open, cards.bonus, cards.upper])
     totals.regrets[t.turn[cards.open[0]]] += regrets
     totals.illegal += illegal
     totals.box_regret += np.add.reduceat(ended.regret.sum(axis=0), edges.first_ending[:-1].astype(np.int64))
-    flow.fill(t, edges, cards, ended.mass, here, there, totals.box_points, totals.box_scored)
+    forward.fill_boxes(t, edges, cards, ended.mass, here, there, totals.box_points, totals.box_scored)
 
 
 def _ask(
@@ -111,22 +136,24 @@ def _ask(
     mass: Values,
     actions: Actions,
 ) -> None:
-    """Only about the positions that can come up."""
-    card, roll = np.divmod(np.flatnonzero(mass > 0), N_ROLLS)
+    """Fill in `actions` with the policy's moves. It is asked only about positions that can come up."""
+    card, roll = np.divmod(np.flatnonzero(mass > 0), mass.shape[1])
     if len(card):
         states = cards.take(card)._replace(roll=roll, rolls_left=np.full_like(roll, rolls_left))
         actions[card, roll] = policy(Positions(rules, states))
 
 
-def _worth(solution: Solution, cards: States) -> Worth:
-    rules, count = solution.rules, len(cards.open)
-    worth = Worth(
-        np.empty((count, len(lattice(rules).ending_roll))),
-        np.empty((count, ROLLS_A_TURN, N_KEEPS)),
-        np.empty((count, ROLLS_A_TURN, N_ROLLS)),
+def _turn_values(solution: Solution, cards: States) -> TurnValues:
+    rules = solution.rules
+    count = len(cards.open)
+    dice = dice_tables(rules.dice)
+    values = TurnValues(
+        ending=np.empty((count, len(lattice(rules).ending_roll))),
+        keep=np.empty((count, rules.rolls, dice.n_keeps)),
+        best=np.empty((count, rules.rolls, dice.n_rolls)),
     )
-    flow.value_turns(tables(rules), lattice(rules), solution._values, cards, worth, *scratch(rules))
-    return worth
+    forward.value_turns(tables(rules), lattice(rules), solution._values, cards, values, *scratch(rules))
+    return values
 
 
 def _flow(cards: int, places: int) -> Flow:
@@ -135,27 +162,35 @@ def _flow(cards: int, places: int) -> Flow:
 
 def _widths(rules: Rules) -> Ints:
     """For each card, one more than the most points that it can hold; 0 if no game can reach it."""
-    t, (_, bonuses, totals) = tables(rules), table_shape(rules)
-    filled, upper = ~members(len(rules.boxes)), np.arange(totals)
-    most = t.points.max(axis=(0, 1)).astype(np.int64)
-    made = (filled @ (most * (t.face > 0)) + t.upper_bonus)[:, None]
-    points = (filled @ (most * (t.face == 0)))[:, None] + np.where(upper == upper[-1], made, upper)
+    t = tables(rules)
+    _, bonus_states, upper_totals = table_shape(rules)
+    filled = ~members(len(rules.boxes))  # [open boxes, box]
+    upper = np.arange(upper_totals)
+    most = t.points.max(axis=(0, 1)).astype(np.int64)  # [box]
+    upper_with_bonus = (filled @ (most * (t.face > 0)) + t.upper_bonus)[:, None]
+    lower = (filled @ (most * (t.face == 0)))[:, None]
+    plain = lower + np.where(upper == upper[-1], upper_with_bonus, upper) + 1
+    yahtzee_bonuses = t.yahtzee_bonus * (filled.sum(axis=1, keepdims=True) - 1)
+    earning = filled[:, [t.bonus_box]] * (plain + yahtzee_bonuses)
     possible = upper_section(rules).possible[np.arange(len(filled)) & t.upper_boxes]
-    earning = filled[:, [t.bonus_box]] * (
-        points + 1 + t.yahtzee_bonus * (filled.sum(axis=1, keepdims=True) - 1)
+    return np.asarray(np.stack([plain, earning][:bonus_states], axis=1) * possible[:, None])
+
+
+def _empty_layer(widths: Ints) -> Layer:
+    return Layer(
+        mass=np.zeros(widths.shape),
+        without_yahtzee_bonus=np.zeros(widths.shape),
+        start=widths.cumsum().reshape(widths.shape) - widths,
+        low=widths,
+        high=np.zeros_like(widths),
+        points=np.zeros(widths.sum()),
     )
-    return np.asarray(np.stack([points + 1, earning][:bonuses], axis=1) * possible[:, None])
-
-
-def _layer(widths: Ints) -> Layer:
-    start = widths.cumsum().reshape(widths.shape) - widths
-    mass, unbonused = np.zeros(widths.shape), np.zeros(widths.shape)
-    return Layer(mass, unbonused, start, widths, np.zeros_like(widths), np.zeros(widths.sum()))
 
 
 def _require_room(rules: Rules, size: int) -> None:
+    fix = "Leave out ", Argument("exact", True), "."
     if size > MAX_BYTES:
         raise InputError(
-            f"Scores under {rules} range too widely for --exact, which stays under 4 GB. Leave it out."
+            f"Scores under {rules} range too widely for exact evaluation, which stays under 4 GB. ", *fix
         )
-    require_memory(size, "Exact evaluation", "Leave out --exact.")
+    require_memory(size, "Exact evaluation", *fix)

@@ -1,28 +1,35 @@
 """The solver as its users see it. Numba is imported only once something is computed."""
 
+import math
 from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from yahtzee_env.dice import N_HOLDS
-from yahtzee_env.position import Position, Positions
+from yahtzee_env.card import Card
+from yahtzee_env.errors import InputError, true_or_false
+from yahtzee_env.position import Position, Positions, card_numbers
 from yahtzee_env.rules import Rules, RulesLike, as_rules
 from yahtzee_env.solver import disk_cache
-from yahtzee_env.states import Ints, Mask
-from yahtzee_env.tables import forfeit_box, tables
+from yahtzee_env.solver.sizes import table_shape
+from yahtzee_env.support.memory import require_memory
+
+if TYPE_CHECKING:
+    from yahtzee_env.solver.target import TargetSolution
 
 Values = NDArray[np.float64]
 
-TIE = 1e-9  # moves this close differ by rounding alone
-
 
 class Solution:
-    """Perfect play under one set of rules. `solve` makes it."""
+    """Perfect solitaire play under one set of rules, which gives the value of any move. `solve` makes it."""
+
+    target: int | None = None
 
     def __init__(self, rules: Rules, values: Values) -> None:
         self.rules = rules
-        self._values = values  # [open boxes, bonus, upper total]: the points to come between turns
+        values.flags.writeable = False  # as a cached table is, so that Numba compiles each kernel once
+        self._values = values  # the value table: the points to come on each card, between turns
 
     @property
     def expected_score(self) -> float:
@@ -30,28 +37,65 @@ class Solution:
         return float(self._values[-1, 0, 0])
 
     def action_values(self, position: Position | Iterable[Position]) -> Values:
-        """The points still to come after each action, its own included; `-inf` where the rules forbid it.
+        """The expected points still to come after each action, its own included, under perfect play.
 
-        One position gives `[action]`, and several give `[position, action]`.
+        Args:
+            position: One position, a list of them, or a batch's `positions`.
+
+        Returns:
+            An array of shape `[action]` for one position, or `[position, action]` for several. An action
+                that the rules forbid has `-inf`.
         """
         from yahtzee_env.solver.induction import move_values
 
-        several = isinstance(position, Iterable)
-        positions = Positions.of(self.rules, position if isinstance(position, Iterable) else [position])
-        values = move_values(self.rules, self._values, positions.states)
-        return values if several else values[0]
+        values = move_values(self.rules, self._values, Positions.one_or_many(self.rules, position).states)
+        return values[0] if isinstance(position, Position) else values
+
+    def value(self, x: Position | Iterable[Position] | Card) -> Any:
+        """The expected points still to come under perfect play. That is 0 once the card is full.
+
+        Args:
+            x: One position, a list of them, a batch's `positions`, or a card before its next first roll.
+
+        Returns:
+            A number, or an array for several positions.
+        """
+        if isinstance(x, Card):
+            if x.rules != self.rules:
+                raise InputError(f"This card is under {x.rules}, not {self.rules}. Use the same rules.")
+            open_, upper, bonus = card_numbers(x)
+            return float(self._values[open_, bonus, upper])
+        values = self.action_values(x).max(axis=-1, initial=0.0)
+        return float(values) if isinstance(x, Position) else values
 
     def __repr__(self) -> str:
         return f"Solution({self.rules!r}, expected_score={self.expected_score:.4f})"
 
 
-def solve(rules: RulesLike = "official", cache: bool = True) -> Solution:
-    """Perfect play under these rules. With `cache`, the table is kept in the user's cache folder."""
+@overload
+def solve(rules: RulesLike = "official", cache: bool = True, *, target: None = None) -> Solution: ...
+@overload
+def solve(rules: RulesLike = "official", cache: bool = True, *, target: int) -> "TargetSolution": ...
+def solve(rules: RulesLike = "official", cache: bool = True, *, target: int | None = None) -> Solution:
+    """Compute the solitaire play with the highest expected score.
+
+    Args:
+        rules: A preset's name, a name with switches, or a `Rules`.
+        cache: Whether to keep the value table in the user's cache folder, and read it from there.
+        target: A score to reach. The solution then also has `chance` and `action_chances`, for the play that
+            is most likely to reach it.
+    """
     rules = as_rules(rules)
+    cache = true_or_false("cache", cache)
+    if target is not None:
+        from yahtzee_env.solver.target import TargetSolution
+
+        return TargetSolution(rules, target, cache)
     values = disk_cache.read(rules, table_shape(rules)) if cache else None
     if values is None:
         from yahtzee_env.solver.induction import card_values
 
+        require_memory(8 * math.prod(table_shape(rules)), f"Solving {rules}", "Choose a smaller card.")
         values = card_values(rules, table_shape(rules))
         if cache:
             disk_cache.write(rules, values)
@@ -59,25 +103,5 @@ def solve(rules: RulesLike = "official", cache: bool = True) -> Solution:
 
 
 def this_turn_only(rules: Rules) -> Solution:
-    """Values that count this turn's points and nothing after it."""
+    """A solution whose values count this turn's points and nothing after it, as `greedy` does."""
     return Solution(rules, np.zeros(table_shape(rules)))
-
-
-def table_shape(rules: Rules) -> tuple[int, int, int]:
-    return 2 ** len(rules.boxes), 2 if rules.yahtzee_bonus else 1, rules.upper_threshold + 1
-
-
-def best_actions(values: Values, mask: Mask) -> Ints:
-    """The best action that the mask offers in each row; among equals, the lowest."""
-    offered = np.where(mask, values, -np.inf)
-    best: Ints = (mask & (offered >= offered.max(axis=-1, keepdims=True) - TIE)).argmax(axis=-1)
-    return best
-
-
-def judged(positions: Positions, values: Values, actions: Ints) -> tuple[Ints, Values]:
-    """What each action plays after any forfeit, and the expected points that this gives up."""
-    rows, played, states = np.arange(len(values)), np.array(actions, np.int64), positions.states
-    for row in np.flatnonzero(values[rows, played] == -np.inf):
-        played[row] = N_HOLDS + forfeit_box(tables(positions.rules), states.open[row], states.roll[row])
-    lost = values.max(axis=1) - values[rows, played]
-    return played, np.where(lost > TIE, lost, 0.0)

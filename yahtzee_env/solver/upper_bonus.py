@@ -7,19 +7,23 @@ grows by that much times the chance. So a second solve gives it for every positi
 import numpy as np
 
 from yahtzee_env.position import Position
-from yahtzee_env.solver.solution import Solution, Values, table_shape
+from yahtzee_env.solver.sizes import table_shape
+from yahtzee_env.solver.solution import Solution, Values
 
 NUDGE = 1e-6  # too small to change a move, but for ties; large enough to leave seven digits
 
 
-class BonusChances:
+class UpperBonusChances:
+    """Making one takes a solve."""
+
     def __init__(self, solution: Solution) -> None:
         from yahtzee_env.solver.induction import card_values
 
         rules = solution.rules
-        self._plain, self._nudged = solution, Solution(rules, card_values(rules, table_shape(rules), NUDGE))
+        self._plain = solution
+        self._nudged = Solution(rules, card_values(rules, table_shape(rules), NUDGE))
 
     def after_each_action(self, position: Position) -> Values:
-        """0 where the rules forbid the action."""
+        """The chance of the upper bonus after each action. It is 0 where the rules forbid the action."""
         plain, nudged = (s.action_values(position).clip(min=0) for s in (self._plain, self._nudged))
         return np.asarray(((nudged - plain) / NUDGE).clip(0, 1).round(6))

@@ -5,7 +5,8 @@ from importlib.util import find_spec
 _TRAIN = ("torch", "stable_baselines3", "sb3_contrib", "tensorboard")
 MODULES = {
     "train": _TRAIN,
-    "sweep": (*_TRAIN, "optuna"),
+    "sweep": (*_TRAIN, "optuna"),  # it installs Ray too, which local sweeps do not need
+    "ray": ("ray",),
     "plots": ("jinja2", "matplotlib", "tensorboard"),
     "multiplayer": ("pettingzoo",),
     "web": ("fastapi", "uvicorn", "websockets", "segno"),
@@ -14,14 +15,18 @@ MODULES = {
 
 
 class MissingExtraError(ImportError):
-    """Its message names the line that installs the extra."""
+    """An optional package is missing. The message gives the line that installs it."""
 
 
-def require_extra(extra: str, *also: str) -> None:
-    """`also` names modules of the extra that only some of its uses need."""
-    for module in (*MODULES[extra], *also):
+def require_extra(extra: str) -> None:
+    """Raise unless the extra is installed."""
+    for module in MODULES[extra]:
         if find_spec(module) is None:
             raise MissingExtraError(
-                f"This needs the {extra} extra ({module} is missing). "
-                f'In a checkout of yahtzee-env, run: pip install -c constraints.txt ".[{extra}]"'
+                f"This needs the {extra} extra ({module} is missing). {install_line(extra)}"
             )
+
+
+def install_line(extra: str) -> str:
+    """The sentence that says how to install an extra."""
+    return f'In a checkout of yahtzee-env, run: pip install -c constraints.txt ".[{extra}]"'

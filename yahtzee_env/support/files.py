@@ -1,19 +1,31 @@
 """Users' paths, and atomic writes."""
 
+import errno
 import os
+import sys
+import time
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from yahtzee_env.errors import InputError
 
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)  # a full disk, a quota, a limit on a file's size
+REPLACE_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.6)  # seconds between tries
+
 
 def expanded(path: str | os.PathLike[str]) -> Path:
-    """The path with `~` expanded, which cmd.exe never does, and bash does not in `--out=~/run`."""
+    """The path with `~` expanded. cmd.exe never does that, and bash does not after a flag's `=`."""
     return Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
 
 
 def writable(name: str | os.PathLike[str], what: str, *suffixes: str) -> Path:
-    """The path of a result, checked before the work. Its ending guards other files from being replaced."""
+    """Check that a result can be saved at this path, before the work of making it.
+
+    `what` names the result in a message. Requiring a suffix keeps a slip from replacing some other file.
+    """
     path = expanded(name)
     if path.suffix.lower() not in suffixes or path.is_dir() or not path.parent.is_dir():
         raise InputError(
@@ -24,17 +36,51 @@ def writable(name: str | os.PathLike[str], what: str, *suffixes: str) -> Path:
     return path
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    """Replace a file so that, whenever the process dies, it holds the old bytes or all of the new ones."""
-    temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
+@contextmanager
+def naming(file: str | os.PathLike[str]) -> Iterator[None]:
+    """Make an `OSError` in this block name the file. A failed `write`, as on a full disk, names none."""
     try:
-        with temporary.open("xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), os.fspath(file)) from error
+
+
+def write_atomically(path: Path, *parts: bytes | memoryview) -> None:
+    """Replace a file so that, whenever the process dies, it holds the old bytes or all of the new ones.
+
+    A failure is an `OSError` whose `filename` is `path`.
+    """
+    temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
+    with naming(path):
+        try:
+            with temporary.open("xb") as file:
+                file.writelines(parts)
+                sync(file)
+            replace_patiently(temporary, path)
+        finally:
+            with suppress(OSError):  # which would hide the first error
+                temporary.unlink()
+
+
+def sync(file: BinaryIO) -> None:
+    """Wait until what was written to the file would outlast a power cut."""
+    file.flush()
+    os.fsync(file.fileno())
+    if sys.platform == "darwin":  # there, `fsync` leaves the bytes in the drive's own cache
+        import fcntl
+
+        with suppress(OSError):  # some network disks lack it
+            fcntl.fcntl(file.fileno(), fcntl.F_FULLFSYNC)
+
+
+def replace_patiently(source: Path, target: Path) -> None:
+    """Rename a file or folder, trying for two seconds, since Windows refuses while one is open."""
+    for pause in REPLACE_PAUSES:
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(pause)
+    source.replace(target)
 
 
 def unfinished_writes(folder: Path) -> list[Path]:

@@ -37,15 +37,23 @@ def test_the_yahtzee_box_goes_by_its_game_s_name(rules, label):
     assert f"| {label} " in drawn("ansi", rules=rules)
 
 
-def test_the_picture_shows_the_right_pips(preset):
-    frame = drawn("rgb_array", rules=preset)
-    assert (frame.shape, frame.dtype) == ((448, 768, 3), np.uint8)
-    pips = []
-    for place in range(5):
-        left = picture.MARGIN + place * (picture.DIE + picture.DIE_GAP)
-        face = frame[picture.DICE_TOP :, left:][8 : picture.DIE - 8, 8 : picture.DIE - 8]
-        pips.append(ndimage.label(face.max(axis=2) < 128)[1])
-    assert pips == [1, 2, 4, 5, 6]
+@pytest.mark.parametrize(
+    ("rules", "dice"), [("official", "12456"), ("maxi-yatzy", "124566"), ("upper,dice=2", "36")]
+)
+def test_the_picture_shows_the_right_pips_and_the_text_fits_80_columns(rules, dice):
+    env, text = (
+        gymnasium.make("Yahtzee-v0", rules=rules, render_mode=mode) for mode in ("rgb_array", "ansi")
+    )
+    for each in (env, text):
+        each.reset(options={"dice": dice})
+    assert max(map(len, text.render().splitlines())) <= 80
+    frame = env.render()
+    assert frame.shape == (448, 768, 3)
+    assert frame.dtype == np.uint8
+    table = frame[picture.DICE_TOP - 4 : picture.DICE_TOP + picture.DIE + 4, : picture.CARD_LEFT - 4]
+    faces = ndimage.find_objects(ndimage.label(table.min(axis=2) > 200)[0])
+    pips = [ndimage.label(table[face][8:-8, 8:-8].max(axis=2) < 128)[1] for face in faces]
+    assert pips == list(map(int, dice))
 
 
 def test_human_mode_draws_in_the_terminal_on_every_reset_and_step(capsys):

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from yahtzee_env import luck
+from yahtzee_env import Rules
+from yahtzee_env.encoding import seeding
 
 LEVEL = 1e-4
 N = 100_000
@@ -17,8 +18,8 @@ N = 100_000
 def test_branch_is_splitmix64():
     # The first outputs for the seed 1234567: the algorithm's usual test vector.
     expected = [6457827717110365317, 3203168211198807973, 9817491932198370423]
-    assert [luck.branch(1234567, index) for index in range(3)] == expected
-    assert luck.branches(1234567, 0, 3).tolist() == expected
+    assert [seeding.branch(1234567, index) for index in range(3)] == expected
+    assert seeding.branches(1234567, 0, 3).tolist() == expected
 
 
 def rolls(seed, turns=2, games=1):
@@ -47,6 +48,7 @@ def independence(first, second):
     return min(stats.chi2_contingency(table).pvalue for table in tables)
 
 
+@pytest.mark.slow
 def test_each_of_the_252_rolls_comes_as_often_as_it_should(dice):
     ways = Counter(tuple(sorted(faces)) for faces in product(range(1, 7), repeat=5))
     for sample in (dice[0, 0, 0], dice[1, 1, 2], dice.reshape(-1, 5)[:400_000]):
@@ -56,10 +58,11 @@ def test_each_of_the_252_rolls_comes_as_often_as_it_should(dice):
 
 
 def test_the_five_draws_of_a_roll_are_uniform_together():
-    seen = Counter(luck.faces(key, turn=3, roll=1) for key in luck.branches(0, 0, N).tolist())
+    seen = Counter(seeding.faces(Rules(), key, turn=3, roll=1) for key in seeding.branches(0, 0, N).tolist())
     assert stats.chisquare([seen[faces] for faces in product(range(1, 7), repeat=5)]).pvalue > LEVEL
 
 
+@pytest.mark.slow
 def test_dice_are_independent_across_slots_rolls_turns_and_games(dice):
     first = dice[0, 0, 0]
     assert independence(first[::2], first[1::2]) > LEVEL
@@ -69,6 +72,7 @@ def test_dice_are_independent_across_slots_rolls_turns_and_games(dice):
     assert independence(dice[1, 0, 0, :-1], first[1:]) > LEVEL
 
 
+@pytest.mark.slow
 def test_neighbouring_seeds_share_nothing(dice):
     first, other = dice[0, 0, 0], rolls(1, turns=1)[0, 0, 0]
     assert independence(first, other) > LEVEL
@@ -81,13 +85,16 @@ def test_neighbouring_seeds_share_nothing(dice):
 def test_seats_and_purposes_have_dice_of_their_own():
     def first_rolls(purpose, seat):
         return np.sort(
-            [luck.faces(k, 0, 0, seat) for k in luck.branches(luck.seed_key(0, purpose), 0, 10_000).tolist()]
+            [
+                seeding.faces(Rules(), k, 0, 0, seat)
+                for k in seeding.branches(seeding.seed_key(0, purpose), 0, 10_000).tolist()
+            ]
         )
 
-    base = first_rolls(luck.Purpose.EVALUATION, 0)
-    assert independence(base, first_rolls(luck.Purpose.EVALUATION, 1)) > LEVEL
-    assert independence(base, first_rolls(luck.Purpose.VALIDATION, 0)) > LEVEL
-    assert independence(base, first_rolls(luck.Purpose.ENVIRONMENT, 0)) > LEVEL
+    base = first_rolls(seeding.Purpose.EVALUATION, 0)
+    assert independence(base, first_rolls(seeding.Purpose.EVALUATION, 1)) > LEVEL
+    assert independence(base, first_rolls(seeding.Purpose.VALIDATION, 0)) > LEVEL
+    assert independence(base, first_rolls(seeding.Purpose.ENVIRONMENT, 0)) > LEVEL
 
 
 def test_two_agents_on_one_seed_meet_the_same_luck():

@@ -7,11 +7,11 @@ import numba
 import numpy as np
 import pytest
 
-from tests.env import brute_force
+from tests.env.solver import brute_force
 from tests.support import SWITCHED, card_with_open, python
 from yahtzee_env import Card, Position, Rules, solve
+from yahtzee_env.encoding.tables import upper_section
 from yahtzee_env.solver import disk_cache, induction
-from yahtzee_env.tables import upper_section
 
 
 @pytest.mark.parametrize(
@@ -23,10 +23,13 @@ from yahtzee_env.tables import upper_section
         ("no-joker,yahtzee_bonus=0", "245.8707745"),
         ("free-joker,upper_bonus=0", "237.8425"),
         ("yatzy", "248.4399894"),
+        ("yatzy,rolls=2", "180.2614666"),
+        ("yacht-dice", "191.774369"),
+        ("upper", "71.9515297"),
     ],
 )
 def test_the_optimum_is_the_published_one_to_its_last_digit(rules, published):
-    assert f"{solve(rules).expected_score:.{len(published) - 4}f}" == published
+    assert f"{solve(rules).expected_score:.{len(published.partition('.')[2])}f}" == published
 
 
 @pytest.mark.parametrize(
@@ -49,12 +52,14 @@ def test_the_published_number_of_states_is_reachable():
     assert upper_section(Rules("free-joker")).possible.sum() * lower_states == 536_448
 
 
+@pytest.mark.slow
 def test_brute_force_finds_the_same_optimum_for_mini():
     assert solve("mini").expected_score == pytest.approx(
         brute_force.to_come(Card.of(rules="mini")), abs=1e-10
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "card",
     [
@@ -115,6 +120,7 @@ def test_a_position_under_other_rules_is_refused():
         solve("mini").action_values(np.zeros(58))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_forked_workers_can_solve_after_their_parent_has():
     code = """

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from yahtzee_env import Card, Position, Rules
-from yahtzee_env.reading import read_box, read_dice
+from yahtzee_env.support.parsing import read_box, read_dice
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,7 @@ from yahtzee_env.reading import read_box, read_dice
     ],
 )
 def test_dice_are_read_as_people_type_them(dice):
-    assert read_dice(dice) == (1, 1, 6, 6, 6)
+    assert read_dice(dice, 5) == (1, 1, 6, 6, 6)
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_dice_are_read_as_people_type_them(dice):
 )
 def test_impossible_dice_are_refused(dice, message):
     with pytest.raises(ValueError, match=message):
-        read_dice(dice)
+        read_dice(dice, 5)
 
 
 @pytest.mark.parametrize(

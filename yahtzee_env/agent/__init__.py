@@ -1,0 +1,1 @@
+"""What an agent is. It is in this package because an environment's opponent may be any agent."""

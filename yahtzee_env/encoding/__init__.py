@@ -1,0 +1,1 @@
+"""The game as numbers: actions, lookup tables, states, observations, and the dice that a seed gives."""

@@ -1,0 +1,1 @@
+"""Helpers that know nothing of the rules: typed text, files, memory, processes and optional packages."""
