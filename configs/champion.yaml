@@ -1,16 +1,16 @@
 # The recipe of the pretrained `ppo`: the default's method, with a larger network and a longer, cooler run.
 format: 1
-steps: 50M
+steps: 100M
 actor_layers: [256, 256]
 critic_layers: [256, 256]
 table_width: 32
 n_envs: 2048
 batch_size: 2048
 temperature: 1.5
-final_temperature: 0.15
+final_temperature: 0.11
 learning_rate: 4e-3
 weight_decay: 0.01
-validations: 20
-validation_games: 5000
+validations: 10
+validation_games: 20_000
 evaluation_games: 100_000
 threads: 1

@@ -3,15 +3,23 @@
 format: 1
 rules: official
 seed: 0
-steps: 3M
+steps: 2.5M
 start_from: ""
 opponent: ""
+target: 0
+
+# Your own code, each as file.py:name. docs/hooks.md explains them.
+actor: ""
+critic: ""
+reward: ""
+starts: ""
+callback: ""
 
 policy: yahtzee
 actor_layers: [128, 64]
-critic_layers: [64, 64]
+critic_layers: [128, 128]
 gated: true
-table_width: 8
+table_width: 16
 
 n_envs: 2048
 n_steps: 8
@@ -38,5 +46,6 @@ validations: 10
 validation_games: 1000
 evaluation_games: 10_000
 checkpoint_seconds: 60
-threads: 2
+threads: auto
+precision: auto
 device: cpu

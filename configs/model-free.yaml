@@ -1,9 +1,7 @@
 # The default policy, learning from its games alone: it never uses the odds of the dice.
-# Its advantages are noisier, so it takes more steps, wider layers and a lower rate.
+# Its advantages are noisier, so it takes more steps, a wider actor and a lower rate.
 format: 1
 steps: 6M
 actor_layers: [128, 128]
-critic_layers: [128, 128]
-table_width: 16
 learning_rate: 7e-3
 average_rolls: false

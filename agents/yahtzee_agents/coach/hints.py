@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from yahtzee_agents.evaluation.judging import rank_moves
 from yahtzee_env.card import Card
-from yahtzee_env.dice import HOLD_ALL, KEEP_OF_HOLD, N_HOLDS, N_ROLLS, ODDS
+from yahtzee_env.encoding.actions import action_layout
+from yahtzee_env.encoding.states import Ints, States, action_masks
+from yahtzee_env.encoding.tables import tables
 from yahtzee_env.position import Position, Positions
 from yahtzee_env.rules import Rules
-from yahtzee_env.solver.bonus import BonusChances
-from yahtzee_env.solver.solution import TIE, Solution, Values, best_actions, solve
-from yahtzee_env.states import States, action_masks
-from yahtzee_env.tables import tables
-
-SLIGHT = 0.1  # a smaller loss, in points, is no mistake
-_ROLLS = np.arange(N_ROLLS)
+from yahtzee_env.solver.regret import best_actions
+from yahtzee_env.solver.sizes import is_slow_to_solve
+from yahtzee_env.solver.solution import Solution, Values, solve
+from yahtzee_env.solver.upper_bonus import UpperBonusChances
 
 
 class Ending(NamedTuple):
@@ -27,64 +27,75 @@ class Ending(NamedTuple):
 
 
 class Hint(NamedTuple):
+    """A `RankedMove`, with where it leads."""
+
     action: int
-    expected_score: float  # the final total
-    loss: float  # against the best move
+    expected_score: float
+    regret: float
     endings: list[Ending]  # likeliest first
-    bonus_chance: float | None  # of the upper bonus, by the end of the game; None under rules without one
+    upper_bonus_chance: (
+        float | None
+    )  # by the game's end; None without that bonus, or if it takes long to solve
 
 
 @lru_cache(maxsize=8)
 def solution_for(rules: Rules) -> Solution:
-    """Kept in memory, since a table asks again and again."""
+    """The solution for these rules, kept in memory, since a table asks again and again."""
     return solve(rules)
 
 
 @lru_cache(maxsize=8)
-def _bonus_chances(rules: Rules) -> BonusChances:
-    return BonusChances(solution_for(rules))
+def _upper_bonus_chances(rules: Rules) -> UpperBonusChances:
+    return UpperBonusChances(solution_for(rules))
 
 
 def hints(card: Card, position: Position, *also: int) -> list[Hint]:
     """Each different legal move once, and the actions in `also`. Best first; among equals, the lowest."""
     rules = card.rules
-    values = solution_for(rules).action_values(position)
-    actions = sorted({*position.legal_actions(), *also}, key=lambda a: (-round(float(values[a]), 9), a))
-    bonus = _bonus_chances(rules).after_each_action(position) if rules.upper_bonus else None
+    ranked = rank_moves(solution_for(rules), card, position, *also)
+    chances = None
+    if rules.upper_bonus and not is_slow_to_solve(rules):  # it takes a second solve
+        chances = _upper_bonus_chances(rules).after_each_action(position)
     state = Positions.of(rules, [position]).states
+    ends = _turn_ends(rules, state, np.array([move.action for move in ranked]))
     return [
         Hint(
-            action,
-            card.total + float(values[action]),
-            loss if (loss := float(values.max() - values[action])) > TIE else 0.0,
-            _endings(rules, state, ended),
-            None if bonus is None else float(bonus[action]),
+            *move,
+            endings=_endings(rules, state, ended),
+            upper_bonus_chance=None if chances is None else float(chances[move.action]),
         )
-        for action, ended in zip(actions, _turn_ends(rules, state, actions), strict=True)
+        for move, ended in zip(ranked, ends, strict=True)
     ]
 
 
-def _turn_ends(rules: Rules, state: States, actions: list[int]) -> Values:
-    """[action, roll, box]: the chance that the turn ends with that roll in that box."""
-    roll, rows, first = state.roll[0], np.arange(len(actions)), np.array(actions)
-    ended, holds = np.zeros((len(rows), N_ROLLS, len(rules.boxes))), first < N_HOLDS
-    ended[rows[~holds], roll, first[~holds] - N_HOLDS] = 1
-    rolled = ODDS[KEEP_OF_HOLD[roll, first.clip(max=HOLD_ALL)]] * holds[:, None]
+def _turn_ends(rules: Rules, state: States, actions: Ints) -> Values:
+    """After each action, the chance that the turn ends with each roll in each box: [action, roll, box]."""
+    layout = action_layout(rules)
+    dice = layout.dice
+    rolls = np.arange(dice.n_rolls)
+    roll = state.roll[0]
+    ended = np.zeros((len(actions), dice.n_rolls, layout.n_boxes))
+    scoring = np.flatnonzero(layout.is_box(actions))
+    ended[scoring, roll, layout.box_of(actions[scoring])] = 1
+    rolled = dice.odds[layout.keep_of(roll, actions)] * layout.is_hold(actions)[:, None]  # [action, roll]
     for left in reversed(range(state.rolls_left[0])):
-        every = state.take(0 * _ROLLS)._replace(roll=_ROLLS, rolls_left=np.full(N_ROLLS, left))
-        values = solution_for(rules).action_values(Positions(rules, every))
-        best = best_actions(values, action_masks(rules, every))
-        stops, goes = np.flatnonzero(best >= N_HOLDS), np.flatnonzero(best < N_HOLDS)
-        ended[:, stops, best[stops] - N_HOLDS] += rolled[:, stops]
+        every_roll = state.take(0 * rolls)._replace(roll=rolls, rolls_left=np.full(dice.n_rolls, left))
+        values = solution_for(rules).action_values(Positions(rules, every_roll))
+        best = best_actions(values, action_masks(rules, every_roll))
+        stops = np.flatnonzero(layout.is_box(best))
+        goes = np.flatnonzero(layout.is_hold(best))
+        ended[:, stops, layout.box_of(best[stops])] += rolled[:, stops]
         # Not `@`: waking the threads of the matrix library costs more than this product.
-        rolled = np.einsum("ar,rs->as", rolled[:, goes], ODDS[KEEP_OF_HOLD[goes, best[goes]]])
+        rolled = np.einsum("ar,rs->as", rolled[:, goes], dice.odds[layout.keep_of(goes, best[goes])])
     return ended
 
 
 def _endings(rules: Rules, state: States, ended: Values) -> list[Ending]:
+    """Sum `ended[roll, box]` over the rolls, apart for scores and for zeros."""
     t = tables(rules)
-    entries = t.points[t.joker[state.open[0], t.alike], _ROLLS]
-    scored, zero = (ended * (entries > 0)).sum(axis=0), (ended * (entries == 0)).sum(axis=0)
+    entries = t.points[t.joker[state.open[0], t.alike], np.arange(len(t.alike))]
+    scored = (ended * (entries > 0)).sum(axis=0)
+    zero = (ended * (entries == 0)).sum(axis=0)
     sums = (ended * entries).sum(axis=0)
     endings = [
         Ending(rules.boxes[b], float(scored[b]), float(sums[b] / scored[b])) for b in scored.nonzero()[0]

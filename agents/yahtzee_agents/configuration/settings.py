@@ -7,16 +7,22 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from yahtzee_env.reading import plain
+from yahtzee_agents.configuration.references import OBJECT, is_reference
+from yahtzee_env.errors import quoted
 from yahtzee_env.rules import Rules
+from yahtzee_env.support.limits import usable_cores
+from yahtzee_env.support.parsing import normalized
 
 FORMAT = 1
-NETWORK_KEYS = ("policy", "actor_layers", "critic_layers", "gated", "table_width")
+NETWORK_HOOKS = ("policy", "actor", "critic")
+HOOK_KEYS = (*NETWORK_HOOKS, "reward", "starts", "callback")  # each may name a user's own code
+NETWORK_KEYS = (*NETWORK_HOOKS, "actor_layers", "critic_layers", "gated", "table_width")
+MOST_AUTO_THREADS = 4  # with more, the default's pieces would cost more in Python than in arithmetic
 _SUFFIXES = {"": 1, "k": 10**3, "m": 10**6}
 
 
 def _number(value: Any) -> Any:
-    """Reads `3e-4`, `10_000_000` and `10M`; anything else is left for the type check."""
+    """Read a number such as `3e-4`, `10_000_000` or `10M`. Anything else is left for the type check."""
     text = re.sub(r"[_\s]", "", value.lower()) if isinstance(value, str) else ""
     if not (
         match := re.fullmatch(r"([+-]?(?:\d{1,20}\.?\d{0,20}|\.\d{1,20})(?:e[+-]?\d{1,2})?)([km]?)", text)
@@ -27,26 +33,47 @@ def _number(value: Any) -> Any:
 
 
 def read_whole(value: Any) -> Any:
-    """Also reads `10,000` and `10.000`: in a whole number, either mark can only group thousands."""
+    """Read a whole number. `10,000` and `10.000` work too, since either mark can only group thousands."""
     grouped = isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}([,.]\d{3})+", value.strip())
     return _number(re.sub("[,.]", "", value) if grouped else value)
 
 
 def read_list(value: Any) -> Any:
-    """Reads `[128, 64]` and `128,128` on a command line."""
+    """Read a list as it is typed on a command line: `[128, 64]` or `128,128`."""
     if not isinstance(value, str) or re.search(r"\d,0", value):  # `1,024` may be one width or two
         return value
     return value.strip("[] ").replace(",", " ").split()
 
 
-def _agent(value: Any) -> Any:
-    """Reads a `Path`, and YAML's ways to write nothing."""
+def _name(value: Any) -> Any:
+    """Read the name of an agent or a hook. It may be a `Path`, or one of YAML's ways to write nothing."""
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     return "" if value in (None, "null", "~") else value
 
 
-AnyCase = BeforeValidator(lambda value: plain(value) if isinstance(value, str) else value)
+def _threads(value: Any = "auto") -> Any:
+    """`auto` is a thread for each core, up to a limit. The run records the number."""
+    is_auto = isinstance(value, str) and normalized(value) == "auto"
+    return min(usable_cores(), MOST_AUTO_THREADS) if is_auto else value
+
+
+def _hook(key: str, *built_in: str) -> AfterValidator:
+    """The check of a key that names a user's code, or else one of the built-in choices."""
+
+    def check(text: str) -> str:
+        if normalized(text) in built_in:
+            return normalized(text)
+        if is_reference(text) or text.startswith(f"{OBJECT}:"):
+            return text
+        choices = ", ".join([*filter(None, built_in), "file.py:name"])
+        raise ValueError(f"Config key {key!r} must be {choices} or module:name, not {quoted(text)}.")
+
+    return AfterValidator(check)
+
+
+Name = Annotated[str, BeforeValidator(_name)]
+AnyCase = BeforeValidator(lambda value: normalized(value) if isinstance(value, str) else value)
 Whole = Annotated[int, Field(strict=True), BeforeValidator(read_whole)]
 Count = Annotated[Whole, Field(ge=1, le=10**12)]
 Seed = Annotated[Whole, Field(ge=0, lt=2**32)]
@@ -59,20 +86,29 @@ Widths = Annotated[
 
 
 class Config(BaseModel):
+    """Every setting of a run, checked. A new key also goes in `configs/default.yaml` and docs/training.md."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     format: Annotated[Whole, Field(ge=FORMAT, le=FORMAT)] = FORMAT
     rules: Annotated[str, AfterValidator(lambda text: str(Rules(text)))] = "official"
     seed: Seed = 0
-    steps: Count = 3_000_000
-    start_from: Annotated[str, BeforeValidator(_agent)] = ""
-    opponent: Annotated[str, BeforeValidator(_agent)] = ""
+    steps: Count = 2_500_000
+    start_from: Name = ""
+    opponent: Name = ""
+    target: Annotated[Whole, Field(ge=0, le=10**6)] = 0
 
-    policy: Annotated[Literal["yahtzee", "mlp"], AnyCase] = "yahtzee"
+    actor: Annotated[Name, _hook("actor", "")] = ""
+    critic: Annotated[Name, _hook("critic", "")] = ""
+    reward: Annotated[Name, _hook("reward", "")] = ""
+    starts: Annotated[Name, _hook("starts", "")] = ""
+    callback: Annotated[Name, _hook("callback", "")] = ""
+
+    policy: Annotated[str, _hook("policy", "yahtzee", "mlp")] = "yahtzee"
     actor_layers: Widths = [128, 64]
-    critic_layers: Widths = [64, 64]
+    critic_layers: Widths = [128, 128]
     gated: bool = True
-    table_width: Annotated[Whole, Field(ge=0, le=256)] = 8
+    table_width: Annotated[Whole, Field(ge=0, le=256)] = 16
 
     n_envs: Count = 2048
     n_steps: Count = 8
@@ -99,16 +135,29 @@ class Config(BaseModel):
     validation_games: Annotated[Count, Field(ge=2)] = 1000
     evaluation_games: Annotated[Count, Field(ge=2, le=10**9)] = 10_000
     checkpoint_seconds: Real = 60.0
-    threads: Annotated[Count, Field(le=256)] = 2
+    threads: Annotated[Count, Field(le=256), BeforeValidator(_threads)] = Field(default_factory=_threads)
+    precision: Annotated[Literal["auto", "float32", "bfloat16"], AnyCase] = "auto"
     device: Annotated[str, AnyCase] = "cpu"
 
     @property
+    def task(self) -> Literal["points", "winning", "target"]:
+        """What the run learns to play for. `training/tasks.py` has a class for each."""
+        if self.target:
+            return "target"
+        return "winning" if self.opponent else "points"
+
+    def hooks(self, keys: tuple[str, ...] = HOOK_KEYS) -> dict[str, str]:
+        """Those of these keys that name a user's code, with their references."""
+        return {key: getattr(self, key) for key in keys if ":" in getattr(self, key)}
+
+    @property
     def rollout_steps(self) -> int:
-        """`n_steps`, unless the whole run is shorter."""
+        """The steps of each game in a rollout: `n_steps`, unless the whole run is shorter."""
         return min(self.n_steps, self.steps // self.n_envs)
 
     @property
     def rollout_size(self) -> int:
+        """The steps in a rollout, over all its games. Each update learns from one rollout."""
         return self.n_envs * self.rollout_steps
 
     @property
@@ -121,8 +170,12 @@ class Config(BaseModel):
         return self.rollouts * self.rollout_size
 
     def times_due(self, times: int, steps: int) -> int:
-        """Of `times` occasions spread evenly over the run, the last at its end, how many have come."""
+        """How often something has come due by `steps`, if it is due `times` times, evenly, in the run."""
         return steps * times // self.total_steps
+
+    def is_due(self, times: int, steps: int) -> bool:
+        """Whether such a thing came due during the rollout that ended at `steps`."""
+        return self.times_due(times, steps) > self.times_due(times, steps - self.rollout_size)
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
@@ -136,6 +189,15 @@ class Config(BaseModel):
                 raise ValueError(f"final_{key} ({final}) is above {key}. Lower it too.")
         if self.opponent and not (self.start_from and self.policy == "yahtzee"):
             raise ValueError("opponent needs start_from: an agent with policy: yahtzee, such as ppo.")
-        if self.average_rolls and self.policy != "yahtzee":
+        if self.target and (self.opponent or self.policy == "mlp"):
+            raise ValueError("target needs policy: yahtzee, and cannot go with opponent.")
+        if self.task != "points" and (unfit := self.hooks().keys() - {"callback"}):
+            key = "target" if self.target else "opponent"
+            raise ValueError(f"{min(unfit)} is for runs that play for points, and cannot go with {key}.")
+        if self.policy == "mlp" and (self.actor or self.critic):
+            raise ValueError(
+                "actor and critic replace the hidden layers of policy: yahtzee, not those of mlp."
+            )
+        if self.average_rolls and self.policy == "mlp":
             raise ValueError("average_rolls needs policy: yahtzee. Set average_rolls to false.")
         return self

@@ -1,25 +1,35 @@
 """YAML files of settings, as people really save them: configs and sweeps, shipped or a user's own."""
 
-import codecs
+import json
 import os
+import re
 from collections.abc import Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from yahtzee_agents.configuration.settings import Config
 from yahtzee_env.errors import InputError, quoted, unknown
-from yahtzee_env.files import expanded
+from yahtzee_env.support.files import expanded
 
 MAX_BYTES = 100_000
+# What editors and word processors put in place of spaces and quotation marks.
+_PLAIN_MARKS = str.maketrans("\t\xa0\u2018\u2019\u201c\u201d", "  ''\"\"")
 
 
 class _Loader(yaml.BaseLoader):
-    """Leaves every value as text for `Config` to read, and refuses a repeated key, which PyYAML allows."""
+    """Leaves every value as text for `Config` to read. It refuses a repeated key, which PyYAML allows.
+
+    Within brackets, YAML ends a value at any comma, which people also type inside numbers and rules.
+    """
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
-        for key, _ in node.value:
+        node.value = _with_commas_in_values(node.value)
+        for key, value in node.value:
+            _require_plain_commas(str(key.value), value)
             if str(key.value) in seen:
                 raise yaml.MarkedYAMLError(
                     problem=f"{quoted(key.value)} is set twice", problem_mark=key.start_mark
@@ -28,9 +38,52 @@ class _Loader(yaml.BaseLoader):
         return super().construct_mapping(node, deep)
 
 
+class _CommaError(yaml.MarkedYAMLError):
+    """A comma that may separate two numbers, or be part of one."""
+
+
+def _touch(left: yaml.Node, right: yaml.Node) -> bool:
+    """Whether two values have nothing between them but a comma."""
+    both_text = isinstance(left, yaml.ScalarNode) and isinstance(right, yaml.ScalarNode)
+    return both_text and right.start_mark.index == left.end_mark.index + 1
+
+
+def _with_commas_in_values(pairs: list[tuple[yaml.Node, yaml.Node]]) -> list[tuple[yaml.Node, yaml.Node]]:
+    """Rejoin what YAML has split into a value and keys without one, as in `{steps: 1,000,000}`."""
+    joined: list[tuple[yaml.Node, yaml.Node]] = []
+    for key, value in pairs:
+        if (
+            joined
+            and value.value == ""
+            and value.start_mark.index == key.end_mark.index
+            and _touch(joined[-1][1], key)
+        ):
+            joined[-1][1].value += f",{key.value}"
+            joined[-1][1].end_mark = key.end_mark
+        else:
+            joined.append((key, value))
+    return joined
+
+
+def _require_plain_commas(key: str, choices: yaml.Node) -> None:
+    """Refuse a list of a setting's numbers in which a comma may be a decimal mark or group thousands."""
+    kind = getattr(Config.model_fields.get(key), "annotation", None)
+    if kind not in (int, float) or not isinstance(choices, yaml.SequenceNode):
+        return
+    neighbours = list(pairwise(choices.value))
+    some_are_spaced = not all(_touch(*pair) for pair in neighbours)
+    doubtful = r"\d+,\d+" if kind is float else r"\d{1,3},\d{3}"
+    for left, right in neighbours:
+        text = f"{left.value},{right.value}"
+        if _touch(left, right) and re.fullmatch(doubtful if some_are_spaced else r"\d+,0\d+", text):
+            raise _CommaError(
+                problem=f"{text} in {key} may be one number or two", problem_mark=left.start_mark
+            )
+
+
 def shipped(folder: str = "configs") -> dict[str, Path]:
     """The files in that folder by name: inside the package or, in an editable install, in the checkout."""
-    package = Path(__file__).parent
+    package = Path(__file__).parents[1]
     root = package if (package / folder).is_dir() else package.parents[1]
     return {path.stem: path for path in sorted((root / folder).glob("*.yaml"))}
 
@@ -47,6 +100,7 @@ def find(name: str, kind: str, folder: str = "configs") -> Path:
 
 
 def read_settings(path: Path, newest_format: int) -> dict[str, Any]:
+    """The settings in a YAML file, with every value still as text."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -54,13 +108,16 @@ def read_settings(path: Path, newest_format: int) -> dict[str, Any]:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if len(data) > MAX_BYTES:
         raise InputError(f"{path} is over {MAX_BYTES:,} bytes, so it is no config.")
+    # YAML allows the same encodings as JSON. Bytes in any other can only spoil a comment or a path.
+    text = data.decode(json.detect_encoding(data), errors="replace")
     try:
-        settings = yaml.load(_decoded(data), _Loader)
+        settings = yaml.load(text.translate(_PLAIN_MARKS), _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(
-            f"{path}{line}: {error.problem}. Write each setting once, like `steps: 6M`."
-        ) from None
+        fix = "Write each setting once, like `steps: 6M`."
+        if isinstance(error, _CommaError):
+            fix = "Write numbers like 1.5 or 1_000, with a comma and a space between them."
+        raise InputError(f"{path}{line}: {error.problem}. {fix}") from None
     except (yaml.YAMLError, RecursionError):
         raise InputError(f"{path} is not YAML text.") from None
     if not isinstance(settings, dict):
@@ -70,13 +127,6 @@ def read_settings(path: Path, newest_format: int) -> dict[str, Any]:
             f"{path} has format {quoted(settings['format'])}, not {newest_format}. Upgrade if it is newer."
         )
     return settings
-
-
-def _decoded(data: bytes) -> str:
-    """A wrong guess at the encoding can touch only comments, and a path, which is then not found."""
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if wide else "utf-8-sig", errors="replace")
-    return text.translate(str.maketrans("\t\xa0\u2018\u2019\u201c\u201d", "  ''\"\""))
 
 
 def explained(error: Mapping[str, Any], key: str) -> str:

@@ -3,8 +3,8 @@
 import os
 import re
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypedDict
@@ -12,18 +12,21 @@ from typing import Any, TypedDict
 import gymnasium
 import numpy as np
 
-from yahtzee_agents.playing import NO_MOVE, Played, play_slots
-from yahtzee_env.base_agent import BaseAgent
-from yahtzee_env.errors import InputError, quoted, whole_number
-from yahtzee_env.extras import require_extra
-from yahtzee_env.luck import Purpose, branch, branches, seed_key
+from yahtzee_agents.evaluation.dataset_files import EpisodeWriter, publish, remove_abandoned, scratch_folder
+from yahtzee_agents.evaluation.rollouts import NO_MOVE, Played, play_slots
+from yahtzee_env.agent.base import BaseAgent
+from yahtzee_env.encoding.seeding import Purpose, branch, branches, seed_key
+from yahtzee_env.errors import Argument, InputError, quoted, whole_number
 from yahtzee_env.solver import Solution, solve
+from yahtzee_env.support.extras import require_extra
+from yahtzee_env.support.files import write_atomically
 from yahtzee_env.vector_env import YahtzeeVectorEnv
 
 require_extra("datasets")
 
 from minari.data_collector import EpisodeBuffer  # noqa: E402
 from minari.dataset.minari_storage import MinariStorage  # noqa: E402
+from minari.namespace import NAMESPACE_METADATA_FILENAME  # noqa: E402
 from minari.storage.datasets_root_dir import get_dataset_path  # noqa: E402
 
 FORMAT = 1
@@ -53,24 +56,37 @@ def record(
     values: bool,
     progress: Callable[[float], None],
 ) -> Recorded:
-    """The dataset appears whole or not at all. Its dice are the environment's, never evaluation's."""
-    games, key = whole_number("games", games, 1, MAX_GAMES), seed_key(seed, Purpose.DATASET)
+    """Save an agent's games as the dataset `name`, in the folder of datasets `root`.
+
+    With `values`, each step has the solver's value of every action. The dataset appears whole or not at
+    all. Its dice are the environment's, never evaluation's.
+    """
+    games = whole_number("games", games, 1, MAX_GAMES)
+    key = seed_key(seed, Purpose.DATASET)
     root = (root or get_dataset_path()).resolve()  # Minari fails on a relative path
     name = _checked(name, root) if name is not None else _unused(agent.name, root)
     (root / name).parent.mkdir(parents=True, exist_ok=True)
+    remove_abandoned(root)
     if (size := games * BYTES_A_GAME) > shutil.disk_usage(root).free:
         raise InputError(f"{games:,} games may take {size / 1e9:.1f} GB, more than is free in {root}.")
-    solution, points, illegal_moves = solve(agent.rules), 0, 0
-    with tempfile.TemporaryDirectory(prefix=".recording-", dir=root) as scratch:
-        storage = _storage(Path(scratch, "dataset"), name, agent, seed, solution)
+    solution = solve(agent.rules)
+    points = illegal_moves = 0
+    with EpisodeWriter() as writer, scratch_folder(root) as folder:
+        with _saving(root / name):
+            storage = _storage(folder, name, agent, seed, solution)
         for first in range(0, games, CHUNK):
             seeds = (branches(key, first, min(first + CHUNK, games)) >> 1).tolist()  # HDF5 stores int64
             played = play_slots(agent, solution, np.array([branch(seed_key(s), 0) for s in seeds], np.uint64))
-            storage.update_episodes(_episodes(played, seeds, solution if values else None))
-            points, illegal_moves = points + played.scores.sum(), illegal_moves + played.illegal.sum()
+            episodes = list(_episodes(played, seeds, solution if values else None))
+            with _saving(root / name):
+                writer.write(storage, episodes)
+            points += played.scores.sum()
+            illegal_moves += played.illegal.sum()
             progress((first + len(seeds)) / games)
         steps = storage.total_steps
-        Path(scratch, "dataset").rename(root / name)
+        with _saving(root / name):
+            _create_namespaces(root, name)
+            publish(folder, root / name)
     return {
         "dataset": name,
         "path": str(root / name),
@@ -84,8 +100,27 @@ def record(
     }
 
 
+@contextmanager
+def _saving(dataset: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {dataset}: {error.strerror}. Nothing was saved. Make room, or change ",
+            Argument("out"),
+            ".",
+        ) from None
+
+
+def _create_namespaces(root: Path, name: str) -> None:
+    """Mark each folder in a dataset's name as a namespace. Minari's own function takes no `root`."""
+    for namespace in Path(name).parents[:-1]:
+        if not (marker := root / namespace / NAMESPACE_METADATA_FILENAME).exists():
+            write_atomically(marker, b"{}")
+
+
 def _storage(folder: Path, name: str, agent: BaseAgent, seed: int, solution: Solution) -> Any:
-    folder.mkdir()
+    folder.mkdir(parents=True)
     spec = gymnasium.make("Yahtzee-v0", rules=str(agent.rules)).spec
     storage = MinariStorage.new(folder / "data", env_spec=spec)
     storage.update_metadata(
@@ -103,9 +138,10 @@ def _storage(folder: Path, name: str, agent: BaseAgent, seed: int, solution: Sol
 
 
 def _episodes(played: Played, seeds: list[int], solution: Solution | None) -> Iterator[Any]:
-    """The games again, in the environment itself, so that the observations and `info` are its own."""
+    """Replay the games in the environment itself, so that the observations and `info` are its own."""
     moves = [
-        row[row != NO_MOVE].astype(np.int64) for row in played.chosen[:, :, ::-1].reshape(len(seeds), -1)
+        row[row != NO_MOVE].astype(np.int64)
+        for row in played.actions_asked[:, :, ::-1].reshape(len(seeds), -1)
     ]
     longest = max(map(len, moves))
     env = YahtzeeVectorEnv(len(seeds), played.rules)
@@ -137,7 +173,9 @@ def _checked(name: str, root: Path) -> str:
     if len(name) > 200 or not re.fullmatch(r"([-\w]{2,}/)*[-\w]+-v\d+", name, re.ASCII):
         raise InputError(f"Minari names a dataset like yahtzee/mine-v0, not {quoted(name)}.")
     if os.path.lexists(root / name):
-        raise InputError(f"{root / name} exists, and is never overwritten. Raise the version in --name.")
+        raise InputError(
+            f"{root / name} exists, and is never overwritten. Raise the version in ", Argument("name"), "."
+        )
     return name
 
 

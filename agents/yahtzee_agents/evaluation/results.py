@@ -6,8 +6,10 @@ from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
-from yahtzee_env.base_agent import BaseAgent
-from yahtzee_env.solver.solution import Solution, Values
+from yahtzee_env.agent.base import BaseAgent
+from yahtzee_env.solver.solution import Values
+
+DECISIONS = ("first_roll", "second_roll", "third_roll", "fourth_roll", "fifth_roll")
 
 
 class BoxResult(TypedDict):
@@ -17,7 +19,7 @@ class BoxResult(TypedDict):
 
 
 class Evaluation(TypedDict):
-    """What `yahtzee evaluate --json` prints. Errors are standard errors; None with a single game."""
+    """What `evaluate` returns. Errors are standard errors; None with a single game."""
 
     rules: str
     seed: int | None  # None if exact, as are the games
@@ -40,11 +42,25 @@ class Evaluation(TypedDict):
     regret_by_turn: list[float]
     warnings: list[str]
     distribution: NotRequired[list[float]]  # if exact: the probability of each score
+    unreadable_replies: NotRequired[int]  # of a text agent
+    logged_moves: NotRequired[int]  # with a log: how many moves came from it
+    target: NotRequired[int]  # this and the next four are for a target
+    chance: NotRequired[float]
+    chance_error: NotRequired[float | None]
+    optimal_chance: NotRequired[float]
+    reached_rate: NotRequired[float]
+    chance_regrets: NotRequired[list[float]]  # for each game, with a target and `per_game`
+    scores: NotRequired[list[int]]  # this and the next have an item for each game, if asked for
+    regrets: NotRequired[list[float]]
 
 
-def from_means(agent: BaseAgent, solution: Solution, weights: Values, mean: Mapping[str, Any]) -> Evaluation:
-    """The result, as if without error. `weights[score]` is how often each score came up."""
-    rules, scores = solution.rules, np.arange(len(weights))
+def from_means(agent: BaseAgent, optimum: float, weights: Values, mean: Mapping[str, Any]) -> Evaluation:
+    """An evaluation with errors of zero, from the means that games or exact evaluation gave.
+
+    `weights[score]` is how often each score came up.
+    """
+    rules = agent.rules
+    scores = np.arange(len(weights))
     average = float(np.average(scores, weights=weights))
     by_box = zip(rules.boxes, mean["box_points"], mean["box_scored"], mean["box_regret"], strict=True)
     boxes: dict[str, BoxResult] = {
@@ -52,7 +68,7 @@ def from_means(agent: BaseAgent, solution: Solution, weights: Values, mean: Mapp
         for name, points, scored, regret in by_box
     }
     regrets = np.asarray(mean["regrets"])  # [turn, rolls left]
-    decisions = ("first_roll", "second_roll", "third_roll")
+    decisions = DECISIONS[: rules.rolls]
     return {
         "rules": str(rules),
         "seed": None,
@@ -61,9 +77,9 @@ def from_means(agent: BaseAgent, solution: Solution, weights: Values, mean: Mapp
         "mode": agent.mode_name,
         "mean_score": average,
         "mean_score_error": 0.0,
-        "expected_score": solution.expected_score - float(regrets.sum()),
+        "expected_score": optimum - float(regrets.sum()),
         "expected_score_error": 0.0,
-        "optimal_score": solution.expected_score,
+        "optimal_score": optimum,
         "standard_deviation": float(np.sqrt(np.average((scores - average) ** 2, weights=weights))),
         "median_score": int(np.searchsorted(weights.cumsum(), weights.sum() / 2)),
         "illegal_moves": float(mean["illegal"]),
@@ -73,5 +89,5 @@ def from_means(agent: BaseAgent, solution: Solution, weights: Values, mean: Mapp
         "boxes": boxes,
         "regret_by_decision": dict(zip(decisions, regrets.sum(axis=0)[::-1].tolist(), strict=True)),
         "regret_by_turn": regrets.sum(axis=1).tolist(),
-        "warnings": [],
+        "warnings": agent.warnings(),
     }

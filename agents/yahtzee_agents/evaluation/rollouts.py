@@ -1,4 +1,4 @@
-"""The one generator of played games, with every move judged by the solver."""
+"""Play an agent's solitaire games in a batch, and judge every move."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,25 +6,29 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from yahtzee_env.agent import Agent
-from yahtzee_env.batch import Batch
-from yahtzee_env.luck import ROLLS_A_TURN, branches, move_draws
+from yahtzee_agents.evaluation.judging import Verdicts, chances_given_up
+from yahtzee_env.agent.protocol import Agent
+from yahtzee_env.encoding.actions import FORFEIT
+from yahtzee_env.encoding.seeding import branches, move_draws
+from yahtzee_env.encoding.states import Ints, States
+from yahtzee_env.encoding.tables import tables
 from yahtzee_env.position import Positions
 from yahtzee_env.rules import Rules
-from yahtzee_env.solver.solution import Solution, judged
-from yahtzee_env.states import Ints, States
-from yahtzee_env.tables import tables
+from yahtzee_env.simulation.arguments import Start
+from yahtzee_env.simulation.batch import Batch
+from yahtzee_env.simulation.match import whole_cards
+from yahtzee_env.solver.solution import Solution
 
 CHUNK = 4096  # games at a time, so that memory does not grow with their number
 MAX_GAMES = 10**9
-NO_MOVE = -1
+NO_MOVE = -2  # it differs from FORFEIT
 
 Small = NDArray[np.int16]
 
 
 @dataclass(frozen=True)
 class Played:
-    """Finished games. A turn has up to three moves; `[game, turn, rolls left]` names each."""
+    """A chunk of finished games. `[game, turn, rolls left]` names each move."""
 
     rules: Rules
     scores: Ints  # [game]
@@ -32,48 +36,91 @@ class Played:
     yahtzee_bonuses: Ints  # [game]
     cards: NDArray[np.int32]  # [game, turn]: a position's `open`, `upper` and `bonus`
     rolls: Small  # [game, turn, rolls left], as are the rest
-    chosen: Small  # what the agent asked for, or NO_MOVE
+    chosen: Small  # what the agent asked for, FORFEIT, or NO_MOVE
     actions: Small  # what was played, after any forfeit
     regrets: NDArray[np.float64]
+    unreadable_replies: int | None  # None unless the agent answers in words
+    chance_regrets: NDArray[np.float64]  # [game]: the chance of any target that its moves gave up
+
+    @property
+    def regret_by_game(self) -> NDArray[np.float64]:
+        return np.asarray(self.regrets.sum(axis=(1, 2)))
+
+    @property
+    def actions_asked(self) -> Small:
+        """What to give an environment to replay these games: illegal moves as they were asked for."""
+        return np.where(self.chosen == FORFEIT, self.actions, self.chosen)
 
     @property
     def illegal(self) -> NDArray[np.bool_]:
+        """Whether each move was forfeited."""
         return np.asarray(self.chosen != self.actions)
 
     def positions(self, game: Ints, turn: Ints, rolls_left: Ints) -> Positions:
+        """The positions in which these moves were made."""
         fields = np.column_stack([self.cards[game, turn], self.rolls[game, turn, rolls_left], rolls_left])
         return Positions(self.rules, States.stack(fields))
 
 
-def play(agent: Agent, solution: Solution, games: int, key: int, at_once: int = 0) -> Iterator[Played]:
-    """Games 0 to `games - 1` of a seed's key, in chunks. Game n is the first game of slot n."""
+def play(
+    agent: Agent, solution: Solution, games: int, key: int, at_once: int = 0, start: Start | None = None
+) -> Iterator[Played]:
+    """Play games 0 to `games - 1` of a seed's key, in chunks of `at_once` or else of `CHUNK`.
+
+    Game n is the first game of slot n, so its dice do not depend on the size of the chunks.
+    """
     size = at_once or CHUNK
     for first in range(0, games, size):
-        yield play_slots(agent, solution, branches(key, first, min(first + size, games)))
+        yield play_slots(agent, solution, branches(key, first, min(first + size, games)), start)
 
 
-def play_slots(agent: Agent, solution: Solution, keys: NDArray[np.uint64]) -> Played:
-    rules, batch, t = solution.rules, Batch(solution.rules, len(keys)), tables(solution.rules)
+def play_slots(
+    agent: Agent, solution: Solution, keys: NDArray[np.uint64], start: Start | None = None
+) -> Played:
+    """Play the first game of each of these slots' keys."""
+    rules = solution.rules
+    t = tables(rules)
+    batch = Batch(rules, len(keys))
     batch.seed(keys)
-    batch.reset(np.arange(batch.size))
-    games, shape = batch.games, (batch.size, len(rules.boxes), ROLLS_A_TURN)
-    rolls, chosen, played = (np.full(shape, fill, np.int16) for fill in (0, NO_MOVE, NO_MOVE))
-    cards, lost, actions = (
-        np.zeros((*shape[:2], 3), np.int32),
-        np.zeros(shape),
-        np.zeros(batch.size, np.int64),
-    )
+    batch.reset(np.arange(batch.size), start)
+    games = batch.games
+    shape = (batch.size, len(rules.boxes), rules.rolls)
+    rolls = np.zeros(shape, np.int16)
+    chosen = np.full(shape, NO_MOVE, np.int16)
+    played = np.full(shape, NO_MOVE, np.int16)
+    regrets = np.zeros(shape)
+    chance_regrets = np.zeros(batch.size)
+    cards = np.zeros((*shape[:2], 3), np.int32)
+    actions = np.zeros(batch.size, np.int64)
+    unreadable_before = getattr(agent, "unreadable_replies", None)
     while len(which := np.flatnonzero(batch.playing)):
-        positions = batch.positions(which)
-        states = positions.states
+        states = batch.states.take(which)
+        positions = Positions(rules, states, cards=whole_cards([batch], 0, which), totals=games.total[which])
         turn = t.turn[states.open]
-        draws = move_draws(games.key[which], turn, states.rolls_left)
-        actions[which] = agent.act(positions, batch.masks(which=which), draws)
+        draws = move_draws(rules, games.key[which], turn, states.rolls_left)
+        asked = agent.act(positions, batch.masks(which=which), draws)
+        verdicts = Verdicts(solution, positions, asked)
+        actions[which] = verdicts.played
+        if solution.target is not None:
+            chance_regrets[which] += chances_given_up(solution, positions, positions.totals, verdicts.played)
         batch.step(actions)
-        at = (which, turn, states.rolls_left)
-        cards[which, turn] = np.column_stack(states[:3])
-        rolls[at], chosen[at] = states.roll, actions[which]
-        played[at], lost[at] = judged(positions, solution.action_values(positions), actions[which])
+        move = (which, turn, states.rolls_left)
+        cards[which, turn] = np.column_stack([states.open, states.upper, states.bonus])
+        rolls[move] = states.roll
+        chosen[move] = asked
+        played[move] = verdicts.played
+        regrets[move] = verdicts.regrets
+    unreadable = None if unreadable_before is None else vars(agent)["unreadable_replies"] - unreadable_before
     return Played(
-        rules, games.total, games.entries, games.yahtzee_bonuses, cards, rolls, chosen, played, lost
+        rules,
+        games.total,
+        games.entries,
+        games.yahtzee_bonuses,
+        cards,
+        rolls,
+        chosen,
+        played,
+        regrets,
+        unreadable,
+        chance_regrets,
     )

@@ -1,17 +1,18 @@
-"""What the torch policy for matches and its NumPy twin share: the inputs that say how the race stands.
+"""The inputs that tell a policy how the race against its rival stands, for torch and for the NumPy copy.
 
-The points to come in them are the agent's own critic's, never the solver's.
+The points to come in them are estimates by the agent's own critic, never the solver's.
 """
 
 import numpy as np
 
-from yahtzee_env.dice import REROLLS
-from yahtzee_env.observation import Floats, Layout
+from yahtzee_env.encoding.observation import Floats, Layout
 
-WIN_POINTS = 100.0  # a win's worth; in a level game, one point of score then moves the outcome by about one
+WIN_POINTS = 100.0  # a win's value; in a level game, one point of score then moves the outcome by about one
 SPREAD_A_TURN = 18.0  # tanh(margin / (this * sqrt(turns left to both))) is a first guess at the outcome
+REACHED = -100.0  # the need once a target is reached, which makes the outcome look as sure as it is
 CORRECTION_SCALE = 3.0  # of the outputs that are added to the solitaire policy's logits
-FIRST_SOFTNESS = -1.9  # the log of the factor on the logits: a finished policy is too sure to explore
+FIRST_LOG_SHARPNESS = -1.9  # the logits start scaled down, since a finished policy is too sure to explore
+LARGEST_LOG = 8.0  # of a learned factor; where the outcome is settled, learning would raise it to infinity
 
 # Each input rises from 0 to 1 between two of these.
 _ODDS_STEPS = np.linspace(-1.5, 1.5, 13, dtype=np.float32)
@@ -20,21 +21,28 @@ _NEED_STEPS = np.array([*range(0, 60, 3), *range(60, 201, 20)], np.float32)
 RACE_INPUTS = len(_ODDS_STEPS) + len(_MARGIN_STEPS) + len(_NEED_STEPS) - 3
 
 
-def at_turn_start(cards: Floats) -> Floats:
-    """Cards' features, as the critic sees them after a turn's first roll."""
-    rolls_left = np.broadcast_to(np.eye(REROLLS + 1, dtype=np.float32)[REROLLS], (len(cards), REROLLS + 1))
-    return np.hstack([cards, rolls_left])
+def turn_start(layout: Layout) -> Floats:
+    """The `rolls_left` features after a turn's first roll."""
+    return np.eye(layout.rolls, dtype=np.float32)[-1]  # type: ignore[no-any-return]
 
 
 def spread(layout: Layout, own: Floats, rival: Floats) -> Floats:
+    """Roughly how many points the final margin may still move by, given the turns left to both players."""
     turns = own[:, layout.open_boxes].sum(axis=1) + rival[:, layout.open_boxes].sum(axis=1)
     return np.asarray(SPREAD_A_TURN * np.sqrt(np.maximum(turns, 1)), np.float32)
 
 
-def race_inputs(layout: Layout, own: Floats, rival: Floats, need: Floats, to_come: Floats) -> Floats:
-    """The rival's card, the race, and the player's own vector, whose dice come last.
+def target_as_rival(layout: Layout, needed: Floats) -> tuple[Floats, Floats]:
+    """A target is a rival who has finished half a point below it. Returns that rival's card, and `need`."""
+    need = np.where(needed > 0, needed - 0.5, REACHED).astype(np.float32)
+    return np.zeros((len(needed), layout.card.stop), np.float32), need
 
-    `need` is the points that would bring the player level with the rival's likely total.
+
+def race_inputs(layout: Layout, own: Floats, rival: Floats, need: Floats, to_come: Floats) -> Floats:
+    """Join the rival's card, the state of the race, and the player's own vector, whose dice come last.
+
+    `need` is the points that would bring the player level with the rival's likely total, and `to_come` the
+    points that the player can expect.
     """
     margin = to_come - need
     races = (margin / spread(layout, own, rival), _ODDS_STEPS), (margin, _MARGIN_STEPS), (need, _NEED_STEPS)

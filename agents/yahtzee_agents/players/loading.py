@@ -3,73 +3,138 @@
 import copy
 import os
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from yahtzee_agents.baselines import BestMoveAgent
-from yahtzee_agents.learned import LearnedAgent
-from yahtzee_agents.to_win import ToWinAgent
-from yahtzee_agents.user_code import is_reference, referenced
-from yahtzee_agents.weights import BEST, LAST, Weights
-from yahtzee_env import adapters
-from yahtzee_env.base_agent import BaseAgent, RandomAgent
-from yahtzee_env.errors import InputError, quoted, unknown
-from yahtzee_env.files import expanded
-from yahtzee_env.rules import Rules, RulesLike, as_rules
+from yahtzee_agents.configuration.references import is_file, is_reference
+from yahtzee_agents.configuration.run_files import BEST, LAST, RECORDING
+from yahtzee_agents.network.weights import Weights
+from yahtzee_agents.players.learned import LearnedAgent, rules_to_play
+from yahtzee_agents.players.solver_agents import BestMoveAgent, ToTargetAgent, ToWinAgent
+from yahtzee_agents.players.user_code import Code
+from yahtzee_env.agent import adapters
+from yahtzee_env.agent.base import BaseAgent, RandomAgent
+from yahtzee_env.errors import Argument, InputError, true_or_false, unknown
+from yahtzee_env.rules import Rules, RulesLike, as_rules, same_card
 from yahtzee_env.solver.solution import solve, this_turn_only
+from yahtzee_env.support.extras import require_extra
+from yahtzee_env.support.files import expanded
 
 BUILT_IN: dict[str, Callable[[Rules, int | None], BaseAgent]] = {
     "random": RandomAgent,
     "greedy": lambda rules, seed: BestMoveAgent(this_turn_only(rules)),
     "optimal": lambda rules, seed: BestMoveAgent(solve(rules)),
-    "to-win": lambda rules, seed: ToWinAgent(solve(rules)),
+    "to-win": lambda rules, seed: ToWinAgent.under_rules(rules),
+    "to-target": ToTargetAgent,
 }
 PPO = "ppo"
 PRETRAINED = {  # each name's files in `pretrained/`, by the rules that they learned
-    PPO: {"official": "official", "yatzy": "yatzy"},
+    PPO: {"official": "official", "yatzy": "yatzy", "maxi-yatzy": "maxi-yatzy"},
     "ppo-to-win": {"official": "versus"},
 }
 
 
+class UnknownAgentError(InputError):
+    """A name is neither a built-in agent nor anything on disk."""
+
+
 def load(
-    name: str | os.PathLike[str],
-    rules: RulesLike = "official",
+    name: Any,
+    rules: RulesLike | None = None,
     seed: int | None = None,
     *,
     trust: bool = False,
+    target: int | None = None,
 ) -> BaseAgent:
-    """The agent `random`, `greedy`, `optimal`, `to-win`, `ppo` or `ppo-to-win`, or the one in a run folder,
-    a weights file, a Stable-Baselines3 `.zip`, `file.py:name` or `module:name`.
+    """Get an agent, which has Stable-Baselines3's `predict` and can be evaluated.
 
-    A built-in name wins over a path. `seed` drives any chance in the agent's `predict`. `trust` lets a
-    `.zip` be unpickled, which can run any code, if it cannot be rebuilt without.
+    Args:
+        name: One of `random`, `greedy`, `optimal`, `to-win`, `to-target`, `ppo` and `ppo-to-win`, which
+            win over a path of the same name. Or a run folder, a weights file, a Stable-Baselines3 `.zip`,
+            `file.py:name` or `module:name`. Or the thing itself: a model with `predict`, or a function from a
+            `Position` to an action.
+        rules: The rules that it is to play. The default is `official`, or its own if it learned another card.
+        seed: Fixes the random choices of its `predict`.
+        trust: Whether to run code that is stored in a run folder or pickled in a `.zip`, if it is needed.
+        target: The score that it is to reach. The default is the one that it learned, or 300 for `to-target`.
     """
-    rules = as_rules(rules)
+    given = None if rules is None else as_rules(rules)
+    trust = true_or_false("trust", trust)
     if not isinstance(name, str | os.PathLike):
-        raise InputError(f"An agent's name must be text or a path, not {quoted(name)}.")
+        return as_agent(name, given, seed).aiming_at(target)
     agent: BaseAgent
     if isinstance(name, str) and name in BUILT_IN:
-        agent = BUILT_IN[name](rules, seed)
+        agent = BUILT_IN[name](given or Rules(), seed)
     elif archive := _archive(name):
-        from yahtzee_agents.ppo.archives import model_in
+        require_extra("train")
+        from yahtzee_agents.players.sb3_zip import model_in
 
-        agent = adapted(model_in(archive, rules, trust), rules, seed)
+        agent = as_agent(model_in(archive, given, trust), given, seed)
     elif isinstance(name, str) and is_reference(name) and not _exists(expanded(name)):
-        agent = copy.copy(adapted(referenced(name), rules, seed))
+        agent = agent_in(Code(name.rpartition(":")[0]), name, given, seed)
     else:
-        agent = LearnedAgent(weights_named(name, rules), rules, seed)
+        agent = agent_of(weights_named(name, given or Rules()), given, seed, trust)
     agent.name = os.fspath(name)
+    return agent.aiming_at(target)
+
+
+def load_together(
+    names: Sequence[Any], rules: RulesLike | None, trust: bool, sample: bool, mask: bool | None
+) -> list[BaseAgent]:
+    """Load agents for the same rules, which by default are those of the first that needs its own.
+
+    `sample` and `mask` go to each agent that supports them, and are refused if none does.
+    """
+    agents = [load(name, rules, trust=trust) for name in names]
+    shared = next((agent.rules for agent in agents if agent.rules != Rules()), Rules())
+    agents = [
+        agent if agent.rules == shared else load(name, shared, trust=trust)
+        for name, agent in zip(names, agents, strict=True)
+    ]
+    samplers = any(agent.can_sample for agent in agents)
+    maskers = any(agent.can_change_mask for agent in agents)
+    return [
+        agent.in_mode(
+            sample if agent.can_sample or not samplers else False,
+            mask if agent.can_change_mask or not maskers else None,
+        )
+        for agent in agents
+    ]
+
+
+def as_agent(agent: Any, rules: Rules | None, seed: int | None = None) -> BaseAgent:
+    """Make an agent of a user's model or function. A Stable-Baselines3 model gets its own adapter."""
+    if any(kind.__module__.startswith("stable_baselines3.") for kind in type(agent).__mro__):
+        from yahtzee_agents.players.sb3_model import StockAgent
+
+        return StockAgent(agent, rules, seed)
+    own = agent.rules if isinstance(agent, BaseAgent) else Rules()
+    return adapters.as_agent(agent, rules or own, seed)
+
+
+def agent_in(code: Code, reference: str, rules: Rules | None, seed: int | None = None) -> BaseAgent:
+    """The agent that `file.py:name` or `module:name` names in this code."""
+    agent = copy.copy(as_agent(code.get(reference.rpartition(":")[2]), rules, seed))
+    agent.code = code if agent.code is None else agent.code
+    agent.name = reference
     return agent
 
 
-def adapted(agent: Any, rules: Rules, seed: int | None = None) -> BaseAgent:
-    """A user's model or function, as an agent."""
-    if any(kind.__module__.startswith("stable_baselines3.") for kind in type(agent).__mro__):
-        from yahtzee_agents.ppo.models import StockAgent
+def agent_of(
+    weights: Weights, rules: Rules | None, seed: int | None = None, trust: bool = False
+) -> BaseAgent:
+    """The agent that plays these weights: in NumPy, or in torch if the network is a user's own."""
+    rules = rules_to_play(rules, Rules(weights.header.rules))
+    if weights.header.policy != "own":
+        return LearnedAgent(weights, rules, seed)
+    from yahtzee_agents.players.hooks import network_hooks
 
-        return StockAgent(agent, rules, seed)
-    return adapters.adapted(agent, rules, seed)
+    hooks = network_hooks(weights, trust)
+    require_extra("train")
+    from yahtzee_agents.players.sb3_model import OwnNetworkAgent
+
+    return OwnNetworkAgent(weights, hooks, rules, seed)
 
 
 def weights_named(name: str | os.PathLike[str], rules: RulesLike) -> Weights:
@@ -79,36 +144,44 @@ def weights_named(name: str | os.PathLike[str], rules: RulesLike) -> Weights:
     if not isinstance(name, str) or name not in PRETRAINED:
         return Weights.load(_weights_file(name))
     if not (path := pretrained_file(name, rules)):
-        raise InputError(
-            f"{name} has learned the cards of {' and '.join(PRETRAINED[name])}, not that of {rules}. "
-            f"Train an agent with: yahtzee train {'' if name == PPO else 'versus '}--rules {rules}"
-        )
+        raise _not_pretrained(name, rules)
     return Weights.load(path)
 
 
 def pretrained_file(name: str, rules: RulesLike) -> Path | None:
     """The shipped weights of that name that have these rules' boxes."""
     for learned, stem in PRETRAINED[name].items():
-        if Rules(learned).boxes == as_rules(rules).boxes:
-            return Path(__file__).parent / "pretrained" / f"{stem}.safetensors"
+        if same_card(Rules(learned), as_rules(rules)):
+            return Path(__file__).parents[1] / "pretrained" / f"{stem}.safetensors"
     return None
 
 
-def run_folder(name: str) -> Path | None:
+def run_folder_named(name: str) -> Path | None:
     """The folder that an agent's name means, if it means one."""
     return expanded(name) if name not in (*BUILT_IN, *PRETRAINED) and os.path.isdir(expanded(name)) else None  # noqa: PTH112
 
 
-def located(name: str) -> str:
+def absolute_name(name: str) -> str:
     """An agent's name with any path made absolute, so that it loads from another working folder."""
     source, _, attribute = name.rpartition(":")
     if name in (*BUILT_IN, *PRETRAINED):
         return name
     if _archive(name) or (name and _exists(expanded(name))):
         return str(expanded(name).absolute())
-    if is_reference(name) and source.lower().endswith(".py"):
+    if is_reference(name) and is_file(source):
         return f"{expanded(source).absolute()}:{attribute}"
     return name
+
+
+def _not_pretrained(name: str, rules: RulesLike) -> InputError:
+    learned = " and ".join(", ".join(PRETRAINED[name]).rsplit(", ", 1))
+    fix: list[str | Argument] = ["To make one, train with ", Argument("rules", str(rules))]
+    if name != PPO:
+        fix += [
+            ", and then train the recipe versus with those rules and ",
+            Argument("start_from", "THAT_RUN"),
+        ]
+    return InputError(f"{name} has learned the cards of {learned}, not that of {rules}. ", *fix)
 
 
 def _exists(path: Path) -> bool:
@@ -132,12 +205,14 @@ def _weights_file(name: str | os.PathLike[str]) -> Path:
     if not name or not _exists(path):
         neighbours = [str(run.parent) for run in sorted(path.parent.glob(f"*/{BEST}"))] if name else []
         error = unknown("agent", os.fspath(name), [*BUILT_IN, *PRETRAINED, *neighbours])
-        raise InputError(f"{error} A run folder, a weights file, a .zip or file.py:name works too.")
+        raise UnknownAgentError(f"{error} A run folder, a weights file, a .zip or file.py:name works too.")
     if not path.is_dir():
         return path
     for file in (path / BEST, path / LAST):  # a run has no best until its first validation
         if file.exists():
             return file
+    if (path / RECORDING).exists():
+        raise InputError(f"{path} is a Recorder's folder, which has results but no agent. compare reads it.")
     runs = sorted(path.glob(f"*/{BEST}"))
     fix = f"Did you mean {runs[-1].parent}?" if runs else "Give a folder that `yahtzee train` made."
     raise InputError(f"The folder {path} has no {BEST}. {fix}")

@@ -1,7 +1,7 @@
 """The model in a Stable-Baselines3 `.zip`.
 
-Its `load` unpickles, which can run any code. But beside each pickle it saves a description as text, and for
-a stock policy that is enough to build the policy again. torch then reads the tensors, and nothing else.
+Its `load` unpickles, which can run any code. But beside each pickle it saves a description as text, which
+is enough to build its usual policies and ours again. torch then reads the tensors, and nothing else.
 """
 
 import base64
@@ -21,17 +21,19 @@ import torch
 from gymnasium import spaces
 from sb3_contrib.common.maskable import policies as maskable
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
-from sb3_contrib.qrdqn.policies import QRDQNPolicy
+from sb3_contrib.qrdqn import policies as qrdqn
 from stable_baselines3.common import policies
 from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.dqn import policies as dqn
 
+from yahtzee_agents.players.training_env import likely_rules
 from yahtzee_agents.ppo.policy import YahtzeePolicy
-from yahtzee_agents.ppo.versus import VersusPolicy
-from yahtzee_env.adapters import described
-from yahtzee_env.errors import InputError, quoted
-from yahtzee_env.match_observation import PLAYERS, match_space
+from yahtzee_agents.ppo.versus import TargetPolicy, VersusPolicy
+from yahtzee_env.errors import Argument, InputError, quoted
 from yahtzee_env.rules import Rules
+from yahtzee_env.simulation.arguments import LABEL
+from yahtzee_env.simulation.match_observation import PLAYERS, match_space
+from yahtzee_env.support.users_code import describe_exception
 
 MAX_BYTES = 500_000_000  # unpacked
 POLICIES = (
@@ -41,8 +43,11 @@ POLICIES = (
     maskable.MaskableMultiInputActorCriticPolicy,
     dqn.DQNPolicy,
     dqn.MultiInputPolicy,
+    qrdqn.QRDQNPolicy,
+    qrdqn.MultiInputPolicy,
     YahtzeePolicy,
     VersusPolicy,
+    TargetPolicy,
 )
 ACTIVATIONS = {
     str(kind): kind
@@ -51,24 +56,36 @@ ACTIVATIONS = {
         *(getattr(torch.nn, name) for name in torch.nn.modules.activation.__all__),
     )
 }
-PLAIN_KEYS = ("net_arch", "share_features_extractor", "reward_scale", "gated", "table_width", "highest_score")
+PLAIN_KEYS = (
+    "net_arch",
+    "n_quantiles",
+    "share_features_extractor",
+    "reward_scale",
+    "gated",
+    "table_width",
+    "highest_score",
+)
 TRAINING_KEYS = ("optimizer_class", "optimizer_kwargs", "ortho_init", "log_std_init", "normalize_images")
 PICKLE = ":serialized:"
 
 
-class NotStockError(Exception):
-    """The text does not say all that the policy is. The message names what is unknown."""
+class CannotRebuildError(InputError):
+    """The file's text does not fully describe its policy. The message names what is unknown."""
 
 
-def model_in(path: Path, rules: Rules, trust: bool) -> Any:
+def model_in(path: Path, rules: Rules | None, trust: bool) -> Any:
+    """The policy in a `.zip`, rebuilt from its text. Failing that, with `trust`, the unpickled model."""
     data, weights = _read(path)
     try:
         return _rebuilt(data, weights, rules)
-    except NotStockError as error:
+    except CannotRebuildError as error:
         if not trust:
             raise InputError(
-                f"{path} cannot be rebuilt exactly without unpickling, because of {error}. "
-                "Unpickling can run any code: if you trust the file, add --trust (trust=True in Python)."
+                f"{path} cannot be rebuilt exactly without unpickling, because of ",
+                error,
+                ". Unpickling can run any code: if you trust the file, add ",
+                Argument("trust", True),
+                ".",
             ) from None
     except InputError:
         raise
@@ -77,7 +94,9 @@ def model_in(path: Path, rules: Rules, trust: bool) -> Any:
     try:
         return _unpickled(path, data)
     except Exception as error:
-        raise InputError(f"Cannot load {path}: {described(error)}. Load it in a file.py:name.") from error
+        raise InputError(
+            f"Cannot load {path}: {describe_exception(error)}. Load it in a file.py:name."
+        ) from error
 
 
 def _read(path: Path) -> tuple[dict[str, Any], bytes]:
@@ -98,13 +117,16 @@ def _damaged(path: Path) -> InputError:
     return InputError(f"{path} is damaged, or is not a model that Stable-Baselines3 saved.")
 
 
-def _rebuilt(data: dict[str, Any], weights: bytes, rules: Rules) -> Any:
-    kind, arguments = _policy_class(data["policy_class"]), _arguments(data["policy_kwargs"])
+def _rebuilt(data: dict[str, Any], weights: bytes, rules: Rules | None) -> Any:
+    kind = _policy_class(data["policy_class"])
+    arguments = _arguments(data["policy_kwargs"])
     observations, actions = _spaces(data["observation_space"], data["action_space"], rules)
+    if int(arguments.get("n_quantiles", 1)) * actions.n > len(weights):  # before they take memory
+        raise CannotRebuildError("layers that differ from its description")
     try:
         tensors = torch.load(io.BytesIO(weights), "cpu", weights_only=True)
     except Exception:  # torch has many errors for a file that holds more than tensors
-        raise NotStockError("weights that are damaged, or are more than tensors") from None
+        raise CannotRebuildError("weights that are damaged, or are more than tensors") from None
     widths = {int(width) for width in re.findall(r"\d+", str(arguments.get("net_arch")))}
     try:
         if widths - {size for tensor in tensors.values() for size in tensor.shape}:  # before they take memory
@@ -113,8 +135,11 @@ def _rebuilt(data: dict[str, Any], weights: bytes, rules: Rules) -> Any:
             policy = kind(observations, actions, lambda remaining: 0.0, **arguments)
         policy.load_state_dict(tensors)
     except RuntimeError:
-        raise NotStockError("layers that differ from its description") from None
-    policy._last_obs = _last_observations(data.get("_last_obs"))  # as a model has, for `StockAgent` to check
+        raise CannotRebuildError("layers that differ from its description") from None
+    # What a model has, for `StockAgent` to check.
+    policy._last_obs = _last_observations(data.get("_last_obs"))
+    policy._last_original_obs = _last_observations(data.get("_last_original_obs"))
+    policy.num_timesteps = data.get("num_timesteps")
     return policy
 
 
@@ -123,7 +148,7 @@ def _policy_class(text: dict[str, Any]) -> Any:
         named = str(text.get("__init__")).startswith(f"<function {kind.__name__}.__init__ ")
         if named and text.get("__module__") == kind.__module__:
             return kind
-    raise NotStockError(f"its policy, from {quoted(text.get('__module__'))}")
+    raise CannotRebuildError(f"its policy, from {quoted(text.get('__module__'))}")
 
 
 def _arguments(text: dict[str, Any]) -> dict[str, Any]:
@@ -134,7 +159,7 @@ def _arguments(text: dict[str, Any]) -> dict[str, Any]:
         elif key in PLAIN_KEYS and not isinstance(value, str):
             arguments[key] = value
         elif key not in (":type:", PICKLE, *TRAINING_KEYS) and not _is_default(key, value):
-            raise NotStockError(f"its {quoted(key)}, {quoted(value)}")
+            raise CannotRebuildError(f"its {quoted(key)}, {quoted(value)}")
     return arguments
 
 
@@ -145,10 +170,15 @@ def _is_default(key: str, value: Any) -> bool:
     )
 
 
-def _spaces(observations: Any, actions: Any, rules: Rules) -> tuple[spaces.Space[Any], spaces.Discrete]:
+def _spaces(
+    observations: Any, actions: Any, rules: Rules | None
+) -> tuple[spaces.Space[Any], spaces.Discrete]:
     if "Discrete'" not in actions[":type:"] or "Multi" in actions[":type:"]:
-        raise NotStockError(f"its action space, {quoted(actions[':type:'])}")
+        raise CannotRebuildError(f"its action space, {quoted(actions[':type:'])}")
     discrete: Any = spaces.Discrete(int(actions["n"]), start=int(actions.get("start", 0)))
+    label = dict(actions.get(LABEL, {}))
+    setattr(discrete, LABEL, label)
+    rules = rules or likely_rules(label, discrete.n)
     if "Box'" in observations[":type:"]:
         if np.prod(observations["_shape"]) > 10**6:
             raise ValueError
@@ -156,7 +186,9 @@ def _spaces(observations: Any, actions: Any, rules: Rules) -> tuple[spaces.Space
     for players in PLAYERS:
         if _words(observations.get("spaces")) == _words(ours := match_space(rules, "dict", players)):
             return ours, discrete
-    raise NotStockError(f"its observation, which is not the environment's under {rules} (see --rules)")
+    raise CannotRebuildError(
+        "its observation, which is not the environment's under ", Argument("rules", str(rules))
+    )
 
 
 def _words(space: Any) -> list[str]:
@@ -167,7 +199,7 @@ def _words(space: Any) -> list[str]:
 
 
 def _last_observations(text: dict[str, Any] | None) -> Any:
-    """Read from the pickle's listing, which runs nothing. They show whether `VecNormalize` changed them."""
+    """The last observations in training, read without unpickling. They show if they were normalised."""
     if text is None:
         return None
     items = [item for _, item, _ in pickletools.genops(base64.b64decode(text[PICKLE]))]
@@ -187,7 +219,7 @@ def _unpickled(path: Path, data: dict[str, Any]) -> Any:
         maskable.MaskableActorCriticPolicy: sb3_contrib.MaskablePPO,
         RecurrentActorCriticPolicy: sb3_contrib.RecurrentPPO,
         policies.ActorCriticPolicy: stable_baselines3.PPO if "clip_range" in data else stable_baselines3.A2C,
-        QRDQNPolicy: sb3_contrib.QRDQN,
+        qrdqn.QRDQNPolicy: sb3_contrib.QRDQN,
         dqn.DQNPolicy: stable_baselines3.DQN,
     }
     for policy, algorithm in algorithms.items():

@@ -10,7 +10,7 @@ PENALTY = 1e8  # on a masked action's logit; finite, so that its term of the ent
 
 
 class LeanDistribution(MaskableCategoricalDistribution):
-    """The stock one builds and validates a `Categorical` three times a call."""
+    """Replaces sb3-contrib's distribution, which builds and validates a `Categorical` three times a call."""
 
     def proba_distribution(self, action_logits: Tensor, masks: Any = None) -> Self:
         self._logits = action_logits
@@ -20,11 +20,12 @@ class LeanDistribution(MaskableCategoricalDistribution):
     def apply_masking(self, masks: Any) -> None:
         logits = self._logits
         if masks is not None:
-            offered = torch.as_tensor(masks, dtype=logits.dtype, device=logits.device).reshape(logits.shape)
-            logits = logits.add(offered - 1, alpha=PENALTY)
-        self._offered_logits = logits
+            allowed = torch.as_tensor(masks, dtype=logits.dtype, device=logits.device).reshape(logits.shape)
+            logits = logits.add(allowed - 1, alpha=PENALTY)
+        self._masked_logits = logits
         # A second softmax, since `exp` is several times slower where it underflows.
-        self.log_probs, self.probs = logits.log_softmax(dim=1), logits.softmax(dim=1)
+        self.log_probs = logits.log_softmax(dim=1)
+        self.probs = logits.softmax(dim=1)
 
     def log_prob(self, actions: Tensor) -> Tensor:
         return self.log_probs.gather(1, actions.reshape(-1, 1)).squeeze(1)
@@ -38,4 +39,4 @@ class LeanDistribution(MaskableCategoricalDistribution):
         return torch.searchsorted(totals, draws, right=True).squeeze(1)
 
     def mode(self) -> Tensor:
-        return self._offered_logits.argmax(dim=1)  # the log-probabilities round tiny differences away
+        return self._masked_logits.argmax(dim=1)  # the log-probabilities round tiny differences away

@@ -1,14 +1,17 @@
 """Muon (Keller Jordan and others, 2024) for the hidden layers' matrices, and AdamW for the rest.
 
-`torch.optim.Muon` always computes in bfloat16, which is some thirty times slower than float32 on a
+`torch.optim.Muon` can only compute in bfloat16, which is some thirty times slower than float32 on a
 processor that lacks it.
 """
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
+
+from yahtzee_agents.ppo.threads import Threads
 
 MOMENTUM = 0.95
 QUINTIC = (3.4445, -4.7750, 2.0315)
@@ -29,20 +32,34 @@ def orthogonalized(matrix: Tensor) -> Tensor:
 
 
 class Muon(torch.optim.AdamW):
-    """`matrices` take Muon's steps, and `others` AdamW's."""
+    """An optimizer that gives `matrices` Muon's steps, and the `others` AdamW's. It iterates in `dtype`."""
 
-    def __init__(self, matrices: Iterable[Tensor], others: Iterable[Tensor], **adamw: Any) -> None:
+    def __init__(
+        self,
+        matrices: Iterable[Tensor],
+        others: Iterable[Tensor],
+        threads: Threads | None = None,
+        dtype: torch.dtype = torch.float32,
+        **adamw: Any,
+    ) -> None:
         super().__init__([{"params": matrices}, {"params": others}], **adamw)
+        self._threads = threads or Threads()
+        self._dtype = dtype
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
-        group = self.param_groups[0]
-        for matrix in group["params"]:
+        # A user's network may have layers that it did not use.
+        used = [matrix for matrix in self.param_groups[0]["params"] if matrix.grad is not None]
+        for matrix in used:
             if not self.state[matrix]:
                 self.state[matrix]["momentum"] = torch.zeros_like(matrix)
-            momentum = self.state[matrix]["momentum"].lerp_(matrix.grad, 1 - MOMENTUM)
-            update = orthogonalized(matrix.grad.lerp(momentum, MOMENTUM))
-            matrix.mul_(1 - group["lr"] * group["weight_decay"])
-            matrix.add_(update, alpha=-group["lr"] * ADAM_RMS * max(matrix.shape) ** 0.5)
-            matrix.grad = None  # so AdamW passes over it
+        self._threads.run([partial(self._step_matrix, matrix) for matrix in used])
         super().step()
+
+    def _step_matrix(self, matrix: Any) -> None:
+        group = self.param_groups[0]
+        momentum = self.state[matrix]["momentum"].lerp_(matrix.grad, 1 - MOMENTUM)
+        update = orthogonalized(matrix.grad.lerp(momentum, MOMENTUM).to(self._dtype))
+        matrix.mul_(1 - group["lr"] * group["weight_decay"])
+        matrix.add_(update, alpha=-group["lr"] * ADAM_RMS * max(matrix.shape) ** 0.5)
+        matrix.grad = None  # so AdamW passes over it

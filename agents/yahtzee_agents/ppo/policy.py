@@ -1,6 +1,11 @@
-"""An actor and a critic made for this game. They see the vector observation and nothing else."""
+"""An actor and a critic made for this game. They see the vector observation and nothing else.
+
+The attributes' names (`mlp_extractor`, `action_net` and so on) are Stable-Baselines3's, and they name the
+tensors in every saved file. `players/learned.py` repeats the actor in NumPy.
+"""
 
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import torch
@@ -9,27 +14,46 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from yahtzee_agents.outputs import POINTS_A_TURN, POINTS_SCALE, output_count, output_of_action, table_rows
-from yahtzee_agents.ppo.body import Body
+from yahtzee_agents.network.logit_layout import (
+    POINTS_A_TURN,
+    POINTS_A_UNIT,
+    POINTS_SCALE,
+    embedding_rows,
+    embedding_size,
+    output_count,
+    output_of_action,
+)
+from yahtzee_agents.network.traits import keep_traits, roll_traits
+from yahtzee_agents.ppo.body import Body, OwnBody
 from yahtzee_agents.ppo.distribution import LeanDistribution
-from yahtzee_agents.ppo.heads import TRAITS, TraitHead
-from yahtzee_env.dice import FIRST_ROLL, N_HOLDS
+from yahtzee_agents.ppo.heads import TraitHead
+from yahtzee_env.encoding.observation import Floats, Layout, require_raw, rolls_shown
+from yahtzee_env.encoding.states import Ints
 from yahtzee_env.errors import InputError
-from yahtzee_env.match_observation import vector_size
-from yahtzee_env.observation import Floats, Layout, require_raw, rolls_shown
-from yahtzee_env.states import Ints
+from yahtzee_env.rules import MAX_BOXES, MAX_DICE, MAX_ROLLS, Rules
+from yahtzee_env.simulation.arguments import LABEL
+from yahtzee_env.simulation.match_observation import vector_size
 
-POINTS_A_UNIT = 50.0  # the critic's outputs are in this unit, which keeps them near one
+MakeModule = Callable[[int], nn.Module]  # from the number of inputs
 
 
 class YahtzeePolicy(MaskableActorCriticPolicy):
     """A policy for `MaskablePPO`, under any rules: `MaskablePPO(YahtzeePolicy, env)`.
 
-    The actor has an output for each keep and each grade of each box. The critic does not see the dice: it
-    gives a level for the card and the rolls left, and an offset for each of the 252 rolls.
+    The actor has an output for each set of dice to keep, and for each box and size of score. Each action's
+    logit is picked from those, so a move is learned once, whatever the other dice are.
 
-    `net_arch` is a list of widths, or a dict with one for `pi` and one for `vf`. `reward_scale` is the
-    reward for one point. `gated` and `table_width` are the config keys of those names.
+    The critic does not see the dice. From the card and the rolls left, it gives a base value, and an offset
+    for each roll. One pass then values every roll that could have come up.
+
+    Args:
+        net_arch: The hidden layers' widths: a list, or a dict with a list for `pi` and one for `vf`.
+        reward_scale: The reward that the learner gets for one point.
+        gated: Whether the hidden layers after the first are gated.
+        table_width: The width of an embedding of the upper section's state, or 0 for none.
+        activation_fn: The class of the hidden layers' activation.
+        actor: A callable from the number of inputs to a module, which replaces the actor's hidden layers.
+        critic: The same for the critic, whose inputs are the observation without the dice.
     """
 
     players = 0  # in its observation; 0 for solitaire's
@@ -46,38 +70,68 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
         *,
         gated: bool = False,
         table_width: int = 0,
+        activation_fn: type[nn.Module] = nn.SiLU,
+        actor: MakeModule | None = None,
+        critic: MakeModule | None = None,
     ) -> None:
-        self.n_boxes = int(action_space.n) - N_HOLDS
-        self.layout = Layout.of(self.n_boxes)
-        self.reward_scale, self.gated, self.table_width = reward_scale, gated, table_width
-        if observation_space.shape != (vector_size(self.layout, self.players),):
-            raise InputError(f"YahtzeePolicy needs Yahtzee-v0's vector observation, not {observation_space}.")
+        self.layout = self._layout_of(observation_space, action_space)
+        self.n_boxes = self.layout.actions.n_boxes
+        self.reward_scale = reward_scale
+        self.gated = gated
+        self.table_width = table_width
+        self.own_bodies = {"actor": actor, "critic": critic}
         super().__init__(
             observation_space,
             action_space,
             lr_schedule,
             net_arch or {"pi": [128, 64], "vf": [64, 64]},
-            nn.SiLU,
+            activation_fn,
             optimizer_class=optimizer_class,
             optimizer_kwargs=optimizer_kwargs,
         )
 
+    def _observation_size(self, layout: Layout) -> int:
+        return vector_size(layout, self.players)
+
+    def _layout_of(self, observation_space: spaces.Space[Any], action_space: spaces.Discrete) -> Layout:
+        """The boxes, dice and rolls that give these spaces. A label tells two dice from three."""
+        sizes = product(range(2, MAX_DICE + 1), range(1, MAX_ROLLS + 1))
+        candidates = ((int(action_space.n) - 2**dice, dice, rolls) for dice, rolls in sizes)
+        layouts = [Layout.sized(*candidate) for candidate in candidates if 1 <= candidate[0] <= MAX_BOXES]
+        fitting = [
+            layout for layout in layouts if observation_space.shape == (self._observation_size(layout),)
+        ]
+        if len(fitting) > 1 and (label := getattr(action_space, LABEL, None)):
+            fitting = [Layout.of(Rules(label["rules"]))]
+        if len(fitting) != 1:
+            raise InputError(f"YahtzeePolicy needs Yahtzee-v0's vector observation, not {observation_space}.")
+        return fitting[0]
+
     def _build(self, lr_schedule: Schedule) -> None:
         arch = self.net_arch
         actor, critic = (arch["pi"], arch["vf"]) if isinstance(arch, dict) else (arch, arch)
-        networks = {
-            "policy_net": Body(self.layout.size, actor, self.gated, self.table_width),
-            "value_net": Body(self.layout.faces.start, critic, self.gated, self.table_width),
-        }
-        self.mlp_extractor = nn.ModuleDict(networks)  # type: ignore[assignment]
-        traits = nn.functional.pad(TRAITS[:FIRST_ROLL], (0, 0, 0, output_count(self.n_boxes) - FIRST_ROLL))
-        self.action_net = TraitHead(actor[-1], traits)
+        policy_net, actor_width = self._body("actor", self.layout.size, actor)
+        value_net, critic_width = self._body("critic", self.layout.without_dice.stop, critic)
+        self.mlp_extractor = nn.ModuleDict({"policy_net": policy_net, "value_net": value_net})  # type: ignore[assignment]
+        dice = self.layout.dice
+        without_traits = output_count(self.layout.actions) - dice.first_roll
+        traits = torch.tensor(keep_traits(dice.count)[: dice.first_roll])
+        traits = nn.functional.pad(traits, (0, 0, 0, without_traits))
+        self.action_net = TraitHead(actor_width, traits)
         self.points_weight = nn.Parameter(torch.zeros(self.n_boxes))
-        self.value_net = nn.Linear(critic[-1], 1)
+        self.value_net = nn.Linear(critic_width, 1)
         self.init_weights(self.value_net, gain=0.01)
-        self.roll_net = TraitHead(critic[-1], TRAITS[FIRST_ROLL:])
-        self.action_dist = LeanDistribution(N_HOLDS + self.n_boxes)
+        self.roll_net = TraitHead(critic_width, torch.tensor(roll_traits(dice.count)))
+        self.action_dist = LeanDistribution(self.layout.actions.size)
         self.optimizer = self.optimizer_class(self.parameters(), lr=lr_schedule(1), **self.optimizer_kwargs)  # type: ignore[call-arg]
+
+    def _body(self, part: str, features: int, widths: list[int]) -> tuple[nn.Module, int]:
+        """The hidden layers of the actor or the critic, and their last width."""
+        if make_module := self.own_bodies[part]:
+            body = OwnBody(make_module(features))
+            return body, body.width(_sample_observations(self.layout)[:, :features])
+        table_shape = embedding_size(self.layout), self.table_width
+        return Body(features, widths, self.gated, table_shape, self.activation_fn), widths[-1]
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         names = (
@@ -89,23 +143,33 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
             "optimizer_kwargs",
             "gated",
             "table_width",
+            "activation_fn",
         )
-        return {"lr_schedule": self._dummy_schedule} | {name: getattr(self, name) for name in names}
+        parameters = {name: getattr(self, name) for name in names} | getattr(self, "own_bodies", {})
+        return {"lr_schedule": self._dummy_schedule} | parameters
+
+    def combined_weights(self) -> dict[str, Any]:
+        """The heads' weights as those of plain linear layers, which is how the NumPy copy reads them."""
+        return {"action_net.weight": self.action_net.weight}
 
     def _lookup(self, index: Callable[[Layout, Floats], Ints], obs: Tensor) -> Tensor:
+        """Call one of the index functions that the NumPy copy shares, on a tensor."""
         return torch.as_tensor(index(self.layout, obs.numpy(force=True)), device=obs.device)
 
     def _logits(self, obs: Tensor) -> Tensor:
-        outputs = self.action_net(self.mlp_extractor.policy_net(obs, self._lookup(table_rows, obs)))
+        """Each action's logit: its output, plus for a box a learned weight times the box's points."""
+        outputs = self.action_net(self.mlp_extractor.policy_net(obs, self._lookup(embedding_rows, obs)))
         index = self._lookup(output_of_action, obs)
         by_points = obs[:, self.layout.points] * (POINTS_SCALE * self.points_weight)
-        logits: Tensor = outputs.gather(1, index) + nn.functional.pad(by_points, (N_HOLDS, 0))
+        no_points_for_holds = (self.layout.actions.n_holds, 0)
+        logits: Tensor = outputs.gather(1, index) + nn.functional.pad(by_points, no_points_for_holds)
         return logits
 
-    def _hidden_and_level(self, obs: Tensor) -> tuple[Tensor, Tensor]:
-        hidden = self.mlp_extractor.value_net(
-            obs[:, : self.layout.faces.start], self._lookup(table_rows, obs)
-        )
+    def _hidden_and_base(self, obs: Tensor) -> tuple[Tensor, Tensor]:
+        """The critic's last hidden layer, and its value before any roll's offset, in `POINTS_A_UNIT`s."""
+        rows = self._lookup(embedding_rows, obs)
+        # bfloat16 would round a value to the nearest point or so.
+        hidden = self.mlp_extractor.value_net(obs[:, self.layout.without_dice], rows).float()
         first_guess = obs[:, self.layout.turns_left] * (self.n_boxes * POINTS_A_TURN / POINTS_A_UNIT)
         return hidden, (self.value_net(hidden) + first_guess).squeeze(1)
 
@@ -117,22 +181,25 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
         return self.values_and_averages(obs)[0].unsqueeze(1)
 
     def values_and_averages(
-        self, obs: Tensor, odds: Tensor | None = None, rows: Tensor | None = None
+        self, obs: Any, odds: Tensor | None = None, keeps: Tensor | None = None
     ) -> tuple[Tensor, ...]:
-        """Each position's value and, given `odds[row, roll]`, its mean over the rolls by its row's odds."""
+        """Each position's value and, if asked, its average over the rolls that could have come up instead.
+
+        For the average, give `keeps`, the keep that each position was rolled from, and `odds[keep, roll]`.
+        """
         obs = obs.float()
-        hidden, level = self._hidden_and_level(obs)
+        hidden, base = self._hidden_and_base(obs)
 
         def value(weight: Tensor, bias: Tensor, index: Tensor) -> Tensor:
             offset: Tensor = (weight.index_select(0, index) * hidden).sum(dim=1) + bias.index_select(0, index)
-            return (level + offset) * (POINTS_A_UNIT * self.reward_scale)
+            return (base + offset) * (POINTS_A_UNIT * self.reward_scale)
 
         rolls = self._lookup(rolls_shown, obs)
         weight, bias = self.roll_net.weight, self.roll_net.bias
         values = value(weight, bias, rolls)
-        if odds is None or rows is None:
+        if odds is None or keeps is None:
             return (values,)
-        return values, value(odds @ weight, odds @ bias, rows)
+        return values, value(odds @ weight, odds @ bias, keeps)
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
@@ -147,3 +214,12 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
     ) -> tuple[Tensor, Tensor, Tensor]:
         distribution = self.get_distribution(obs, action_masks)
         return self.predict_values(obs), distribution.log_prob(actions), distribution.entropy()
+
+
+def _sample_observations(layout: Layout) -> Tensor:
+    """Two vectors like a game's first. On all zeros, a module that divides by a count would give NaN."""
+    vector = torch.full((layout.size,), 0.5)
+    vector[layout.open_boxes] = 1
+    vector[layout.rolls_left] = torch.eye(layout.rolls)[-1]
+    vector[layout.faces] = torch.arange(6 * layout.dice.count) < layout.dice.count  # every die shows 1
+    return vector.repeat(2, 1)

@@ -11,23 +11,32 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from yahtzee_agents.tensor_files import Arrays
+from yahtzee_agents.network.tensor_files import Arrays
+from yahtzee_env.encoding.observation import Floats
+from yahtzee_env.encoding.states import Mask
 from yahtzee_env.errors import InputError, whole_number
-from yahtzee_env.observation import Floats
-from yahtzee_env.states import Mask
+from yahtzee_env.target_vector_env import TargetVectorEnv
 from yahtzee_env.vector_env import BY_GAME, YahtzeeVectorEnv
 from yahtzee_env.versus import VersusVectorEnv
 
 
 def make_vec_env(n_envs: int, seed: int | None = None, **env_arguments: Any) -> "YahtzeeVecEnv":
-    """`n_envs` games of `Yahtzee-v0` for Stable-Baselines3. It takes the environment's arguments.
+    """Make a compiled batch of games as a Stable-Baselines3 `VecEnv`.
 
-    With `opponent` among them, the games are `YahtzeeVersus-v0`'s.
+    Args:
+        n_envs: How many games to play at once.
+        seed: The seed of the first reset.
+        **env_arguments: Those of `Yahtzee-v0`. With `opponent` among them, the games are those of
+            `YahtzeeVersus-v0`, and take its arguments. With `target`, they are those of `YahtzeeTarget-v0`.
     """
     n_envs = whole_number("n_envs", n_envs, 1)
     if "autoreset_mode" in env_arguments:
         raise InputError("A VecEnv always resets in the same step. Leave out autoreset_mode.")
-    kind = VersusVectorEnv if "opponent" in env_arguments else YahtzeeVectorEnv
+    if {"opponent", "target"} <= env_arguments.keys():
+        raise InputError("A match has no target. Leave out opponent or target.")
+    kind: Any = TargetVectorEnv if "target" in env_arguments else YahtzeeVectorEnv
+    if "opponent" in env_arguments:
+        kind = VersusVectorEnv
     env = YahtzeeVecEnv(kind(n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **env_arguments))
     if seed is not None:
         env.seed(seed)
@@ -35,7 +44,7 @@ def make_vec_env(n_envs: int, seed: int | None = None, **env_arguments: Any) -> 
 
 
 class YahtzeeVecEnv(VecEnv):
-    """Gives `terminal_observation` and `info["episode"]`, so it needs no `Monitor`."""
+    """A batch as a `VecEnv`. It gives `terminal_observation` and `info["episode"]`, without a `Monitor`."""
 
     def __init__(self, games: YahtzeeVectorEnv) -> None:
         self.games = games
@@ -64,7 +73,7 @@ class YahtzeeVecEnv(VecEnv):
                 observations, info = self.games.reset(seed=self._seed, options=options | only)
         self._seed = None
         self._reset_options()
-        self._returns[:], self._lengths[:] = 0, 0
+        self._returns[:] = self._lengths[:] = 0
         self.reset_infos = _by_game(info)
         return observations
 
@@ -73,37 +82,44 @@ class YahtzeeVecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, dones, info = self.step_arrays(self._actions)
+        return observations, rewards, dones, self.infos(dones, info)
+
+    def infos(self, dones: Mask, info: dict[str, Any]) -> list[dict[str, Any]]:
+        """The dict for each game that `step` gives, from what `step_arrays` gave."""
         infos = _by_game(info)
         if len(ended := np.flatnonzero(dones)):
             lasts = _by_game(info["final_info"], ended)
             for game, last, episode in zip(ended.tolist(), lasts, info["episodes"], strict=True):
-                self.reset_infos[game], infos[game] = infos[game], last
+                self.reset_infos[game] = infos[game]
+                infos[game] = last
                 last["terminal_observation"] = info["final_obs"][game]
-                last["TimeLimit.truncated"] = False
+                last["TimeLimit.truncated"] = not info["terminated"][game]
                 last["episode"] = episode
-        return observations, rewards, dones, infos
+        return infos
 
     def step_arrays(self, actions: Any) -> tuple[Any, Floats, Mask, dict[str, Any]]:
         """`step` without a dict for each game: `info` is the batch's, plus the `episodes` that ended."""
-        observations, rewards, dones, _, info = self.games.step(actions)
+        observations, rewards, terminated, truncated, info = self.games.step(actions)
+        dones = terminated | truncated
+        info["terminated"] = terminated
         self._returns += rewards
         self._lengths += 1
         ended = zip(self._returns[dones].tolist(), self._lengths[dones].tolist(), strict=True)
         seconds = time.time() - self._began
         info["episodes"] = [{"r": total, "l": length, "t": seconds} for total, length in ended]
-        self._returns[dones], self._lengths[dones] = 0, 0
+        self._returns[dones] = self._lengths[dones] = 0
         return observations, rewards.astype(np.float32), dones, info
 
     def action_masks(self) -> Mask:
-        """[game, action]."""
+        """The masks of legal actions, as booleans of shape [game, action]."""
         return self.games.action_masks()
 
     def state(self) -> Arrays:
-        """The games in progress and their dice streams: the arrays themselves, not copies."""
+        """The games in progress and their dice's keys, for checkpoints: the arrays themselves, not copies."""
         return self.games._state() | {"return": self._returns, "length": self._lengths}
 
     def restore(self, state: Arrays) -> Any:
-        """Take up another's `state`, after a reset. Returns the observations."""
+        """After a reset, replace the games with those of a saved `state`. Returns their observations."""
         for name, array in self.state().items():
             array[...] = state[name]
         return self.games._observe()
@@ -112,8 +128,7 @@ class YahtzeeVecEnv(VecEnv):
         return attr_name in BY_GAME or hasattr(self.games, attr_name)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        rows = self.games.call(attr_name)
-        return [rows[game] for game in self._get_indices(indices)]
+        return self.env_method(attr_name, indices=indices)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         raise AttributeError(f"Cannot set {attr_name!r} on the batch's games. Pass it to make_vec_env.")
@@ -121,7 +136,8 @@ class YahtzeeVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        return self.get_attr(method_name, indices)
+        rows = self.games.call(method_name, *args, **kwargs)
+        return [rows[game] for game in self._get_indices(indices)]
 
     def env_is_wrapped(
         self, wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
@@ -137,7 +153,7 @@ class YahtzeeVecEnv(VecEnv):
 
 
 def _by_game(info: dict[str, Any], games: Any = slice(None)) -> list[dict[str, Any]]:
-    """Stable-Baselines3 wants a dict for each game."""
+    """The batch's `info` as Stable-Baselines3 wants it: a dict for each game."""
     columns = (
         info["action_mask"][games],
         info["dice"][games],

@@ -24,7 +24,7 @@ def person_name(text: str) -> str:
 
 
 def agent_name(source: str) -> str:
-    """A path's last part, which is short and says nothing of the machine."""
+    """An agent's name at a table: its path's last part, which is short and says nothing of the machine."""
     return printable(PurePath(source).name or source or "agent")[-2 * MAX_NAME :]
 
 

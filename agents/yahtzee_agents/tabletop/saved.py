@@ -6,9 +6,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, StrictInt, ValidationError
 
-from yahtzee_env.dice import N_DICE
 from yahtzee_env.errors import InputError, quoted
 from yahtzee_env.game import MAX_PLAYERS
+from yahtzee_env.rules import MAX_DICE, Rules
 
 FORMAT = 1
 MAX_BYTES = 1_000_000  # eight whole cards take under 30,000
@@ -18,13 +18,16 @@ Moment = Annotated[
     AwareDatetime, Field(gt=datetime(1970, 1, 2, tzinfo=UTC), lt=datetime(3000, 1, 1, tzinfo=UTC))
 ]
 Face = Annotated[StrictInt, Field(ge=1, le=6)]
-Place = Annotated[StrictInt, Field(ge=0, lt=N_DICE)]
+Place = Annotated[StrictInt, Field(ge=0, lt=MAX_DICE)]
 
 
 class Frozen(BaseModel):
+    """A record that cannot change, and that refuses unknown fields."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     def but(self, **changes: object) -> Self:
+        """A copy with these fields changed."""
         return self.model_copy(update=changes)
 
 
@@ -32,24 +35,27 @@ class Seat(Frozen):
     name: str = Field(min_length=1, max_length=200)
     person: bool = True
     agent: str | None = None  # what moves for this seat; for a person's, while they are away
-    hinted: bool = False
+    hinted: bool = False  # this person has asked the coach
     covered: bool = False  # an agent made some of this person's moves
 
     @property
     def unaided(self) -> bool:
+        """Whether a person made every move, without the coach."""
         return self.person and not self.hinted and not self.covered
 
 
 class Throw(Frozen):
     """The dice as they lay after a roll, and then the places held or the box filled."""
 
-    dice: tuple[Face, ...] = Field(min_length=N_DICE, max_length=N_DICE)
-    held: tuple[Place, ...] = Field(default=(), max_length=N_DICE)
+    dice: tuple[Face, ...] = Field(min_length=2, max_length=MAX_DICE)
+    held: tuple[Place, ...] = Field(default=(), max_length=MAX_DICE)
     box: str | None = None
     forfeit: bool = False  # the box stands for an agent's illegal move
 
 
 class Saved(Frozen):
+    """A whole game, as it is stored. docs/playing.md shows the JSON."""
+
     format: Literal[1] = 1
     rules: str
     started: Moment = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
@@ -57,6 +63,12 @@ class Saved(Frozen):
     seed: int | None = Field(default=None, ge=0)  # without one, the system's randomness rolls
     seats: tuple[Seat, ...] = Field(min_length=1, max_length=MAX_PLAYERS)
     throws: tuple[Throw, ...] = ()
+
+    @property
+    def over(self) -> bool:
+        """Whether the throws fill every card. It counts them, and does not check that they are legal."""
+        filled = sum(throw.box is not None for throw in self.throws)
+        return filled == len(self.seats) * len(Rules(self.rules).boxes)
 
     def as_bytes(self) -> bytes:
         """JSON, with a line for each seat and throw."""
@@ -69,7 +81,7 @@ class Saved(Frozen):
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        """An error's message follows the file's name."""
+        """Read a saved game. An error's message is worded to follow the file's name: "is damaged..."."""
         if len(data) > MAX_BYTES:
             raise InputError(f"is over {MAX_BYTES:,} bytes, so it is no saved game")
         try:

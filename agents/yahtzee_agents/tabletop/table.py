@@ -6,28 +6,31 @@ from collections.abc import Iterable, Sequence
 from itertools import compress
 from typing import Self
 
-import numpy as np
-
 from yahtzee_agents.tabletop.saved import Saved, Seat, Throw
-from yahtzee_env import luck
-from yahtzee_env.boxes import FACES, Dice
-from yahtzee_env.dice import HELD, N_DICE, N_HOLDS, REROLLS
+from yahtzee_env.boxes import FACES, NUMBERS, Dice
+from yahtzee_env.dice import held, spaced
+from yahtzee_env.encoding import seeding
+from yahtzee_env.encoding.actions import box_action, box_filled_by
 from yahtzee_env.errors import InputError
-from yahtzee_env.game import Game
-from yahtzee_env.position import spaced
-from yahtzee_env.reading import read_box, read_faces
-
-PLACES = range(N_DICE)
+from yahtzee_env.game import Game, seeded_draws, seeded_faces
+from yahtzee_env.support.parsing import read_box, read_faces
+from yahtzee_env.wording import all_dice
 
 
 class Table:
-    """Never changed: a move gives a new table, which the caller stores before anyone sees it."""
+    """A game as its players see it: who sits where, and dice that each keep their place.
+
+    A table never changes. A move gives a new one, which the caller stores before anyone sees it.
+    """
 
     def __init__(self, saved: Saved) -> None:
-        self.saved, self.game = saved, Game(saved.rules, len(saved.seats))
+        self.saved = saved
+        self.game = Game(saved.rules, len(saved.seats))
         for number, (before, throw) in enumerate(zip((None, *saved.throws), saved.throws, strict=False), 1):
             try:
-                _land(self.game, before, throw.dice)
+                if len(throw.dice) != self.game.rules.dice or max(throw.held, default=0) >= len(throw.dice):
+                    raise InputError(f"It does not have the {self.game.rules.dice} dice of these rules.")
+                _apply_throw(self.game, before, throw.dice)
                 if throw.box is not None:
                     self.game.play(self.box_action(throw.box))
             except InputError as error:
@@ -39,10 +42,12 @@ class Table:
 
     @property
     def mover(self) -> Seat:
+        """The seat whose turn it is."""
         return self.seats[self.game.seat]
 
     @property
     def last(self) -> Throw | None:
+        """The latest throw, if the game has begun."""
         return self.saved.throws[-1] if self.saved.throws else None
 
     @property
@@ -52,23 +57,27 @@ class Table:
 
     @property
     def dice(self) -> Dice:
+        """The dice in their places, unsorted."""
         return self.last.dice if self.last else ()
 
     @property
     def held(self) -> tuple[int, ...]:
+        """The places of the dice that are set aside."""
         return self.last.held if self.last and self.rolled else ()
 
     @property
     def kept(self) -> Dice:
+        """The faces of the dice that are set aside, sorted."""
         return tuple(sorted(self.dice[place] for place in set(self.held)))
 
     @property
     def choices(self) -> dict[str, int]:
+        """The boxes that the dice may fill, with the points for each."""
         return self.game.card.choices(self.dice) if self.rolled else {}
 
     @property
     def types_dice(self) -> bool:
-        """Agents roll their own, even at a real table."""
+        """Whether the next roll is typed in. Agents roll their own dice, even at a real table."""
         return self.saved.real_dice and self.mover.agent is None
 
     @property
@@ -76,14 +85,14 @@ class Table:
         return self.saved.real_dice and self._before_last_step() is not None
 
     def box_action(self, box: str) -> int:
-        boxes = self.game.rules.boxes
-        return N_HOLDS + boxes.index(read_box(box, boxes))
+        """The action that fills a box, whose name may be as a person types it."""
+        return box_action(self.game.rules, read_box(box, self.game.rules.boxes))
 
-    def gesture(self, action: int) -> tuple[tuple[int, ...], str | None]:
+    def holds_or_box(self, action: int) -> tuple[tuple[int, ...], str | None]:
         """An action as the places to hold, or the box to pick. Of equal dice, it takes those already held."""
-        if action >= N_HOLDS:
-            return (), self.game.rules.boxes[action - N_HOLDS]
-        return tuple(sorted(compress(_lowest_first(self._pending()), HELD[action]))), None
+        if box := box_filled_by(self.game.rules, action):
+            return (), box
+        return tuple(sorted(compress(_lowest_first(self._pending()), held(action, len(self.dice))))), None
 
     def action_in_hand(self, picked: str | None) -> int | None:
         """The move that a player is about to make: the box picked, or else the dice held."""
@@ -91,49 +100,56 @@ class Table:
             return self.box_action(picked)
         return _hold_action(self._pending()) if self.game.rolls_left else None
 
-    def draws(self) -> luck.Draws:
-        """The chance in an agent's next move."""
-        game = self.game
-        return luck.move_draws(np.array([self._key()], np.uint64), game.turn, game.rolls_left, game.seat)
+    def draws(self) -> seeding.Draws:
+        """The uniform number that an agent samples its next move with."""
+        return seeded_draws(self.game, self._key())
 
     def hold(self, places: Iterable[int]) -> Self:
         """Set these dice aside, and no others."""
         throw = self._pending()
         self._require_rolls_left()
-        return self._with(self.game, self.saved.throws[:-1], throw.but(held=tuple(sorted(set(places)))))
+        chosen = tuple(sorted(set(places)))
+        if chosen and chosen[-1] >= len(throw.dice):
+            raise InputError(f"There are only {NUMBERS[len(throw.dice)]} dice.")
+        return self._with(self.game, self.saved.throws[:-1], throw.but(held=chosen))
 
     def require_roll(self) -> None:
         """Raise unless the mover may roll now. An agent may waste a roll, but a person would not mean to."""
         self._require_rolls_left()
-        if len(self.kept) == N_DICE and self.mover.agent is None:
-            raise InputError("All five dice are held. Let one go, or pick a box.")
+        if len(self.kept) == self.game.rules.dice and self.mover.agent is None:
+            raise InputError(
+                f"{all_dice(self.game.rules).capitalize()} dice are held. Let one go, or pick a box."
+            )
 
     def roll(self, typed: str | None = None) -> Self:
-        """Roll the dice that are not held. With real dice, `typed` has the new faces, or all five."""
+        """Roll the dice that are not held. With real dice, `typed` has the new faces, or all the dice."""
         self.require_roll()
         if self.types_dice != (typed is not None):
             raise InputError(
                 "Type the faces that you rolled." if typed is None else "These dice are not real."
             )
         new = iter(self._drawn() if typed is None else self._new_faces(read_faces(typed)))
-        dice = tuple(self.dice[place] if place in self.held else next(new) for place in PLACES)
+        dice = tuple(self.dice[place] if place in self.held else next(new) for place in _places(self.game))
         game = _copy(self.game)
-        _land(game, self.last, dice)
+        _apply_throw(game, self.last, dice)
         return self._with(
             game, self.saved.throws, Throw(dice=dice, held=self.held if game.rolls_left else ())
         )
 
     def score(self, box: str, forfeit: bool = False) -> Self:
-        throw, game, action = self._pending(), _copy(self.game), self.box_action(box)
+        """Fill a box. `forfeit` records that it stands for an agent's illegal move."""
+        throw = self._pending()
+        action = self.box_action(box)
+        game = _copy(self.game)
         game.play(action)
-        scored = Throw(dice=throw.dice, box=game.rules.boxes[action - N_HOLDS], forfeit=forfeit)
+        scored = Throw(dice=throw.dice, box=box_filled_by(game.rules, action), forfeit=forfeit)
         return self._with(game, self.saved.throws[:-1], scored)
 
     def play(self, action: int, forfeit: bool = False) -> Self:
         """An agent's move: a hold with its roll, or a box."""
         covering = self.mover.person and self.mover.agent
         table = self.with_seat(self.game.seat, covered=True) if covering else self
-        places, box = self.gesture(action)
+        places, box = self.holds_or_box(action)
         return table.score(box, forfeit) if box else table.hold(places).roll()
 
     def undo(self) -> Self:
@@ -145,6 +161,7 @@ class Table:
         return type(self)(self.saved.but(throws=throws))
 
     def with_seat(self, number: int, **changes: object) -> Self:
+        """The table with these fields of one seat changed."""
         table = copy.copy(self)
         seats = (seat.but(**changes) if n == number else seat for n, seat in enumerate(self.seats))
         table.saved = self.saved.but(seats=tuple(seats))
@@ -152,10 +169,12 @@ class Table:
 
     def _with(self, game: Game, throws: Sequence[Throw], last: Throw) -> Self:
         table = copy.copy(self)
-        table.game, table.saved = game, self.saved.but(throws=(*throws, last))
+        table.game = game
+        table.saved = self.saved.but(throws=(*throws, last))
         return table
 
     def _pending(self) -> Throw:
+        """The throw that awaits a move. It raises if there is none."""
         if self.last is None or not self.rolled:
             raise InputError("The game is over." if self.game.over else "Roll the dice first.")
         return self.last
@@ -166,23 +185,28 @@ class Table:
 
     def _key(self) -> int:
         seed = self.saved.seed
-        return secrets.randbits(64) if seed is None else luck.first_game_key(seed, luck.Purpose.EVALUATION)
+        return (
+            secrets.randbits(64) if seed is None else seeding.first_game_key(seed, seeding.Purpose.EVALUATION)
+        )
 
     def _drawn(self) -> Sequence[int]:
-        """A seed gives the dice of `yahtzee watch`, so a person can meet the luck that an agent met."""
+        """New faces. A seed gives those of `yahtzee watch`, so a person can meet an agent's luck."""
         if self.saved.seed is None:
-            return [secrets.choice(FACES) for _ in PLACES]
-        return luck.faces(self._key(), self.game.turn, REROLLS + 1 - self.game.rolls_left, self.game.seat)
+            return [secrets.choice(FACES) for _ in _places(self.game)]
+        return seeded_faces(self.game, self._key(), self.game.rules.dice)
 
     def _new_faces(self, typed: Dice) -> Sequence[int]:
-        due, faces = N_DICE - len(self.kept), list(typed)
+        """The faces just rolled, from those typed, which may be all the dice, in place or in any order."""
+        due = self.game.rules.dice - len(self.kept)
+        faces = list(typed)
         if len(faces) == due:
             return faces
-        if len(faces) != N_DICE:
-            wanted = f"the {due} that you rolled, or all five" if self.kept else "five"
+        if len(faces) != self.game.rules.dice:
+            rules = self.game.rules
+            wanted = f"the {due} that you rolled, or {all_dice(rules)}" if self.kept else NUMBERS[rules.dice]
             raise InputError(f"That is {len(faces)} {'die' if len(faces) == 1 else 'dice'}. Type {wanted}.")
         if all(typed[place] == self.dice[place] for place in self.held):
-            return [typed[place] for place in PLACES if place not in self.held]
+            return [typed[place] for place in _places(self.game) if place not in self.held]
         for face in self.kept:
             if face not in faces:
                 raise InputError(f"You held {spaced(self.kept)}, which {spaced(typed)} does not have.")
@@ -190,29 +214,35 @@ class Table:
         return faces
 
     def _before_last_step(self) -> tuple[Throw, ...] | None:
-        throws, turns = self.saved.throws, sum(throw.box is not None for throw in self.saved.throws)
+        """The throws as they were before a person's last roll or box, or None if there was none."""
+        throws = self.saved.throws
+        turns = sum(throw.box is not None for throw in throws)
         for index in reversed(range(len(throws))):
             scored = throws[index].box is not None
             turns -= scored
             if self.seats[turns % len(self.seats)].agent is None:
-                return throws[:index] + (Throw(dice=throws[index].dice),) * scored
+                return (*throws[:index], Throw(dice=throws[index].dice)) if scored else throws[:index]
         return None
 
 
-def _land(game: Game, before: Throw | None, dice: Dice) -> None:
+def _places(game: Game) -> range:
+    return range(game.rules.dice)
+
+
+def _apply_throw(game: Game, before: Throw | None, dice: Dice) -> None:
     """Tell the game of the hold, if any, and of the roll that left these dice."""
-    held: Sequence[int] = ()
+    places: Sequence[int] = ()
     if before and before.box is None:
-        held = before.held
-        if any(dice[place] != before.dice[place] for place in held):
+        places = before.held
+        if any(dice[place] != before.dice[place] for place in places):
             raise InputError("A held die has changed.")
         game.play(_hold_action(before))
-    game.roll(dice[place] for place in PLACES if place not in held)
+    game.roll(dice[place] for place in _places(game) if place not in places)
 
 
 def _lowest_first(throw: Throw) -> list[int]:
     """The places in the order of the game's sorted dice. Held ones come first among equals."""
-    return sorted(PLACES, key=lambda place: (throw.dice[place], place not in throw.held))
+    return sorted(range(len(throw.dice)), key=lambda place: (throw.dice[place], place not in throw.held))
 
 
 def _hold_action(throw: Throw) -> int:
@@ -220,7 +250,8 @@ def _hold_action(throw: Throw) -> int:
 
 
 def _copy(game: Game) -> Game:
-    """Cards and moves are frozen, so only their lists need copying."""
-    twin = copy.copy(game)
-    twin.cards, twin.moves = list(game.cards), list(game.moves)
-    return twin
+    """A copy that can be played on. Cards and moves are frozen, so only their lists need copying."""
+    copied = copy.copy(game)
+    copied.cards = list(game.cards)
+    copied.moves = list(game.moves)
+    return copied

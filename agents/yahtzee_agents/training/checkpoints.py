@@ -1,25 +1,30 @@
 """The checkpoint file: all that a run needs to go on as if it had never stopped."""
 
-import zlib
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
 import pydantic
 
-from yahtzee_agents import tensor_files
-from yahtzee_agents.config import Config
-from yahtzee_agents.tensor_files import Arrays
+from yahtzee_agents.configuration.settings import Config
+from yahtzee_agents.network import tensor_files
+from yahtzee_agents.network.tensor_files import Arrays
 
 FORMAT = 1
-CHECKPOINT = "checkpoint.safetensors"
 
 
 class Progress(pydantic.BaseModel):
+    """How far a run has come."""
+
     steps: int = 0
-    seconds: float = 0.0  # of training and validation, over all the run's sittings
-    latest_score: float | None = None  # the validations' expected scores, or win shares against an opponent
+    seconds: float = 0.0  # of training and validation, before and after any resuming
+    latest_score: float | None = None  # the task's validation score: points, or a win share
     best_score: float | None = None
+    stopped_early: bool = False  # by the run's callback
+    warnings: list[str] = []
+
+    def is_finished(self, config: Config) -> bool:
+        return self.stopped_early or self.steps >= config.total_steps
 
 
 class _Header(pydantic.BaseModel):
@@ -32,6 +37,8 @@ class _Header(pydantic.BaseModel):
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """A run between two updates. `learner_state.py` says what the arrays are."""
+
     config: Config
     progress: Progress
     arrays: Arrays
@@ -41,17 +48,11 @@ class Checkpoint:
             version=version("yahtzee-env"),
             config=self.config,
             progress=self.progress,
-            checksum=_checksum(self.arrays),
+            checksum=tensor_files.checksum(self.arrays),
         )
         tensor_files.write(path, header, self.arrays)
 
     @classmethod
     def load(cls, path: Path) -> "Checkpoint":
         header, arrays = tensor_files.read(path, "checkpoint", _Header)
-        if header.checksum != _checksum(arrays):
-            raise tensor_files.damaged(path, "checkpoint")
         return cls(header.config, header.progress, arrays)
-
-
-def _checksum(arrays: Arrays) -> int:
-    return zlib.crc32(b"".join(name.encode() + arrays[name].tobytes() for name in sorted(arrays)))

@@ -1,42 +1,60 @@
-"""Weights as a model of the stock `MaskablePPO`."""
+"""Weights as a model of sb3-contrib's own `MaskablePPO`, which loads without our trainer."""
 
 import io
 from pathlib import Path
+from pickle import PicklingError
 
 from sb3_contrib import MaskablePPO
 
-from yahtzee_agents.ppo.algorithm import games_of, policy_arguments
-from yahtzee_agents.ppo.state import load_weights
-from yahtzee_agents.recipes import validated
-from yahtzee_agents.rivalry import WIN_POINTS
-from yahtzee_agents.weights import Weights
-from yahtzee_env.files import write_atomically
+from yahtzee_agents.configuration.recipes import validated
+from yahtzee_agents.network.weights import Weights
+from yahtzee_agents.players.hooks import network_hooks
+from yahtzee_agents.players.pickling import users_code_by_value
+from yahtzee_agents.players.training_env import EXPORTED
+from yahtzee_agents.ppo.policies import load_weights
+from yahtzee_agents.ppo.policy import YahtzeePolicy
+from yahtzee_agents.training.tasks import TASKS
+from yahtzee_env.errors import InputError
+from yahtzee_env.simulation.arguments import LABEL
+from yahtzee_env.support.files import write_atomically
 
-FINE_TUNING_RATE = 3e-5  # a tenth of the stock rate, since these weights are already trained
+FINE_TUNING_RATE = 3e-5  # a tenth of its default rate, since these weights are already trained
 
 
-def stock_model(weights: Weights) -> MaskablePPO:
-    """Its critic counts as the environment's rewards do, so that it can go on learning."""
+def as_sb3_model(weights: Weights, trust: bool = False) -> MaskablePPO:
+    """A model with these weights, whose critic is in the environment's rewards, so that it can learn on."""
     config = validated(weights.header.config)
-    scale = 1 / WIN_POINTS if config.opponent else 1.0
+    task = TASKS[config.task]
+    scale = 1 / task.points_per_reward
     model = MaskablePPO(
-        env=games_of(config, 1),
+        env=task.sample_env(config),
         learning_rate=FINE_TUNING_RATE,
         gamma=config.gamma,
         gae_lambda=config.gae_lambda,
         vf_coef=config.vf_coef * (config.reward_scale / scale) ** 2,
         device="cpu",
-        **policy_arguments(config.model_copy(update={"reward_scale": scale})),
+        **task.policy_arguments(
+            config.model_copy(update={"reward_scale": scale}), network_hooks(weights, trust)
+        ),
     )
     load_weights(model.policy, weights.tensors)
-    if config.policy == "mlp":  # ours applies the scale itself
+    if not isinstance(model.policy, YahtzeePolicy):  # ours applies the scale itself
         for parameter in model.policy.value_net.parameters():
             parameter.data /= config.reward_scale
     model.num_timesteps = weights.header.steps
+    getattr(model.action_space, LABEL)[EXPORTED] = True
     return model
 
 
-def export(weights: Weights, path: Path) -> None:
+def export(weights: Weights, path: Path, trust: bool = False) -> None:
+    """Save weights as a Stable-Baselines3 `.zip`."""
     archive = io.BytesIO()
-    stock_model(weights).save(archive)
+    model = as_sb3_model(weights, trust)
+    try:
+        with users_code_by_value():
+            model.save(archive)
+    except (PicklingError, TypeError) as error:
+        raise InputError(
+            f"A .zip holds the network's code as a pickle, which this cannot be: {error}."
+        ) from None
     write_atomically(path, archive.getvalue())

@@ -1,51 +1,65 @@
 """A learner as plain arrays, and back: its weights alone, or all of its state."""
 
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 
+from yahtzee_agents.configuration.settings import NETWORK_HOOKS
+from yahtzee_agents.network.tensor_files import Arrays
+from yahtzee_agents.network.weights import Weights
+from yahtzee_agents.players.hooks import Hooks, fresh_copies
+from yahtzee_agents.players.learned import LearnedAgent
+from yahtzee_agents.players.sb3_model import OwnNetworkAgent, StockAgent
 from yahtzee_agents.ppo.algorithm import YahtzeePPO
-from yahtzee_agents.provenance import commit
-from yahtzee_agents.tensor_files import Arrays
-from yahtzee_agents.weights import Header, Weights
+from yahtzee_agents.ppo.policies import load_weights
+from yahtzee_agents.ppo.policy import YahtzeePolicy
+from yahtzee_env.agent.base import BaseAgent
+from yahtzee_env.encoding.states import action_masks
 from yahtzee_env.errors import InputError
+from yahtzee_env.rules import Rules
+from yahtzee_env.simulation.match_observation import decoded
+
+CHECKED_POSITIONS = 256
+TOLERANCE = 0.01  # of the spread of the logits; rounding gives about a thousandth of this
 
 
-def weights_of(model: YahtzeePPO) -> Weights:
-    policy: Any = model.policy
-    # The head's combined weight goes in too, so that playing needs to know nothing of traits.
-    tensors = policy.state_dict() | {"action_net.weight": policy.action_net.weight}
-    if is_versus := bool(model.config.opponent):
-        tensors |= policy.for_playing()
-    header = Header(
-        environment="YahtzeeVersus-v0" if is_versus else "Yahtzee-v0",
-        policy="versus" if is_versus else model.config.policy,
-        rules=model.config.rules,
-        steps=model.num_timesteps,
-        version=version("yahtzee-env"),
-        commit=commit(),
-        config=model.config.model_dump(),
-    )
-    return Weights(header, _arrays(tensors))
+def policy_tensors(policy: nn.Module) -> Arrays:
+    """All that a weights file holds of a policy."""
+    combined = policy.combined_weights() if isinstance(policy, YahtzeePolicy) else {}
+    return _arrays(policy.state_dict() | combined)
 
 
-def load_weights(policy: nn.Module, tensors: Arrays) -> None:
-    """Solitaire weights leave the networks for the race as they are."""
-    is_solitaire, ours = not any("race_" in name for name in tensors), policy.state_dict()
-    kept = {name for name in ours if is_solitaire and "race_" in name}
-    try:
-        policy.load_state_dict(
-            {name: ours[name] if name in kept else torch.tensor(tensors[name]) for name in ours}
+def require_saved_copy_agrees(model: YahtzeePPO, weights: Weights, hooks: Hooks) -> None:
+    """Raise unless the weights, played as `load` would, give the policy's logits in the current games."""
+    rules = Rules(model.config.rules)
+    positions = decoded(rules, np.asarray(model._last_obs)[:CHECKED_POSITIONS])
+    mask = action_masks(rules, positions.states)
+
+    def below_the_best(agent: BaseAgent) -> Any:
+        logits = np.where(mask, np.asarray(agent.logits(positions, mask)), -np.inf)
+        return (logits.max(axis=1, keepdims=True) - logits)[mask]
+
+    own = {key: hook for key, hook in hooks.items() if key in NETWORK_HOOKS}
+    saved = OwnNetworkAgent(weights, fresh_copies(own), rules) if own else LearnedAgent(weights, rules)
+    live = below_the_best(StockAgent(model, rules))
+    load_weights(model.policy, weights.tensors)  # in case that call has changed a buffer of a user's network
+    if np.abs(live - below_the_best(saved)).max() <= TOLERANCE * live.max() + 1e-5:
+        return
+    if own:
+        raise own.get("actor", next(iter(own.values()))).fault(
+            "plays differently when it is rebuilt from its weights. Keep its tensors in parameters or "
+            "registered buffers, and draw no random numbers outside training mode"
         )
-    except (KeyError, RuntimeError):
-        raise InputError("These weights are damaged: their layers are not those of their config.") from None
+    raise InputError(
+        "The policy's NumPy copy no longer agrees with it, so its weights would play wrongly. "
+        "If you changed the network, make the same change in yahtzee_agents/network/numpy_network.py."
+    )
 
 
 def state_of(model: YahtzeePPO) -> Arrays:
-    """Between updates, this and the step count decide all that follows."""
+    """The weights, optimizer, games and random generators: with the step count, a run's whole state."""
     optimizer = {
         f"{name}/{key}": tensor
         for name, parameter in model.policy.named_parameters()
@@ -61,18 +75,24 @@ def state_of(model: YahtzeePPO) -> Arrays:
             "numpy": np.append(shuffling[1], shuffling[2]),  # the key, then the place in it
         },
     }
+    if model.device.type != "cpu":  # moves are sampled on the device, which has a generator of its own
+        on_device = torch.get_device_module(model.device).get_rng_state(model.device)
+        groups["random"][model.device.type] = on_device.numpy()
     return {f"{group}/{name}": array for group, arrays in groups.items() for name, array in arrays.items()}
 
 
 def restore(model: YahtzeePPO, state: Arrays, steps: int) -> None:
+    """Put a new learner into the state that `state_of` gave after this many steps."""
     load_weights(model.policy, _within("policy", state))
     for name, parameter in model.policy.named_parameters():
         model.policy.optimizer.state[parameter] = {
             key: torch.tensor(array, device=parameter.device)
             for key, array in _within(f"optimizer/{name}", state).items()
         }
-    model.go_on_from(steps, model.games.restore(_within("games", state)))
+    model.continue_from(steps, model.games.restore(_within("games", state)))
     torch.set_rng_state(torch.tensor(state["random/torch"]))
+    if (on_device := state.get(f"random/{model.device.type}")) is not None:
+        torch.get_device_module(model.device).set_rng_state(torch.tensor(on_device), model.device)
     *key, place = state["random/numpy"]
     np.random.set_state(("MT19937", np.array(key, np.uint32), int(place), 0, 0.0))  # noqa: NPY002
 

@@ -10,8 +10,8 @@ from pathlib import Path
 @cache
 def commit() -> str | None:
     """The checkout's commit, ending in `-dirty` if it has changes, or that of an install from a git URL."""
-    root = Path(__file__).parents[2]
-    if root / "agents" == Path(__file__).parents[1] and (root / ".git").exists():
+    root = Path(__file__).parents[3]
+    if root / "agents" == Path(__file__).parents[2] and (root / ".git").exists():
         return _described(root)
     source = json.loads(distribution("yahtzee-env").read_text("direct_url.json") or "{}")
     found: str | None = source.get("vcs_info", {}).get("commit_id")

@@ -1,20 +1,22 @@
 """The folder of a run or a sweep. A new one must be empty, and one process at a time writes it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from yahtzee_env.errors import InputError
-from yahtzee_env.files import unfinished_writes
+from yahtzee_agents.configuration.run_files import CHECKPOINT, CONFIG, HOOKS, LOGS
+from yahtzee_env.errors import Argument, InputError
+from yahtzee_env.support.files import unfinished_writes, write_atomically
 
-CONFIG, LOGS, LOCK = "config.yaml", "tensorboard", ".lock"
-HEADLINE = "validation/expected_score"  # the curve that says how good a run is
+LOCK = ".lock"
 
 
 def default_folder(config: str) -> Path:
+    """A new folder under `runs/`, named after a recipe or a config file."""
     return unused(Path("runs", Path(config).stem))
 
 
@@ -22,22 +24,26 @@ def unused(folder: Path) -> Path:
     """The folder itself if nothing is in it, or else the first such of `folder-2`, `folder-3` and so on."""
     folder = folder.resolve() if folder.name in ("", "..") else folder
     candidates = (folder if n == 1 else folder.parent / f"{folder.name}-{n}" for n in count(1))
-    return next(path for path in candidates if _is_free(path))
+    return next(path for path in candidates if is_free(path))
 
 
 def require_free(folder: Path) -> None:
-    if not _is_free(folder):
-        resume = f", or --resume {folder}" if (folder / LOCK).exists() or (folder / CONFIG).exists() else ""
-        raise InputError(f"{folder} is in use, and is never overwritten. Try --out {unused(folder)}{resume}")
+    """Raise unless a new run may start in this folder."""
+    if is_free(folder):
+        return
+    fix: list[str | Argument] = [Argument("out", str(unused(folder)))]
+    if (folder / LOCK).exists() or (folder / CONFIG).exists():
+        fix += [", or ", Argument("resume", str(folder))]
+    raise InputError(f"{folder} is in use, and is never overwritten. Try ", *fix)
 
 
 def resumable(folder: Path, marker: str, out: Path | None = None) -> Path:
-    """The folder, if it holds the file that shows work was begun there. `out` can only repeat it."""
+    """Return the folder if it holds `marker`, a file that shows work was begun. `out` may only repeat it."""
     if out and out.resolve() != folder.resolve():
-        raise InputError(f"--resume goes on in {folder} itself. Leave out --out.")
+        raise InputError(Argument("resume"), f" goes on in {folder} itself. Leave out ", Argument("out"), ".")
     if not (folder / marker).is_file():
         inside = sorted(folder.glob(f"*/{marker}"))
-        fix = f"Did you mean {inside[-1].parent}?" if inside else "Give the folder that --out named."
+        fix = f"Did you mean {inside[-1].parent}?" if inside else "Give the folder that the work began in."
         raise InputError(f"There is nothing to resume in {folder}: it has no {marker}. {fix}")
     return folder
 
@@ -49,7 +55,9 @@ def claimed(folder: Path) -> Iterator[None]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise InputError(f"Cannot start a run in {folder}: {error.strerror}. Choose another --out.") from None
+        raise InputError(
+            f"Cannot start a run in {folder}: {error.strerror}. Choose another ", Argument("out"), "."
+        ) from None
     with locked(folder):
         require_free(folder)
         yield
@@ -57,7 +65,7 @@ def claimed(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """The system frees the lock when its process ends, however it ends."""
+    """Keep other processes out of a folder. The system frees the lock however this process ends."""
     lock = FileLock(folder / LOCK, timeout=0)
     try:
         lock.acquire()
@@ -71,7 +79,24 @@ def locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def _is_free(folder: Path) -> bool:
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Write files, by their paths in a folder. The checkpoint goes last, as in any run."""
+    for name in sorted(files, key=lambda name: name == CHECKPOINT):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(folder / name, files[name])
+
+
+def clear(folder: Path) -> None:
+    """Remove what a run wrote before it had learned anything, so that the folder is free for another try."""
+    for name in (HOOKS, LOGS):
+        shutil.rmtree(folder / name, ignore_errors=True)
+    for name in (CHECKPOINT, CONFIG, LOCK):
+        (folder / name).unlink(missing_ok=True)
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def is_free(folder: Path) -> bool:
     if not folder.is_dir():
         return not folder.exists()
     return set(folder.iterdir()) <= {folder / LOCK, *unfinished_writes(folder)}

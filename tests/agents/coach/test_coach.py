@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from tests.support import box_action, card_with_open, played_out, starts, table_of
 from yahtzee_agents.coach.hints import Ending, hints, solution_for
 from yahtzee_agents.coach.review import Form, form, reviews
-from yahtzee_app import phrases
+from yahtzee_app.cli import phrases
 from yahtzee_env import Card, Game, Position, Rules
-from yahtzee_env.dice import ODDS, ROLLS
+from yahtzee_env.dice import dice_tables
 
 
 def hint_for(card, dice, rolls_left, move):
@@ -23,22 +23,31 @@ def test_four_alike_with_two_rolls_makes_a_yahtzee_11_times_in_36():
         ("yahtzee", pytest.approx(25 / 36), 0),
         ("yahtzee", pytest.approx(11 / 36), pytest.approx(50)),
     ]
-    assert hint.bonus_chance == 0
+    assert hint.upper_bonus_chance == 0
 
 
 def test_the_bonus_chance_of_a_last_turn_is_the_chance_of_the_missing_die():
     card = card_with_open("sixes", ones=3, twos=6, threes=9, fours=12, fives=15)
-    assert hint_for(card, "66123", 1, "keep 66").bonus_chance == pytest.approx(1 - (5 / 6) ** 3, abs=1e-6)
-    assert hint_for(card, "66123", 2, "keep 66").bonus_chance == pytest.approx(1 - (5 / 6) ** 6, abs=1e-6)
-    assert hint_for(card, "66123", 2, "sixes").bonus_chance == 0
-    assert hint_for(card, "66623", 2, "sixes").bonus_chance == 1
+    assert hint_for(card, "66123", 1, "keep 66").upper_bonus_chance == pytest.approx(
+        1 - (5 / 6) ** 3, abs=1e-6
+    )
+    assert hint_for(card, "66123", 2, "keep 66").upper_bonus_chance == pytest.approx(
+        1 - (5 / 6) ** 6, abs=1e-6
+    )
+    assert hint_for(card, "66123", 2, "sixes").upper_bonus_chance == 0
+    assert hint_for(card, "66623", 2, "sixes").upper_bonus_chance == 1
 
 
+@pytest.mark.slow
 def test_perfect_play_earns_the_bonus_as_often_as_published():
     card = Card.of()
-    best = [hints(card, Position.of(card, roll))[0] for roll in ROLLS]
-    assert ODDS[0] @ [hint.bonus_chance for hint in best] == pytest.approx(0.6812, abs=5e-5)  # Verhoeff
-    assert ODDS[0] @ [hint.expected_score for hint in best] == pytest.approx(254.5877, abs=5e-5)
+    best = [hints(card, Position.of(card, roll))[0] for roll in dice_tables(5).rolls]
+    assert dice_tables(5).odds[0] @ [hint.upper_bonus_chance for hint in best] == pytest.approx(
+        0.6812, abs=5e-5
+    )  # Verhoeff
+    assert dice_tables(5).odds[0] @ [hint.expected_score for hint in best] == pytest.approx(
+        254.5877, abs=5e-5
+    )
 
 
 @settings(max_examples=15)
@@ -69,9 +78,11 @@ def test_endings_are_those_of_walking_every_roll(start):
 
 def test_a_bonus_out_of_reach_has_a_chance_of_plain_zero():
     card = Card.of("ones=0,twos=0,threes=0,fours=0,fives=0")
-    assert {str(h.bonus_chance) for roll in ROLLS[::20] for h in hints(card, Position.of(card, roll))} == {
-        "0.0"
-    }
+    assert {
+        str(h.upper_bonus_chance)
+        for roll in dice_tables(5).rolls[::20]
+        for h in hints(card, Position.of(card, roll))
+    } == {"0.0"}
 
 
 def test_a_mean_is_marked_as_one_even_if_it_is_whole():
@@ -84,7 +95,7 @@ def test_a_mean_is_marked_as_one_even_if_it_is_whole():
 
 
 def test_rules_without_a_bonus_give_no_chance_of_it():
-    assert hint_for(Card.of(rules="mini"), "12345", 2, "large straight").bonus_chance is None
+    assert hint_for(Card.of(rules="mini"), "12345", 2, "large straight").upper_bonus_chance is None
 
 
 def test_luck_is_what_each_roll_added_to_the_expected_score():
@@ -97,7 +108,8 @@ def test_luck_is_what_each_roll_added_to_the_expected_score():
         luck, expected = luck + values.max() - expected, values[action]
         game.play(action)
     (review,) = reviews(table)
-    assert (review.luck, review.score) == (pytest.approx(luck), game.card.total)
+    assert review.luck == pytest.approx(luck)
+    assert review.score == game.card.total
     assert review.given_up > 5
 
 
@@ -117,7 +129,8 @@ def test_mistakes_come_costliest_first_and_a_loss_under_a_tenth_is_none():
 def test_a_mistake_is_explained_beside_the_best_move():
     table = table_of("Ana", real_dice=True).roll("66666").score("ones")
     ((move, played, best),) = reviews(table)[0].explained(5)
-    assert (played.endings, best.action) == ([("ones", 1, 0)], box_action("yahtzee"))
+    assert played.endings == [("ones", 1, 0)]
+    assert best.action == box_action("yahtzee")
     assert best.expected_score - played.expected_score == pytest.approx(move.regret)
 
 

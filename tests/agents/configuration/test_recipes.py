@@ -2,9 +2,9 @@ import pytest
 import yaml
 
 from tests.support import ROOT
-from yahtzee_agents.config import Config
-from yahtzee_agents.recipes import as_yaml, read_config
-from yahtzee_agents.settings_files import shipped
+from yahtzee_agents.configuration.recipes import as_yaml, read_config
+from yahtzee_agents.configuration.settings import Config
+from yahtzee_agents.configuration.yaml_files import shipped
 
 CLEAN = """# A naïve run
 rules: yatzy
@@ -87,7 +87,7 @@ def test_overrides_read_as_a_file_does_and_the_last_wins():
         ("vf_coef: 1,500", "'vf_coef'"),
         ("learning_rate: nan", "'learning_rate'"),
         ("gamma: 1.1", "'gamma'.*less than or equal to 1"),
-        ("policy: cnn", "'yahtzee' or 'mlp'"),
+        ("policy: cnn", "yahtzee, mlp, file.py:name or module:name"),
         ("actor_layers: []", "'actor_layers'"),
         ("rules: yatzi", "Did you mean 'yatzy'"),
         ("steps: 100", "at least n_envs"),

@@ -4,18 +4,21 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from yahtzee_agents import evaluate, load, playing
-from yahtzee_agents.watching import watch
+from yahtzee_agents import evaluate, load
+from yahtzee_agents.evaluation import rollouts
+from yahtzee_agents.tabletop.judged_game import play_judged_game
 from yahtzee_env import solve
 
 
-def test_optimal_has_no_regret_and_a_raw_mean_within_four_errors_of_the_optimum(preset):
-    result = evaluate("optimal", games=4000, seed=1, rules=preset)
+@pytest.mark.slow
+def test_optimal_has_no_regret_and_a_raw_mean_within_four_errors_of_the_optimum(quick_preset):
+    result = evaluate("optimal", games=4000, seed=1, rules=quick_preset)
     assert result["expected_score"] == result["optimal_score"]
     assert result["expected_score_error"] == result["illegal_moves"] == 0
     assert abs(result["mean_score"] - result["optimal_score"]) < 4 * result["mean_score_error"]
 
 
+@pytest.mark.slow
 def test_optimal_s_deviation_and_rates_are_the_published_ones():
     games = 20_000
     result = evaluate("optimal", games, seed=2, rules="free-joker")
@@ -45,7 +48,7 @@ def test_the_breakdowns_add_up_and_both_means_agree(name):
 
 
 def test_one_game_is_the_game_that_watch_shows():
-    result, moves = evaluate("greedy", games=1, seed=5), list(watch([load("greedy")], 5))
+    result, moves = evaluate("greedy", games=1, seed=5), play_judged_game([load("greedy")], 5)
     card, by_turn = moves[-1].card_after, {}
     for move in moves:
         by_turn.setdefault(move.card.open_boxes, []).append(move)
@@ -65,7 +68,7 @@ def test_the_error_is_the_standard_error_of_the_games_played():
 @pytest.mark.parametrize("name", ["greedy", "random"])
 def test_the_games_do_not_depend_on_the_batch_size(monkeypatch, name):
     whole = evaluate(name, games=100, seed=7)
-    monkeypatch.setattr(playing, "CHUNK", 7)
+    monkeypatch.setattr(rollouts, "CHUNK", 7)
     pieces = evaluate(name, games=100, seed=7)
     for key in ("mean_score", "expected_score", "expected_score_error"):
         assert pieces[key] == pytest.approx(whole[key], abs=1e-9)

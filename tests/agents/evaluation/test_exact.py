@@ -10,7 +10,7 @@ import pytest
 from tests.support import DATA
 from yahtzee_agents import evaluate, load
 from yahtzee_env import Card, Position, solve
-from yahtzee_env.dice import KEEP_NONE, ODDS, ROLLS
+from yahtzee_env.dice import KEEP_NONE, dice_tables
 
 
 def whimsical(position):
@@ -32,30 +32,39 @@ def by_recursion(agent, rules):
             shares += odds * np.roll(to_come(after) if after else np.eye(96)[0], int(reward))
         return shares
 
-    starts = (Position.of(Card.of(rules=rules), roll) for roll in ROLLS)
-    return sum(odds * to_come(start) for odds, start in zip(ODDS[KEEP_NONE], starts, strict=True))
+    starts = (Position.of(Card.of(rules=rules), roll) for roll in dice_tables(5).rolls)
+    return sum(
+        odds * to_come(start) for odds, start in zip(dice_tables(5).odds[KEEP_NONE], starts, strict=True)
+    )
 
 
+@pytest.mark.slow
 def test_the_distribution_is_that_of_a_plain_recursion():
     result, expected = evaluate(whimsical, rules="mini", exact=True), by_recursion(whimsical, "mini")
     assert result["distribution"] == pytest.approx(np.trim_zeros(expected, "b").tolist(), abs=1e-12)
     assert result["mean_score"] == pytest.approx(expected @ np.arange(96))
     assert result["expected_score"] == pytest.approx(result["mean_score"])
-    assert (result["games"], result["seed"], result["expected_score_error"]) == (None, None, 0)
+    assert result["games"] is None
+    assert result["seed"] is None
+    assert result["expected_score_error"] == 0
 
 
+@pytest.mark.slow
 def test_perfect_play_has_the_published_distribution():
     """Verhoeff's figures. Equally good moves can differ in spread, so the deviation's last digit is free."""
     result = evaluate("optimal", rules="free-joker", exact=True)
     shares = np.array(result["distribution"])
     assert round(result["mean_score"], 7) == 254.5896095
     assert result["standard_deviation"] == pytest.approx(59.6117, abs=0.0005)
-    assert (result["median_score"], len(shares) - 1, round(shares.sum(), 12)) == (248, 1575, 1)
+    assert result["median_score"] == 248
+    assert len(shares) - 1 == 1575
+    assert round(shares.sum(), 12) == 1
     rates = result["upper_bonus_rate"], result["yahtzee_rate"], shares[250:].sum(), shares[300:].sum()
     assert np.round(rates, 4).tolist() == [0.6812, 0.3374, 0.4837, 0.1433]
     assert round(result["yahtzee_bonus_rate"], 5) == 0.08245
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["greedy", "optimal"])
 def test_the_short_cut_for_built_in_agents_plays_their_moves(name):
     agent = load(name, "mini")
@@ -67,6 +76,7 @@ def first_box(position):
     return 32 + position.rules.boxes.index(position.open_boxes[0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("agent", "rules"),
     [(whimsical, "mini"), ("greedy", "mini"), (first_box, "official"), (first_box, "yatzy")],

@@ -1,4 +1,6 @@
 import base64
+import errno
+import os
 import re
 from collections import Counter
 from html.parser import HTMLParser
@@ -7,11 +9,12 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.support import DATA
-from yahtzee_agents import evaluate, load, playing
-from yahtzee_agents.evaluation import evaluation_games
-from yahtzee_agents.mistakes import Mistakes
-from yahtzee_agents.watching import watch
+from yahtzee_agents import evaluate, load
+from yahtzee_agents.evaluation import rollouts
+from yahtzee_agents.evaluation.mistakes import Mistakes
+from yahtzee_agents.tabletop.judged_game import play_judged_game
 from yahtzee_env import Position, solve
+from yahtzee_env.encoding.seeding import Purpose, seed_key
 
 
 class Page(HTMLParser):
@@ -30,15 +33,15 @@ class Page(HTMLParser):
 
 def mistakes_of(name, games, rules="official"):
     mistakes = Mistakes(solve(rules))
-    for chunk in evaluation_games(load(name, rules), solve(rules), games, 5):
+    for chunk in rollouts.play(load(name, rules), solve(rules), games, seed_key(5, Purpose.EVALUATION)):
         mistakes.add(chunk)
     return mistakes
 
 
 def test_the_mistakes_of_one_game_are_those_that_watch_shows():
-    moves, mistakes = [m for m in watch([load("random")], 5) if m.regret], mistakes_of("random", 1)
+    moves, mistakes = [m for m in play_judged_game([load("random")], 5) if m.regret], mistakes_of("random", 1)
     worst = sorted(moves, key=lambda move: -move.regret)[:4]
-    assert [habit.worst[:5] for habit in mistakes.costliest(4)] == [move[1:6] for move in worst]
+    assert [habit.worst for habit in mistakes.costliest(4)] == worst
     kinds = [(False, False), (False, True), (True, False), (True, True)]
     by_kind = [
         sum(m.regret for m in moves if (m.action >= 32, m.best_action >= 32) == kind) for kind in kinds
@@ -48,7 +51,7 @@ def test_the_mistakes_of_one_game_are_those_that_watch_shows():
 
 def test_habits_do_not_depend_on_the_chunks_and_their_cards_give_their_positions(monkeypatch):
     whole = mistakes_of(DATA / "run-format-1", 300).most_frequent(10**6)
-    monkeypatch.setattr(playing, "CHUNK", 100)
+    monkeypatch.setattr(rollouts, "CHUNK", 100)
     pieces = mistakes_of(DATA / "run-format-1", 300).most_frequent(5)
     assert [(h.times, h.worst.regret) for h in pieces] == [(h.times, h.worst.regret) for h in whole[:5]]
     assert whole[0].times > whole[-1].times
@@ -57,12 +60,16 @@ def test_habits_do_not_depend_on_the_chunks_and_their_cards_give_their_positions
         assert Position.of(habit.worst.card, position.dice, position.rolls_left) == position
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rules", "exact"), [("official", False), ("yatzy", False), ("mini", True)])
 def test_the_page_is_whole_and_loads_nothing(tmp_path, rules, exact):
     result = evaluate("greedy", 200, 5, rules, exact=exact, report=tmp_path / "report.html")
     page = Page(tmp_path / "report.html")
     assert result == evaluate("greedy", 200, 5, rules, exact=exact)
-    assert (page.tags["img"], page.tags["article"], page.tags["svg"], page.tags["script"]) == (3, 12, 24, 0)
+    assert page.tags["img"] == 3
+    assert page.tags["article"] == 12
+    assert page.tags["svg"] == 24
+    assert page.tags["script"] == 0
     for link in page.links:
         ElementTree.fromstring(base64.b64decode(link.removeprefix("data:image/svg+xml;base64,")))
     assert not re.search(r"url\(|@import", page.text)
@@ -85,7 +92,23 @@ def test_a_name_stays_text_and_illegal_moves_show(tmp_path):
     agent.__name__ = name = '--></title><script>"{{7*7}}$\\x$&骰'
     evaluate(agent, 5, rules="mini", report=tmp_path / "report.html")
     page = Page(tmp_path / "report.html")
-    assert (page.text.count(name), page.tags["script"], "Made an illegal move" in page.text) == (2, 0, True)
+    assert page.text.count(name) == 2
+    assert page.tags["script"] == 0
+    assert "Made an illegal move" in page.text
     for link in page.links:
         chart = ElementTree.fromstring(base64.b64decode(link.partition(",")[2]))
         assert not [element for element in chart.iter() if "script" in element.tag]
+
+
+@pytest.mark.slow
+def test_the_scores_are_printed_even_if_the_report_cannot_be_written(yahtzee, tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    report = tmp_path / "report.html"
+    code, out, err = yahtzee("evaluate", "greedy", "--rules", "mini", "--games", 20, "--report", report)
+    assert code == 2
+    assert "Expected score" in out
+    assert f"Cannot write {report}: No space left" in err
+    assert list(tmp_path.iterdir()) == []

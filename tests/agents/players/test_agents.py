@@ -20,7 +20,7 @@ def test_optimal_looks_ahead_and_greedy_does_not():
     assert load("greedy").predict(observation) == (32 + 6, None)  # the first of three boxes that give 25
 
 
-def test_greedy_rolls_again_when_that_is_worth_more_this_turn():
+def test_greedy_rolls_again_when_that_scores_more_this_turn():
     observation, _ = observed(card=card_with_open("chance"), dice="12456")
     assert load("greedy").predict(observation)[0] == 0b11000  # with two rolls left, a die is worth 4.25
 
@@ -30,7 +30,7 @@ def test_among_equal_moves_the_lowest_action_wins():
     assert load("optimal").predict(observation)[0] == 0  # keeping any one die is as good as keeping none
 
 
-def test_random_plays_each_offered_action_equally_and_follows_its_seed():
+def test_random_plays_each_legal_action_equally_and_follows_its_seed():
     observation, info = observed(dice="11666")
     batch = np.tile(observation, (5000, 1))
     actions, _ = load("random", seed=1).predict(batch)
@@ -67,7 +67,7 @@ def test_predict_keeps_to_a_given_mask_and_suits_the_single_environment(name):
         ({"observation": Position.of(Card.of(), "11666")}, "position.observation"),
         ({"observation": observed()}, "unpack reset"),
         ({"observation": observed()[0], "action_masks": np.ones(47)}, "must have shape"),
-        ({"observation": observed()[0], "action_masks": np.zeros(45)}, "offers no action"),
+        ({"observation": observed()[0], "action_masks": np.zeros(45)}, "allows no action"),
     ],
 )
 def test_predict_refuses_what_does_not_fit(arguments, message):

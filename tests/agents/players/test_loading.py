@@ -1,4 +1,5 @@
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -6,8 +7,9 @@ import safetensors.numpy
 
 from tests.support import DATA
 from yahtzee_agents import evaluate, load
-from yahtzee_agents.recipes import read_config
-from yahtzee_agents.weights import Weights
+from yahtzee_agents.configuration.recipes import read_config
+from yahtzee_agents.network.weights import Weights
+from yahtzee_env import Card, Position
 
 RUN = DATA / "run-format-1"
 
@@ -22,6 +24,12 @@ def test_a_config_of_format_1_opens_whole():
     assert read_config(str(RUN / "config.yaml")).model_dump().items() >= stored.items()
 
 
+def test_load_takes_a_function_or_a_model_itself():
+    observation = Position.of(Card.of(rules="mini"), "12345").observation()
+    assert load(lambda position: 33, "mini").predict(observation) == (33, None)
+    assert load(SimpleNamespace(predict=lambda seen: 34), "mini").predict(observation) == (34, None)
+
+
 def test_a_built_in_name_wins_over_a_path(tmp_path, monkeypatch):
     shutil.copytree(RUN, tmp_path / "optimal")
     monkeypatch.chdir(tmp_path)
@@ -30,7 +38,7 @@ def test_a_built_in_name_wins_over_a_path(tmp_path, monkeypatch):
 
 def test_an_agent_plays_other_rules_with_the_same_card_but_no_other_card():
     assert evaluate(RUN, 10, rules="mohtzee,upper_threshold=50")["illegal_moves"] == 0
-    with pytest.raises(ValueError, match=r"learned official, whose card differs.*--rules official"):
+    with pytest.raises(ValueError, match=r"learned official, whose card differs.*rules='official'"):
         load(RUN, "yatzy")
 
 

@@ -6,23 +6,25 @@ import pytest
 
 from tests.support import ROOT
 from yahtzee_agents import evaluate, load
-from yahtzee_agents.duels import duel
-from yahtzee_agents.loading import pretrained_file
+from yahtzee_agents.configuration.recipes import read_config, validated
+from yahtzee_agents.evaluation.duels import play_duel
+from yahtzee_agents.network.weights import Weights
+from yahtzee_agents.players.loading import pretrained_file
 from yahtzee_agents.ppo import make_vec_env
-from yahtzee_agents.ppo.exporting import stock_model
-from yahtzee_agents.recipes import read_config, validated
-from yahtzee_agents.starting import starting_weights, with_network_of
-from yahtzee_agents.weights import Weights
+from yahtzee_agents.training.export import as_sb3_model
+from yahtzee_agents.training.warm_start import starting_weights, with_network_of
 
 SHIPPED = [
     ("ppo", "official", "champion", ""),
     ("ppo", "yatzy", "yatzy", ""),
+    ("ppo", "maxi-yatzy", "maxi-yatzy", ""),
     ("ppo-to-win", "official", "versus", "ppo"),
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("rules", "row", "floor"), [("official", "`ppo`:", 254.3), ("yatzy", "`ppo` under", 247.84)]
+    ("rules", "row", "floor"), [("official", "`ppo`:", 254.5), ("yatzy", "`ppo` under `yatzy`", 247.84)]
 )
 def test_the_readme_s_score_is_true(rules, row, floor):
     lines = (ROOT / "README.md").read_text(encoding="utf-8").splitlines()
@@ -38,31 +40,37 @@ def test_the_file_is_small_and_says_how_it_was_made(name, rules, recipe_name, st
     path, recipe = pretrained_file(name, rules), read_config(recipe_name)
     header = Weights.load(path).header
     assert path.stat().st_size < 5_000_000
-    assert validated(header.config) == with_network_of(starting_weights(recipe), recipe)
+    stored = validated(header.config | {"precision": "auto"})  # the file records what `auto` chose
+    assert stored == with_network_of(starting_weights(recipe), recipe)
     assert recipe.start_from == start
     assert 0.9 * recipe.steps < header.steps <= recipe.steps
     assert re.fullmatch("[0-9a-f]{40}", header.commit)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "rules"), [shipped[:2] for shipped in SHIPPED])
 def test_numpy_picks_the_moves_of_the_torch_policy(name, rules):
-    model, twin = stock_model(Weights.load(pretrained_file(name, rules))), load(name, rules)
+    model, copy = as_sb3_model(Weights.load(pretrained_file(name, rules))), load(name, rules)
     env = make_vec_env(128, 0, rules=rules, **({"opponent": load("optimal")} if name == "ppo-to-win" else {}))
     observations = env.reset()
     for _ in range(45):
         actions, _ = model.predict(observations, deterministic=True, action_masks=env.action_masks())
-        assert twin.predict(observations)[0].tolist() == actions.tolist()
+        assert copy.predict(observations)[0].tolist() == actions.tolist()
         observations = env.step(actions)[0]
 
 
 def test_the_rules_boxes_choose_the_weights():
     assert str(load("ppo", "free-joker").trained_under) == "official"
     assert str(load("ppo", "yatzy,upper_bonus=0").trained_under) == "yatzy"
-    with pytest.raises(ValueError, match="yahtzee train --rules mini"):
+    with pytest.raises(ValueError, match="train with rules='mini'"):
         load("ppo", "mini")
+    with pytest.raises(ValueError, match=r"train with rules='yatzy', and then .* versus .* start_from="):
+        load("ppo-to-win", "yatzy")
 
 
-def test_ppo_to_win_is_ppo_alone_and_gives_up_points_to_win_in_a_match():
-    assert evaluate("ppo-to-win", 100) == evaluate("ppo", 100)
-    ours, theirs = duel(load("ppo-to-win"), load("ppo"), 2000, seed=1)["mean_scores"]
+@pytest.mark.slow
+def test_ppo_to_win_plays_for_points_alone_and_gives_up_points_to_win_in_a_match():
+    alone = evaluate("ppo-to-win", 2000)
+    assert alone["expected_score"] == pytest.approx(254.476, abs=3 * alone["expected_score_error"])
+    ours, theirs = play_duel(load("ppo-to-win"), load("ppo"), 2000, seed=1)["mean_scores"]
     assert theirs - 10 < ours < theirs

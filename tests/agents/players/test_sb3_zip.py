@@ -10,7 +10,7 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
+from sb3_contrib import MaskablePPO, RecurrentPPO
 from scipy import stats
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.policies import ActorCriticPolicy
@@ -20,7 +20,9 @@ from torch import nn
 from yahtzee_agents import evaluate, load
 from yahtzee_agents.ppo import YahtzeePolicy, make_vec_env
 
-SMALL = {DQN: {"buffer_size": 100}, QRDQN: {"buffer_size": 100}, A2C: {}}
+pytestmark = pytest.mark.slow
+
+SMALL = {DQN: {"buffer_size": 100}, A2C: {}}
 
 
 def model_of(algorithm, policy="MlpPolicy", env=None, **policy_kwargs):
@@ -79,10 +81,8 @@ def test_a_zip_is_rebuilt_without_unpickling_and_plays_the_model_s_moves(
     assert agent.predict(vectors)[0].tolist() == expected.tolist()
     result = evaluate(agent, 20)
     assert result == evaluate(model, 20)
-    assert (result["mode"], result["illegal_moves"] == 0) == (
-        f"most likely, {'un' * (not masked)}masked",
-        bool(masked),
-    )
+    assert result["mode"] == f"most likely, {'un' * (not masked)}masked"
+    assert (result["illegal_moves"] == 0) == bool(masked)
 
 
 @pytest.mark.parametrize("algorithm", [PPO, DQN])
@@ -92,7 +92,8 @@ def test_a_mask_changes_only_the_illegal_moves_of_an_unmasked_model(tmp_path, al
     own, masked = agent.predict(vectors)[0], agent.in_mode(mask=True).predict(vectors)[0]
     assert (own == masked).tolist() == legal[np.arange(500), own].tolist() != [True] * 500
     result = evaluate(agent, 20, mask=True)
-    assert (result["mode"], result["illegal_moves"]) == ("most likely, masked", 0)
+    assert result["mode"] == "most likely, masked"
+    assert result["illegal_moves"] == 0
 
 
 @pytest.mark.parametrize(
@@ -129,13 +130,14 @@ class OwnPolicy(ActorCriticPolicy):
             lambda: model_of(A2C, type("ActorCriticPolicy", (OwnPolicy,), {"__module__": "__main__"})),
             "its policy",
         ),
-        (lambda: model_of(QRDQN, n_quantiles=3), "its policy"),
     ],
 )
 def test_what_cannot_be_rebuilt_exactly_needs_trust(yahtzee, tmp_path, make, reason):
     path = saved(model := make(), tmp_path)
     code, _, err = yahtzee("evaluate", path)
-    assert (code, "--trust" in err, reason in err) == (2, True, True)
+    assert code == 2
+    assert "--trust" in err
+    assert reason in err
     trusted = json.loads(yahtzee("evaluate", path, "--trust", "--games", 20, "--json")[1])
     assert trusted == {"agent": str(path), **evaluate(model, 20)}
 
@@ -208,7 +210,7 @@ def test_the_ending_may_be_left_off_as_in_saving(tmp_path):
         ),
         (
             lambda path: model_of(PPO, env=make_vec_env(2, rules="yatzy")).save(path),
-            r"\(82,\).*--rules yatzy",
+            "learned yatzy.*rules='yatzy'",
         ),
         (lambda path: model_of(A2C, env="CartPole-v1").save(path), r"observation is \(4,\)"),
     ],
@@ -216,7 +218,7 @@ def test_the_ending_may_be_left_off_as_in_saving(tmp_path):
 def test_a_damaged_or_foreign_zip_is_refused(tmp_path, damage, message):
     damage(path := saved(model_of(PPO), tmp_path))
     with pytest.raises(ValueError, match=message):
-        load(path)
+        load(path, "official")
 
 
 def test_what_would_be_measured_wrongly_is_refused():

@@ -9,14 +9,16 @@ import pytest
 
 from tests.support import DATA, box_action, card_with_open
 from yahtzee_agents import evaluate, load
-from yahtzee_agents.advice import advise
-from yahtzee_agents.duels import duel
-from yahtzee_agents.watching import watch
+from yahtzee_agents.coach.advice import advise
+from yahtzee_agents.evaluation.duels import play_duel
+from yahtzee_agents.tabletop.judged_game import play_judged_game
 from yahtzee_env import Card, Position, Rules, multiplayer, solve
-from yahtzee_env.dice import KEEP_NONE, ODDS, ROLLS, kept
-from yahtzee_env.match_observation import observe
+from yahtzee_env.dice import KEEP_NONE, dice_tables, kept
 from yahtzee_env.position import Positions, standings_of
+from yahtzee_env.simulation.match_observation import observe
 from yahtzee_env.solver.chances import outlook, win_chances
+
+pytestmark = pytest.mark.slow
 
 
 def brute_force(share_of):
@@ -86,7 +88,8 @@ def test_the_first_player_s_last_turn_is_exact_against_a_rival_who_plays_to_win(
     def share_of(points):
         _, best = brute_force(lambda theirs: share(rival.total + theirs, card.total + points))
         return 1 - sum(
-            odds * best(Position.of(rival, roll)) for odds, roll in zip(ODDS[KEEP_NONE], ROLLS, strict=True)
+            odds * best(Position.of(rival, roll))
+            for odds, roll in zip(dice_tables(5).odds[KEEP_NONE], dice_tables(5).rolls, strict=True)
         )
 
     chance, position = brute_force(share_of)[0], Position.of(card, "12366")
@@ -105,7 +108,9 @@ def test_behind_it_takes_the_only_chance_and_ahead_the_safe_move():
 @pytest.mark.parametrize("box", ["chance", "threes", "three_of_a_kind", "full_house"])
 def test_it_never_throws_away_a_sure_win(box):
     card, agent = card_with_open(box), load("to-win")
-    positions = [Position.of(card, roll, rolls_left) for roll in ROLLS for rolls_left in (1, 2)]
+    positions = [
+        Position.of(card, roll, rolls_left) for roll in dice_tables(5).rolls for rolls_left in (1, 2)
+    ]
     points = [position.outcomes(box_action(box))[0][1] for position in positions]
     standings = standings_of([card, finished(0)], 0).take(np.zeros(len(positions), int))
     standings.rival_total[:, 0] = card.total + np.array(points) - 1
@@ -134,24 +139,25 @@ def test_the_table_is_small_and_has_perfect_play_s_mean_and_spread():
 
 
 def test_at_the_start_each_of_n_equal_players_has_one_chance_in_n():
-    starts = Positions.of(Rules(), [Position.of(Card.of(), roll) for roll in ROLLS])
+    starts = Positions.of(Rules(), [Position.of(Card.of(), roll) for roll in dice_tables(5).rolls])
     for players in (2, 3, 8):
-        standings = standings_of([Card.of()] * players, 0).take(np.zeros(len(ROLLS), int))
+        standings = standings_of([Card.of()] * players, 0).take(np.zeros(len(dice_tables(5).rolls), int))
         chances = win_chances(Rules(), starts.states, standings).max(axis=1)
-        assert ODDS[KEEP_NONE] @ chances == pytest.approx(1 / players, abs=0.005)
+        assert dice_tables(5).odds[KEEP_NONE] @ chances == pytest.approx(1 / players, abs=0.005)
 
 
 @pytest.mark.parametrize(("rules", "games"), [("mini", 10_000), ("official", 8000)])
 def test_it_beats_optimal_and_scores_less(rules, games):
-    result = duel(load("to-win", rules), load("optimal", rules), games, seed=1)
+    result = play_duel(load("to-win", rules), load("optimal", rules), games, seed=1)
     assert result["win_share"] > 0.5 + 2 * result["win_share_error"]
     assert result["mean_scores"][0] < result["mean_scores"][1]
 
 
 def test_optimal_against_itself_splits_every_pair_and_ties_as_published():
     optimal = load("optimal", "free-joker")
-    result = duel(optimal, optimal, 40_000, seed=1)
-    assert (result["win_share"], result["win_share_error"]) == (0.5, 0)
+    result = play_duel(optimal, optimal, 40_000, seed=1)
+    assert result["win_share"] == 0.5
+    assert result["win_share_error"] == 0
     assert result["tie_rate"] == pytest.approx(0.0068, abs=3 * result["tie_rate_error"])
 
 
@@ -160,14 +166,14 @@ def test_a_pair_is_the_two_games_that_watch_shows():
     for seed in range(5):
         totals = Counter()
         for order in (agents, agents[::-1]):
-            totals += {order[m.seat].name: m.card_after.total for m in watch(order, seed)}
-        assert duel(*agents, 1, seed)["mean_scores"] == [totals[agent.name] / 2 for agent in agents]
+            totals += {order[m.seat].name: m.card_after.total for m in play_judged_game(order, seed)}
+        assert play_duel(*agents, 1, seed)["mean_scores"] == [totals[agent.name] / 2 for agent in agents]
 
 
 def test_the_error_is_over_the_pairs():
     agents = load("greedy", "mini"), load("random", "mini")
-    shares = np.diff([n * duel(*agents, 2 * n, 0)["win_share"] for n in range(1, 13)], prepend=0)
-    assert duel(*agents, 24, 0)["win_share_error"] == pytest.approx(shares.std(ddof=1) / 12**0.5) != 0
+    shares = np.diff([n * play_duel(*agents, 2 * n, 0)["win_share"] for n in range(1, 13)], prepend=0)
+    assert play_duel(*agents, 24, 0)["win_share_error"] == pytest.approx(shares.std(ddof=1) / 12**0.5) != 0
 
 
 @pytest.mark.parametrize("name", ["random", "greedy", "optimal", "to-win", "ppo", DATA / "run-format-1"])
@@ -184,13 +190,15 @@ def test_every_agent_plays_on_pettingzoo_s_observations(name, players):
 def test_the_commands(yahtzee):
     mini = ["--rules", "mini"]
     result = json.loads(yahtzee("duel", "greedy", "random", *mini, "--games", 99, "--json")[1])
-    assert (result["games"], result["win_share"] > 0.8) == (100, True)
+    assert result["games"] == 100
+    assert result["win_share"] > 0.8
     assert f"{result['win_share']:.2%} +/-" in yahtzee("duel", "greedy", "random", *mini, "--games", 99)[1]
 
     arguments = ["advise", *mini, "--dice", "12366", "--card", "full_house=0,large_straight=40"]
     arguments += ["--rival", "sixes=18,full_house=0,large_straight=40", "--rolls-left", 1]
     best = json.loads(yahtzee(*arguments, "--json")[1])["moves"][0]
-    assert (best["keep"], best["win_chance"]) == ([6, 6], pytest.approx((16 + 75 / 2) / 216))
+    assert best["keep"] == [6, 6]
+    assert best["win_chance"] == pytest.approx((16 + 75 / 2) / 216)
     assert "24.77%" in yahtzee(*arguments)[1]
     assert "taking turns cannot give" in yahtzee(*arguments, "--rival", "")[2]
     assert "up to 7 rivals" in yahtzee(*arguments, *["--rival", ""] * 7)[2]

@@ -14,17 +14,17 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
 from yahtzee_agents import evaluate
-from yahtzee_agents.config import Config
-from yahtzee_agents.learned import LearnedAgent
-from yahtzee_agents.outputs import table_rows
+from yahtzee_agents.configuration.settings import Config
+from yahtzee_agents.network.logit_layout import embedding_rows
+from yahtzee_agents.players.learned import LearnedAgent
 from yahtzee_agents.ppo import YahtzeePolicy, make_vec_env
-from yahtzee_agents.ppo.algorithm import YahtzeePPO, falling, learning_rate
+from yahtzee_agents.ppo.algorithm import falling, learning_rate
 from yahtzee_agents.ppo.distribution import LeanDistribution
 from yahtzee_agents.ppo.optimizer import Muon
-from yahtzee_agents.ppo.state import weights_of
+from yahtzee_agents.training.tasks import task_for
 from yahtzee_env import Rules
-from yahtzee_env.dice import ROLL_INDEX, ROLLS, kept
-from yahtzee_env.observation import encoder
+from yahtzee_env.dice import dice_tables, kept
+from yahtzee_env.encoding.observation import encoder
 
 SMALL = {"n_envs": 8, "n_steps": 16, "batch_size": 128, "actor_layers": [32, 32], "critic_layers": [32]}
 MLP = {"policy": "mlp", "average_rolls": False}
@@ -32,7 +32,7 @@ MLP = {"policy": "mlp", "average_rolls": False}
 
 def scrambled(**settings):
     """A learner whose weights are all far from their start, so that every term matters."""
-    model = YahtzeePPO(Config(**SMALL | settings))
+    model = task_for(Config(**SMALL | settings)).make_learner()
     with torch.no_grad():
         for parameter in model.policy.parameters():
             parameter.add_(torch.randn_like(parameter) * 0.03)
@@ -46,21 +46,22 @@ def collected(**settings):
     return model, model.rollout_buffer
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings", [{}, {"gated": False, "table_width": 0}, MLP], ids=["yahtzee", "plain", "mlp"]
 )
-def test_the_numpy_twin_picks_the_moves_of_the_torch_policy(preset, settings):
-    model = scrambled(rules=preset, **settings)
-    twin, env = (
-        LearnedAgent(weights_of(model), Rules(preset)),
-        make_vec_env(64, 0, rules=preset),
+def test_the_numpy_copy_picks_the_moves_of_the_torch_policy(quick_preset, settings):
+    model = scrambled(rules=quick_preset, **settings)
+    copy, env = (
+        LearnedAgent(task_for(model.config).weights_of(model), Rules(quick_preset)),
+        make_vec_env(64, 0, rules=quick_preset),
     )
-    env.set_options({"dice": "44444"})
+    env.set_options({"dice": "4" * Rules(quick_preset).dice})
     observations = env.reset()
     for _ in range(40):
         masks = env.action_masks()
         expected, _ = model.predict(observations, deterministic=True, action_masks=masks)
-        assert twin.predict(observations)[0].tolist() == expected.tolist()
+        assert copy.predict(observations)[0].tolist() == expected.tolist()
         observations = env.step(model.predict(observations, action_masks=masks)[0])[0]
 
 
@@ -86,8 +87,11 @@ def test_with_the_odds_the_next_value_is_its_mean_over_every_throw():
     states = coder.decode(buffer.observations[:, game])
     for step in range(15):
         action = buffer.actions[step, game, 0]
-        keep = kept(ROLLS[states.roll[step]], action) if action < 32 else ()
-        rolls = [ROLL_INDEX[tuple(sorted(keep + new))] for new in product(range(1, 7), repeat=5 - len(keep))]
+        keep = kept(dice_tables(5).rolls[states.roll[step]], action) if action < 32 else ()
+        rolls = [
+            dice_tables(5).roll_index[tuple(sorted(keep + new))]
+            for new in product(range(1, 7), repeat=5 - len(keep))
+        ]
         following = states.take(np.full(len(rolls), step + 1))._replace(roll=np.array(rolls))
         mean = model.policy.predict_values(torch.tensor(coder.encode(following))).mean().item()
         target = buffer.rewards[step, game] + 0.9 * mean * (1 - buffer.episode_starts[step + 1, game])
@@ -102,10 +106,10 @@ def test_the_temperature_adds_each_move_s_surprise_to_its_points():
         assert warm.rewards[0, game] - plain.rewards[0, game] == pytest.approx(3 * 0.02 * surprise, abs=1e-6)
 
 
-def test_the_table_has_a_row_for_each_state_of_the_upper_race_and_one_for_when_it_is_over():
+def test_the_embedding_has_a_row_for_each_state_of_the_upper_race_and_one_for_when_it_is_over():
     def row(**card):
         vector, _ = gymnasium.make("Yahtzee-v0").reset(options={"card": card})
-        return table_rows(encoder(Rules("official")).layout, vector[None])[0]
+        return embedding_rows(encoder(Rules("official")).layout, vector[None])[0]
 
     assert row(ones=3, twos=4) == row(ones=1, twos=6, chance=20)
     assert len({row(), row(ones=0), row(ones=1), row(ones=2), row(twos=2), 0}) == 6
@@ -160,6 +164,7 @@ def test_the_schedules():
     assert learning_rate(Config(learning_rate=1.0, warmup=0), 0) == 1
 
 
+@pytest.mark.slow
 def test_the_policy_learns_saves_and_loads_in_the_stock_class(tmp_path):
     env = make_vec_env(64, rules="mini")
     model = MaskablePPO(YahtzeePolicy, env, 3e-3, n_steps=8, batch_size=256, n_epochs=1, gamma=1, seed=0)
@@ -186,8 +191,9 @@ def test_stock_models_are_evaluated_with_the_mask_only_if_they_take_one(policy, 
     masked, unmasked = (kind(policy, env, seed=0) for kind in (MaskablePPO, PPO))
     assert evaluate(masked, 50, rules="mini")["illegal_moves"] == 0
     assert evaluate(unmasked, 50, rules="mini")["illegal_moves"] > 0
-    with pytest.raises(ValueError, match="Pass its rules"):
-        evaluate(masked, 50)
+    assert evaluate(masked, 50)["rules"] == "mini"
+    with pytest.raises(ValueError, match="Use rules='mini'"):
+        evaluate(masked, 50, rules="official")
 
 
 def test_a_model_is_evaluated_through_its_vec_normalize():

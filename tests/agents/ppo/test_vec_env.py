@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
+from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
@@ -28,6 +29,11 @@ def test_it_matches_stable_baselines_own_loop_over_a_single_game(observation):
         assert plain(steps[0]) == plain(steps[1])
         assert plain(ours.reset_infos) == plain(theirs.reset_infos)
     assert games > 10
+
+
+@pytest.mark.parametrize("observation", ["vector", "dict"])
+def test_stable_baselines_checker_passes_the_single_environment_without_a_warning(preset, observation):
+    check_env(gymnasium.make("Yahtzee-v0", rules=preset, observation=observation).unwrapped)
 
 
 def test_a_seed_gives_the_games_of_the_gymnasium_batch_once():

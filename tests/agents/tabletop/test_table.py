@@ -9,14 +9,13 @@ from sb3_contrib import MaskablePPO
 
 from tests.support import DATA, box_action, played_out, table_of
 from yahtzee_agents import load
-from yahtzee_agents.loading import adapted
 from yahtzee_agents.ppo import make_vec_env
+from yahtzee_agents.tabletop.agent_move import ask_for_move
 from yahtzee_agents.tabletop.files import GameFile, saved_games
 from yahtzee_agents.tabletop.names import distinct, person_name
 from yahtzee_agents.tabletop.saved import Saved
 from yahtzee_agents.tabletop.table import Table
-from yahtzee_agents.thinking import think
-from yahtzee_env import Card, Rules
+from yahtzee_env import Card
 from yahtzee_env.drawing.scene import joker_note
 from yahtzee_env.errors import InputError
 
@@ -37,18 +36,19 @@ def test_held_dice_keep_their_places_and_a_save_gives_the_same_table(seed, holds
         assert [table.dice[place] for place in held] == [before.dice[place] for place in held]
         assert tuple(sorted(table.dice)) == table.game.dice
         again = Table(Saved.from_bytes(table.saved.as_bytes()))
-        assert (again.saved, again.game.cards, again.game.moves) == (
-            table.saved,
-            table.game.cards,
-            table.game.moves,
-        )
+        assert again.saved == table.saved
+        assert again.game.cards == table.game.cards
+        assert again.game.moves == table.game.moves
 
 
 def test_a_move_leaves_the_old_table_as_it_was():
     table = real().roll("31662")
     table.hold([2, 3]).roll("666").score("yahtzee")
     table.score("chance")
-    assert (table.dice, table.held, table.game.moves, table.game.card.total) == ((3, 1, 6, 6, 2), (), [], 0)
+    assert table.dice == (3, 1, 6, 6, 2)
+    assert table.held == ()
+    assert table.game.moves == []
+    assert table.game.card.total == 0
 
 
 def test_without_a_seed_the_dice_are_fair_and_the_save_does_not_fix_them():
@@ -96,7 +96,8 @@ def test_undo_goes_back_a_step_at_a_time_and_past_an_agent_s_turn():
     held = real("Ana", "greedy").roll("31662").hold([2, 3])
     rolled = held.roll("666")
     table = rolled.score("yahtzee").roll().play(0).play(box_action("chance"))
-    assert (table.undo().dice, table.undo().game.cards) == (rolled.dice, rolled.game.cards)
+    assert table.undo().dice == rolled.dice
+    assert table.undo().game.cards == rolled.game.cards
     assert table.undo().undo().saved == held.saved
     assert not real("greedy", "Ana").roll().can_undo
 
@@ -129,11 +130,11 @@ def test_other_rolls_have_no_joker_note():
 def test_an_agent_s_probabilities_are_those_that_it_samples_by():
     table = real().roll("12335")
     agent, position = load("ppo", seed=0), table.game.position
-    thought = think(agent, table.game, table.draws(), with_probabilities=True)
+    move = ask_for_move(agent, table.game, table.draws(), with_probabilities=True)
     sampled = agent.predict(np.tile(position.observation(), (4000, 1)), deterministic=False)[0]
-    assert np.bincount(sampled, minlength=45) / 4000 == pytest.approx(thought.probabilities, abs=0.03)
-    assert np.argmax(thought.probabilities) == thought.action
-    uniform = think(load("random"), table.game, table.draws(), True).probabilities
+    assert np.bincount(sampled, minlength=45) / 4000 == pytest.approx(move.probabilities, abs=0.03)
+    assert np.argmax(move.probabilities) == move.action
+    uniform = ask_for_move(load("random"), table.game, table.draws(), True).probabilities
     assert np.flatnonzero(uniform).tolist() == position.legal_actions()
 
 
@@ -145,14 +146,16 @@ def test_a_stock_model_s_probabilities_are_its_own():
         np.isin(range(45), position.legal_actions()),
     )
     theirs = model.policy.get_distribution(seen, mask).distribution.probs[0].tolist()
-    thought = think(adapted(model, Rules()), table.game, table.draws(), True)
-    assert thought.probabilities == pytest.approx(theirs, abs=1e-6)
+    move = ask_for_move(load(model), table.game, table.draws(), True)
+    assert move.probabilities == pytest.approx(theirs, abs=1e-6)
 
 
 def test_a_function_is_certain_and_its_illegal_move_is_a_forfeit():
     table = real().roll("66666").roll("66666").roll("26666")
-    thought = think(adapted(lambda position: 0, Rules()), table.game, table.draws(), True)
-    assert (thought.action, thought.forfeit, thought.probabilities[32]) == (box_action("ones"), True, 1)
+    move = ask_for_move(load(lambda position: 0), table.game, table.draws(), True)
+    assert move.action == box_action("ones")
+    assert move.forfeit is True
+    assert move.probabilities[32] == 1
 
 
 def test_names_are_tidied_numbered_and_never_controls():
@@ -178,7 +181,9 @@ def test_format_1_opens_whole():
         {"yahtzee": 50, "sixes": 30},
         {"small_straight": 30, "ones": 0},
     ]
-    assert (table.game.cards[0].total, table.dice, table.held) == (180, (2, 5, 2, 1, 4), (0, 2))
+    assert table.game.cards[0].total == 180
+    assert table.dice == (2, 5, 2, 1, 4)
+    assert table.held == (0, 2)
     assert table.saved.as_bytes() == SAMPLE.read_bytes()
 
 
@@ -217,7 +222,9 @@ def test_a_damaged_or_newer_save_is_named_and_left_alone(tmp_path, old, new, mes
     with pytest.raises(InputError, match=rf"bad\.json .*{message}.*left as it is"):
         GameFile.open(path)
     games, (problem,) = saved_games(tmp_path)
-    assert (games, "bad.json" in problem, path.read_text()) == ([], True, text)
+    assert games == []
+    assert "bad.json" in problem
+    assert path.read_text() == text
 
 
 def test_two_windows_never_overwrite_each_other(tmp_path):

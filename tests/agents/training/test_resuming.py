@@ -16,13 +16,15 @@ import pytest
 import torch
 
 from tests.support import DATA, curves, launched, tensors, wait_until
-from yahtzee_agents import evaluate
-from yahtzee_agents.checkpoints import Checkpoint
+from yahtzee_agents import evaluate, ppo
+from yahtzee_agents.configuration.recipes import as_yaml, read_config
+from yahtzee_agents.network.weights import Weights
 from yahtzee_agents.ppo.algorithm import YahtzeePPO
-from yahtzee_agents.ppo.training import begin, resume
-from yahtzee_agents.recipes import as_yaml, read_config
-from yahtzee_agents.stopping import Stopped, StopRequest
-from yahtzee_agents.weights import Weights
+from yahtzee_agents.training.checkpoints import Checkpoint
+from yahtzee_agents.training.signals import Stopped, StopRequest
+from yahtzee_agents.training.train import begin, resume
+
+pytestmark = pytest.mark.slow
 
 SETTINGS = {
     "rules": "mini",
@@ -86,7 +88,8 @@ def test_a_real_process_is_interrupted_terminated_and_killed_and_loses_nothing(y
             process.send_signal(number)
             process.send_signal(signal.SIGCONT)
             errors = process.communicate(timeout=60)[1]
-        assert (refusal[0], "Another process is writing" in refusal[2]) == (2, True)
+        assert refusal[0] == 2
+        assert "Another process is writing" in refusal[2]
         assert process.returncode == code
         assert "Traceback" not in errors
         assert ("yahtzee train --resume" in errors) == (code > 0)
@@ -94,7 +97,8 @@ def test_a_real_process_is_interrupted_terminated_and_killed_and_loses_nothing(y
     code, out, _ = yahtzee("train", "--resume", run, "--json")
     whole = begin(long, tmp_path / "whole")
     assert outcome(run) == outcome(tmp_path / "whole")
-    assert (code, json.loads(out)["expected_score"]) == (0, whole["expected_score"])
+    assert code == 0
+    assert json.loads(out)["expected_score"] == whole["expected_score"]
     assert not list(run.glob(".*.tmp"))
 
 
@@ -142,7 +146,7 @@ def test_a_write_that_the_system_really_cuts_short_loses_nothing(stopped, tmp_pa
     before, longer = process.rlimit(limit), config()
     try:
         process.rlimit(limit, (room, before[1]))
-        with pytest.raises(ValueError, match=r"File too large.*--resume"):
+        with pytest.raises(ValueError, match=r"File too large.*resume="):
             resume(longer, stopped)
     finally:
         process.rlimit(limit, before)
@@ -181,6 +185,28 @@ def test_a_run_stopped_before_its_first_validation_plays_its_latest_weights(stop
     assert evaluate(stopped, 20, rules="mini") == evaluate(stopped / "last.safetensors", 20, rules="mini")
 
 
+def test_python_resumes_as_the_command_does(stopped, tmp_path):
+    begin(config(), tmp_path / "whole")
+    assert ppo.train(resume=stopped)["steps"] == 512
+    assert outcome(stopped) == outcome(tmp_path / "whole")
+
+
+@posix
+def test_in_a_terminal_the_message_after_ctrl_c_has_a_line_of_its_own(tmp_path):
+    import pexpect
+    import pyte
+
+    (tmp_path / "long.yaml").write_text(as_yaml(config(steps=10**9)))
+    command = ["-m", "yahtzee_app", "train", "long.yaml", "--out", "run"]
+    env = os.environ | {"TERM": "xterm", "COLUMNS": "80"}
+    with pexpect.spawn(sys.executable, command, cwd=tmp_path, env=env, timeout=200) as child:
+        child.expect("of 1,000,000,000 steps")
+        child.sendintr()
+        screen = pyte.Screen(80, 24)
+        pyte.ByteStream(screen).feed(child.before + child.after + child.read())
+    assert any(line.startswith("Stopped and saved.") for line in screen.display), screen.display
+
+
 def test_resuming_a_finished_run_changes_nothing(yahtzee, tmp_path):
     first = begin(config(), tmp_path)
     files = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
@@ -217,7 +243,8 @@ def test_what_cannot_be_resumed_is_refused_and_left_alone(yahtzee, stopped, chan
         change(stopped)
     files = {path: path.read_bytes() for path in stopped.rglob("*.*")}
     code, _, err = yahtzee("train", "--resume", stopped, *flags)
-    assert (code, err.count("\n")) == (2, 1)
+    assert code == 2
+    assert err.count("\n") == 1
     assert message in err
     assert {path: path.read_bytes() for path in stopped.rglob("*.*")} == files
 
@@ -226,7 +253,8 @@ def test_a_run_of_format_1_resumes(yahtzee, tmp_path):
     run = Path(shutil.copytree(DATA / "run-format-1", tmp_path / "run"))
     assert saved_steps(run) == 163_840
     code, out, _ = yahtzee("train", "--resume", run, "--json")
-    assert (code, json.loads(out)["steps"]) == (0, 196_608)
+    assert code == 0
+    assert json.loads(out)["steps"] == 196_608
     assert json.loads(out)["expected_score"] > 220  # from new weights, these last steps reach under 100
 
 

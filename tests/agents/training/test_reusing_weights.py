@@ -7,11 +7,13 @@ from sb3_contrib import MaskablePPO
 
 from tests.support import DATA, TINY
 from yahtzee_agents import evaluate, load
+from yahtzee_agents.configuration.recipes import read_config, validated
+from yahtzee_agents.network.weights import Weights
 from yahtzee_agents.ppo import make_vec_env
-from yahtzee_agents.ppo.algorithm import YahtzeePPO
-from yahtzee_agents.ppo.state import load_weights
-from yahtzee_agents.recipes import read_config, validated
-from yahtzee_agents.weights import Weights
+from yahtzee_agents.ppo.policies import load_weights
+from yahtzee_agents.training.tasks import task_for
+
+pytestmark = pytest.mark.slow
 
 RUN, MLP = DATA / "run-format-1", DATA / "mlp-format-1.safetensors"
 
@@ -36,7 +38,8 @@ def test_a_new_run_takes_an_agent_s_network_and_weights(yahtzee, tmp_path, avera
 )
 def test_a_start_that_cannot_work_is_refused_before_anything_is_written(yahtzee, tmp_path, settings, message):
     code, _, err = yahtzee("train", "--out", tmp_path / "run", *(f"--set={setting}" for setting in settings))
-    assert (code, message in err) == (2, True), err
+    assert code == 2, err
+    assert message in err, err
     assert not (tmp_path / "run").exists()
 
 
@@ -48,7 +51,10 @@ def test_an_export_opens_in_the_stock_class_plays_alike_and_learns_on(yahtzee, t
     assert evaluate(model, 50) == evaluate(load(source), 50)
 
     weights = Weights.load(source)
-    original, observations = YahtzeePPO(validated(weights.header.config)), torch.tensor(env.reset())
+    original, observations = (
+        task_for(validated(weights.header.config)).make_learner(),
+        torch.tensor(env.reset()),
+    )
     load_weights(original.policy, weights.tensors)
     with torch.no_grad():
         points = original.policy.predict_values(observations) / original.config.reward_scale
@@ -59,5 +65,7 @@ def test_an_export_opens_in_the_stock_class_plays_alike_and_learns_on(yahtzee, t
 def test_an_export_overwrites_nothing(yahtzee, tmp_path):
     (tmp_path / "model.zip").write_text("mine")
     code, _, err = yahtzee("export", RUN, tmp_path / "model.zip")
-    assert (code, "exists" in err, (tmp_path / "model.zip").read_text()) == (2, True, "mine")
+    assert code == 2
+    assert "exists" in err
+    assert (tmp_path / "model.zip").read_text() == "mine"
     assert "name a .zip file" in yahtzee("export", RUN, tmp_path / "model.pt")[2]

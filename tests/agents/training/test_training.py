@@ -1,15 +1,24 @@
 import json
 import re
 
+import numpy as np
 import pytest
+import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from tensorboard.plugins.hparams.plugin_data_pb2 import HParamsPluginData
 
-from tests.support import ROOT, TINY, curves
+from tests.support import ROOT, TINY, curves, tensors
 from yahtzee_agents import evaluate, ppo
-from yahtzee_agents.config import Config
-from yahtzee_agents.recipes import read_config
-from yahtzee_agents.weights import Weights
+from yahtzee_agents.configuration.recipes import read_config
+from yahtzee_agents.configuration.settings import Config
+from yahtzee_agents.network.weights import Weights
+from yahtzee_agents.ppo.vec_env import YahtzeeVecEnv
+from yahtzee_agents.training.preflight import with_precision
+from yahtzee_agents.training.tasks import task_for
+from yahtzee_env import solve
+from yahtzee_env.solver import induction
+
+pytestmark = pytest.mark.slow
 
 
 def train(yahtzee, *arguments):
@@ -26,7 +35,7 @@ def test_a_short_run_beats_the_best_published_agent_and_leaves_a_whole_folder(ya
     assert result["steps"] == 999_424  # whole rollouts
     assert result["expected_score"] == evaluate(tmp_path, result["games"], result["seed"])["expected_score"]
     overrides = [("steps", "1M"), ("threads", "1"), ("validations", "4")]
-    assert read_config(str(tmp_path / "config.yaml")) == read_config("default", overrides)
+    assert read_config(str(tmp_path / "config.yaml")) == with_precision(read_config("default", overrides))
 
     events = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
     curve = events.Scalars("validation/expected_score")
@@ -51,9 +60,11 @@ def test_a_run_shorter_than_a_rollout_gets_one_shorter_rollout(yahtzee, tmp_path
     assert train(yahtzee, "--out", tmp_path, *TINY, "--steps", "40")["steps"] == 32
 
 
-def test_every_preset_trains(yahtzee, tmp_path, preset):
-    result = train(yahtzee, "--rules", preset, "--out", tmp_path, *TINY)
-    assert (result["rules"], result["steps"], result["illegal_moves"]) == (preset, 256, 0)
+def test_every_preset_trains(yahtzee, tmp_path, quick_preset):
+    result = train(yahtzee, "--rules", quick_preset, "--out", tmp_path, *TINY)
+    assert result["rules"] == quick_preset
+    assert result["steps"] == 256
+    assert result["illegal_moves"] == 0
 
 
 def test_runs_get_new_folders_and_the_seed_decides_the_weights(yahtzee, tmp_path, monkeypatch):
@@ -66,11 +77,89 @@ def test_runs_get_new_folders_and_the_seed_decides_the_weights(yahtzee, tmp_path
     assert first.tolist() == again.tolist() != other.tolist()
 
 
-def test_the_solver_s_verdicts_do_not_change_what_is_learned(yahtzee, tmp_path):
+def test_how_often_a_run_is_validated_does_not_change_what_is_learned(yahtzee, tmp_path):
     for count in (1, 4):
         train(yahtzee, "--out", tmp_path / str(count), *TINY, "--set", f"validations={count}")
-    rarely, often = (Weights.load(tmp_path / name / "last.safetensors").tensors for name in "14")
-    assert all(rarely[name].tolist() == often[name].tolist() for name in rarely)
+    assert tensors(tmp_path / "1" / "last.safetensors") == tensors(tmp_path / "4" / "last.safetensors")
+
+
+def with_true_and_false_solvers(yahtzee, folder, monkeypatch, *arguments):
+    """Train twice, the second time with a value table of noise. Returns each run's weights and result."""
+
+    def noise(rules, shape):
+        return np.random.default_rng(0).uniform(0, 300, shape)
+
+    runs = []
+    for name in ("true", "false"):
+        result = train(yahtzee, *arguments, "--out", folder / name, *TINY, "--set", "validations=4")
+        runs.append((tensors(folder / name / "last.safetensors"), result))
+        monkeypatch.setenv("YAHTZEE_CACHE_DIR", str(folder / "cache"))
+        monkeypatch.setattr(induction, "card_values", noise)
+    return runs
+
+
+@pytest.mark.parametrize("recipe", [["default"], ["baseline"], ["versus", "--set=opponent=self"]], ids=str)
+def test_a_false_solver_changes_the_verdicts_and_nothing_that_is_learned(
+    yahtzee, tmp_path, monkeypatch, recipe
+):
+    (weights, result), (other_weights, other) = with_true_and_false_solvers(
+        yahtzee, tmp_path, monkeypatch, *recipe
+    )
+    assert result["optimal_score"] != other["optimal_score"]
+    assert weights == other_weights
+
+
+def test_that_check_catches_a_learner_that_is_rewarded_by_the_solver(yahtzee, tmp_path, monkeypatch):
+    honest_step = YahtzeeVecEnv.step_arrays
+
+    def taught_step(env, actions):
+        values = solve().action_values(env.games.positions)[np.arange(len(actions)), actions]
+        observations, rewards, dones, info = honest_step(env, actions)
+        return observations, rewards + values.astype(np.float32) / 1000, dones, info
+
+    monkeypatch.setattr(YahtzeeVecEnv, "step_arrays", taught_step)
+    (weights, _), (other_weights, _) = with_true_and_false_solvers(yahtzee, tmp_path, monkeypatch)
+    assert weights != other_weights
+
+
+@pytest.mark.parametrize("recipe", ["default", "baseline", "versus"])
+def test_a_changed_activation_stops_the_run_before_any_weights_are_saved(
+    yahtzee, tmp_path, monkeypatch, recipe
+):
+    for activation in (torch.nn.SiLU, torch.nn.Tanh):
+        monkeypatch.setattr(activation, "forward", lambda module, x: x.relu())
+    code, _, err = yahtzee("train", recipe, "--out", tmp_path, *TINY)
+    assert code == 2
+    assert "NumPy copy no longer agrees" in err
+    assert [path.name for path in tmp_path.glob("*.safetensors")] == ["checkpoint.safetensors"]
+
+
+def test_validation_plays_the_torch_policy(monkeypatch):
+    task = task_for(Config(rules="mini", n_envs=8, batch_size=8, validation_games=50))
+    model = task.make_learner()
+    before = task.validate(model)["validation/expected_score"]
+    last_action_first = torch.arange(35.0)
+    monkeypatch.setattr(model.policy, "_logits", lambda obs: last_action_first.expand(len(obs), -1))
+    assert task.validate(model)["validation/expected_score"] != before
+
+
+@pytest.mark.parametrize(
+    ("recipe", "odds"), [("default", "used the odds"), ("model-free", "did not use the odds")]
+)
+def test_the_output_says_which_weights_were_scored_and_whether_they_used_the_odds(
+    yahtzee, tmp_path, recipe, odds
+):
+    trained = yahtzee("train", recipe, "--out", tmp_path, *TINY)[1]
+    best, last = (
+        yahtzee("evaluate", agent, "--games", 2)[1] for agent in (tmp_path, tmp_path / "last.safetensors")
+    )
+    compared = yahtzee("compare", "random", tmp_path, "--games", 2)[1]
+    for out in (trained, best, compared):
+        assert "the run's best by validation" in out
+    assert "the run's last, after 256 steps" in last
+    for out in (trained, best, last, compared):
+        assert f"{odds} of the dice" in out
+        assert "Regret is the expected points" in out
 
 
 def test_progress_goes_to_standard_error_and_the_next_steps_to_standard_output(yahtzee, tmp_path):
@@ -96,7 +185,8 @@ def test_a_diverging_run_stops_with_a_message(yahtzee, tmp_path):
 def test_python_trains_as_the_command_does(yahtzee, tmp_path):
     typed = train(yahtzee, "--out", tmp_path / "typed", *TINY)
     called = ppo.train(tmp_path / "typed" / "config.yaml", tmp_path / "called", evaluation_games=20)
-    assert (called.keys(), called["expected_score"]) == (typed.keys(), typed["expected_score"])
+    assert called.keys() == typed.keys()
+    assert called["expected_score"] == typed["expected_score"]
     with pytest.raises(ValueError, match="Did you mean 'learning_rate'"):
         ppo.train(lr=1)
 
@@ -107,4 +197,5 @@ def test_tensorboard_gets_the_settings_and_the_curves_that_the_docs_explain(yaht
     assert set(curves(tmp_path)) == set(re.findall(r"`((?:validation|train|rollout|time)/\w+)`", manual))
     start = EventAccumulator(str(tmp_path / "tensorboard")).Reload().PluginTagToContent("hparams")
     settings = HParamsPluginData.FromString(start["_hparams_/session_start_info"]).session_start_info.hparams
-    assert (settings.keys(), settings["gamma"].number_value) == (Config.model_fields.keys(), 0.75)
+    assert settings.keys() == Config.model_fields.keys()
+    assert settings["gamma"].number_value == 0.75

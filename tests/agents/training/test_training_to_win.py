@@ -10,10 +10,12 @@ from sb3_contrib import MaskablePPO
 
 from tests.support import DATA, TINY, curves, tensors
 from yahtzee_agents import evaluate, load, ppo
-from yahtzee_agents.duels import duel
-from yahtzee_agents.ppo.training import begin, resume
-from yahtzee_agents.recipes import read_config
-from yahtzee_agents.stopping import Stopped
+from yahtzee_agents.configuration.recipes import read_config
+from yahtzee_agents.evaluation.duels import play_duel
+from yahtzee_agents.training.signals import Stopped
+from yahtzee_agents.training.train import begin, resume
+
+pytestmark = pytest.mark.slow
 
 SMALL = {"rules": "mini", "threads": 1, "validations": 1, "validation_games": 20, "evaluation_games": 20}
 
@@ -41,7 +43,9 @@ def trained(start, tmp_path_factory):
 
 def test_it_learns_to_win_more_and_alone_plays_as_it_began(start, trained):
     """Against a weak rival, a few safe points beat the most points."""
-    before, after = (duel(load(run, "mini"), load("random", "mini"), 40_000, 1) for run in (start, trained))
+    before, after = (
+        play_duel(load(run, "mini"), load("random", "mini"), 40_000, 1) for run in (start, trained)
+    )
     errors = np.hypot(before["win_share_error"], after["win_share_error"])
     assert after["win_share"] > before["win_share"] + 3 * errors
     assert evaluate(trained, 100, rules="mini") == evaluate(start, 100, rules="mini")
@@ -49,7 +53,7 @@ def test_it_learns_to_win_more_and_alone_plays_as_it_began(start, trained):
 
 def test_numpy_and_the_export_play_as_the_torch_policy(yahtzee, trained, tmp_path):
     assert yahtzee("export", trained, tmp_path / "model.zip")[0] == 0
-    env, twin = ppo.make_vec_env(200, 0, rules="mini", opponent=None), load(trained, "mini")
+    env, copy = ppo.make_vec_env(200, 0, rules="mini", opponent=None), load(trained, "mini")
     model, rebuilt = (
         MaskablePPO.load(tmp_path / "model.zip", env, n_steps=2),
         load(tmp_path / "model.zip", "mini"),
@@ -58,7 +62,7 @@ def test_numpy_and_the_export_play_as_the_torch_policy(yahtzee, trained, tmp_pat
     for _ in range(20):
         actions, _ = model.predict(observations, deterministic=True, action_masks=env.action_masks())
         assert (
-            twin.predict(observations)[0].tolist()
+            copy.predict(observations)[0].tolist()
             == rebuilt.predict(observations)[0].tolist()
             == actions.tolist()
         )
@@ -72,7 +76,8 @@ def test_numpy_and_the_export_play_as_the_torch_policy(yahtzee, trained, tmp_pat
 
 def test_the_shipped_recipe_runs_and_logs_its_win_share(yahtzee, tmp_path):
     code, out, err = yahtzee("train", "versus", "--out", tmp_path, *TINY, "--json")
-    assert (code, "win share" in err) == (0, True), err
+    assert code == 0, err
+    assert "win share" in err, err
     dueled = json.loads(yahtzee("duel", tmp_path, "optimal", "--games", 20, "--json")[1])
     assert json.loads(out)["win_share"] == dueled["win_share"]
     assert len(curves(tmp_path)["validation/win_share"]) == 1
@@ -82,8 +87,7 @@ def test_the_shipped_recipe_runs_and_logs_its_win_share(yahtzee, tmp_path):
 @pytest.mark.parametrize("opponent", ["self", "random"])
 def test_a_stopped_run_ends_with_the_same_weights(start, tmp_path, opponent):
     sizes = {"steps": 64 * 12, "n_envs": 16, "n_steps": 4, "batch_size": 32, "learning_rate": 0.05}
-    config = read_config("versus", (SMALL | sizes | {"start_from": start, "opponent": opponent}).items())
-    begin(config, tmp_path / "whole")
+    ppo.train("versus", tmp_path / "whole", start_from=start, opponent=opponent, **SMALL, **sizes)
     config = read_config(str(tmp_path / "whole" / "config.yaml"))
     for stage, steps in ((begin, 64 * 3), (resume, 64 * 10)):
         with pytest.raises(Stopped):
@@ -106,4 +110,6 @@ def test_a_stopped_run_ends_with_the_same_weights(start, tmp_path, opponent):
 )
 def test_what_cannot_work_is_refused_before_anything_is_written(yahtzee, tmp_path, settings, message):
     code, _, err = yahtzee("train", "versus", "--out", tmp_path / "run", *(f"--set={s}" for s in settings))
-    assert (code, message in err, (tmp_path / "run").exists()) == (2, True, False)
+    assert code == 2
+    assert message in err
+    assert not (tmp_path / "run").exists()

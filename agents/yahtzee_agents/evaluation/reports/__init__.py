@@ -1,5 +1,5 @@
 """Pages and figures. They need the `plots` extra, and are not public."""
 
-from yahtzee_env.extras import require_extra
+from yahtzee_env.support.extras import require_extra
 
 require_extra("plots")

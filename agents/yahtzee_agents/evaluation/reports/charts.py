@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from yahtzee_agents.reports.figures import AGENT, MUTED, PERFECT, figure, saved
+from yahtzee_agents.evaluation.reports.figures import AGENT, MUTED, PERFECT, figure, saved
 from yahtzee_env.solver.solution import Values
 
 SHOWN = 0.999  # of each distribution; the rest is a long, flat tail
 
 
 def distributions(agent: Values, perfect: Values, name: str) -> bytes:
-    """Each is the probability of every score."""
+    """Draw two distributions of the final score. Each array has the probability of every score."""
     top = max(int(np.searchsorted(shares.cumsum(), SHOWN)) for shares in (agent, perfect))
     bottom = min(int(np.searchsorted(shares.cumsum(), 1 - SHOWN)) for shares in (agent, perfect))
     width = 10 if top - bottom > 200 else 5
@@ -31,6 +31,7 @@ def distributions(agent: Values, perfect: Values, name: str) -> bytes:
 
 
 def boxes(labels: Sequence[str], agent: Values, perfect: Values, name: str) -> bytes:
+    """Draw the mean points in each box beside perfect play's, and their differences."""
     rows = np.arange(len(labels))
     with figure(10, 1.1 + 0.31 * len(labels)) as drawn:
         points, gap = drawn.subplots(1, 2, sharey=True, width_ratios=[3, 2])

@@ -1,7 +1,6 @@
 """Learning curves, from runs' TensorBoard logs."""
 
 from collections.abc import Mapping, Sequence
-from functools import reduce
 from itertools import cycle
 from pathlib import Path
 
@@ -11,44 +10,59 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter, StrMethodFormatter
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from yahtzee_agents import runs
-from yahtzee_agents.reports.figures import INK, SERIES, figure, saved
+from yahtzee_agents.configuration.run_files import LOGS
+from yahtzee_agents.evaluation.reports.figures import INK, SERIES, figure, saved
+from yahtzee_agents.evaluation.statistics import Variance, interval
 from yahtzee_env.errors import printable
 from yahtzee_env.solver.solution import Values
 
 Curve = Values  # two rows: the steps, and the expected score at each
 
 
-def curve_of(run: Path) -> Curve | None:
+def curve_of(run: Path, tag: str) -> Curve | None:
     """The run's validations, if it is a run folder that has had any."""
-    if not (run / runs.LOGS).is_dir():
+    if not (run / LOGS).is_dir():
         return None
-    events = EventAccumulator(str(run / runs.LOGS), size_guidance={"scalars": 0}).Reload()
-    if runs.HEADLINE not in events.Tags()["scalars"]:
+    events = EventAccumulator(str(run / LOGS), size_guidance={"scalars": 0}).Reload()
+    if tag not in events.Tags()["scalars"]:
         return None
-    return np.array([(point.step, point.value) for point in events.Scalars(runs.HEADLINE)]).T
+    return np.array(sorted({point.step: point.value for point in events.Scalars(tag)}.items())).T
 
 
 def learning_curves(
-    curves: Mapping[str, Sequence[Curve]], levels: Mapping[str, float], optimum: float, kind: str
+    curves: Mapping[str, Sequence[Curve]],
+    levels: Mapping[str, float],
+    optimum: float,
+    kind: str,
+    target: int | None,
 ) -> bytes:
-    """Scores on the left, and what they lack on the right. `levels` are agents that have no curve."""
+    """Draw each group's scores on the left, and the points that they give up on the right.
+
+    `levels` are the scores of agents that have no curve, and `kind` is the file's format, such as "png".
+    """
+    measure, given_up = ("Expected score", "Points given up")
+    if target is not None:
+        measure, given_up = (f"Chance of {target} or more", "Chance given up")
+    digits = 2 if target is None else 4
     with figure(11, 4.6) as drawn:
         score, gap = drawn.subplots(1, 2, sharex=True)
-        lines = {f"Perfect play, {optimum:.2f}": score.axhline(optimum, color=INK, linewidth=1)}
+        lines = {f"Perfect play, {optimum:.{digits}f}": score.axhline(optimum, color=INK, linewidth=1)}
         colors = cycle(SERIES)
         for (name, group), color in zip(curves.items(), colors, strict=False):
-            label = name + f" ({len(group)} runs)" * (len(group) > 1)
+            label = f"{name} ({len(group)} runs, 95% interval)" if len(group) > 1 else name
             lines[label] = _draw(score, group, color)
             _draw(gap, [np.stack([steps, optimum - scores]) for steps, scores in group], color)
+        gaps = np.concatenate([optimum - scores for group in curves.values() for _, scores in group])
         for (name, level), color in zip(levels.items(), colors, strict=False):
-            lines[f"{name}, {round(level, 2):g}"] = score.axhline(
+            lines[f"{name}, {round(level, digits):g}"] = score.axhline(
                 level, color=color, linestyle="--", linewidth=1.2
             )
             if level < optimum:
                 gap.axhline(optimum - level, color=color, linestyle="--", linewidth=1.2)
-        score.set(ylabel="Expected score")
-        gap.set(ylabel="Points given up", yscale="log")
+        score.set(ylabel=measure)
+        gap.set(ylabel=given_up, yscale="log")
+        shown = [lost for lost in (*gaps, *(optimum - level for level in levels.values())) if lost > 0] or [1]
+        gap.set(ylim=(min(shown) / 1.3, max(shown) * 1.3))  # an interval may reach below zero
         gap.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
         gap.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
         for axes in (score, gap):
@@ -61,9 +75,15 @@ def learning_curves(
 
 
 def _draw(axes: Axes, group: Sequence[Curve], color: str) -> Line2D:
-    """Each run faintly, and their mean at the steps where all were validated."""
+    """Draw each run faintly, and their mean with its 95% interval, over the steps that all of them span."""
     for steps, values in group:
         axes.plot(steps, values, color=color, linewidth=0.9, alpha=0.45)
-    shared = reduce(np.intersect1d, (steps for steps, _ in group))
-    mean = np.mean([np.interp(shared, steps, values) for steps, values in group], axis=0)
-    return axes.plot(shared, mean, color=color, linewidth=2, marker="o", markersize=3.5)[0]
+    first, last = max(steps[0] for steps, _ in group), min(steps[-1] for steps, _ in group)
+    shared = np.unique([step for steps, _ in group for step in steps if first <= step <= last])
+    runs = np.array([np.interp(shared, steps, values) for steps, values in group])
+    if len(group) > 1 and len(shared):
+        low, high = np.array([interval(float(row.mean()), Variance.across_runs(row)) for row in runs.T]).T
+        limits = axes.dataLim.frozen()
+        axes.fill_between(shared, low, high, color=color, alpha=0.16, linewidth=0)
+        axes.dataLim.set(limits)  # a wide early interval must not squeeze the curves
+    return axes.plot(shared, runs.mean(axis=0), color=color, linewidth=2, marker="o", markersize=3.5)[0]

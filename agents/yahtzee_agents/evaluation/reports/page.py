@@ -7,33 +7,53 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from yahtzee_agents.loading import load
-from yahtzee_agents.mistakes import KINDS, NOTICEABLE, Habit, Mistake, Mistakes
-from yahtzee_agents.playing import play
-from yahtzee_agents.reports import charts
-from yahtzee_agents.results import Evaluation
-from yahtzee_agents.tally import Tally
-from yahtzee_env.base_agent import BaseAgent
-from yahtzee_env.dice import HELD, N_DICE, N_HOLDS
+from yahtzee_agents.evaluation.judging import MISTAKE, JudgedMove
+from yahtzee_agents.evaluation.mistakes import KINDS, Habit, Mistakes
+from yahtzee_agents.evaluation.reports import charts
+from yahtzee_agents.evaluation.results import Evaluation
+from yahtzee_agents.evaluation.rollouts import Played, play
+from yahtzee_agents.evaluation.summary import Tally
+from yahtzee_agents.players.loading import load
+from yahtzee_env.agent.base import BaseAgent
+from yahtzee_env.dice import held
 from yahtzee_env.drawing.scene import PIPS
+from yahtzee_env.encoding.actions import box_filled_by
+from yahtzee_env.encoding.seeding import Purpose, seed_key
 from yahtzee_env.errors import printable
-from yahtzee_env.files import write_atomically
-from yahtzee_env.luck import Purpose, seed_key
-from yahtzee_env.position import spaced
 from yahtzee_env.rules import Rules, sheet
 from yahtzee_env.solver.solution import Solution, Values
+from yahtzee_env.support.files import write_atomically
+from yahtzee_env.wording import move_for_players
 
 EXAMPLES = 6
 FEWEST_GAMES = 10_000  # of perfect play, so that its curve is smooth beside a short evaluation
 LEGEND_WIDTH = 40
 
 
-def write_report(path: Path, result: Evaluation, tally: Tally, mistakes: Mistakes, seed: int) -> None:
-    """The tally and the mistakes come from played games, even if the result is exact."""
-    rules, name = tally.solution.rules, printable(tally.agent.name)
+class Report:
+    """Collects an agent's games, and then writes the page. It needs games even if the result is exact."""
+
+    def __init__(self, path: Path, agent: BaseAgent, solution: Solution, seed: int) -> None:
+        self.path = path
+        self._seed = seed
+        self._tally = Tally(agent, solution)
+        self._mistakes = Mistakes(solution)
+
+    def add(self, chunk: Played) -> None:
+        self._tally.add(chunk)
+        self._mistakes.add(chunk)
+
+    def write(self, result: Evaluation) -> None:
+        write_atomically(self.path, _html(result, self._tally, self._mistakes, self._seed).encode())
+
+
+def _html(result: Evaluation, tally: Tally, mistakes: Mistakes, seed: int) -> str:
+    rules = tally.solution.rules
+    name = printable(tally.agent.name)
     short = name if len(name) <= LEGEND_WIDTH else "…" + name[-LEGEND_WIDTH:]
     if "distribution" in result:
-        shares, (perfect, perfect_shares) = np.array(result["distribution"]), _exactly(tally.solution)
+        shares = np.array(result["distribution"])
+        perfect, perfect_shares = _exactly(tally.solution)
     else:
         shares = tally.counts / tally.games
         perfect, perfect_shares = _on_the_same_dice(tally.solution, max(tally.games, FEWEST_GAMES), seed)
@@ -44,7 +64,7 @@ def write_report(path: Path, result: Evaluation, tally: Tally, mistakes: Mistake
         "turns": charts.regret_by_turn(result["regret_by_turn"]),
     }
     templates = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    page = templates.from_string(Path(__file__).with_name("page.html").read_text(encoding="utf-8")).render(
+    return templates.from_string(Path(__file__).with_name("page.html").read_text(encoding="utf-8")).render(
         name=name,
         result=result,
         perfect=perfect,
@@ -57,12 +77,15 @@ def write_report(path: Path, result: Evaluation, tally: Tally, mistakes: Mistake
         },
         points=[(label, ours[label], theirs[label]) for label in ours],
         kinds=list(zip(KINDS, mistakes.regret_by_kind / tally.games, strict=True)),
+        by_roll=[
+            (f"After the {decision.removesuffix('_roll')}", regret)
+            for decision, regret in result["regret_by_decision"].items()
+        ],
         costliest=[_shown(habit) for habit in mistakes.costliest(EXAMPLES)],
         most_frequent=[_shown(habit) for habit in mistakes.most_frequent(EXAMPLES)],
-        noticeable=NOTICEABLE,
+        smallest_mistake=MISTAKE,
         pips=PIPS,
     )
-    write_atomically(path, page.encode())
 
 
 def _optimal(solution: Solution) -> BaseAgent:
@@ -70,7 +93,7 @@ def _optimal(solution: Solution) -> BaseAgent:
 
 
 def _exactly(solution: Solution) -> tuple[Evaluation, Values]:
-    from yahtzee_agents.exact import evaluate_exactly
+    from yahtzee_agents.evaluation.exact import evaluate_exactly
 
     result = evaluate_exactly(_optimal(solution), solution, lambda share: None)
     return result, np.array(result["distribution"])
@@ -97,16 +120,14 @@ def _shown(habit: Habit) -> dict[str, Any]:
     return {"habit": habit, "played": _move(worst, worst.action), "better": _move(worst, worst.best_action)}
 
 
-def _move(mistake: Mistake, action: int) -> dict[str, Any]:
-    dice, rules = mistake.position.dice, mistake.card.rules
-    if action < N_HOLDS:
-        keep = spaced(die for die, held in zip(dice, HELD[action], strict=True) if held)
-        return {"box": None, "held": HELD[action], "text": f"Keep {keep}" if keep else "Roll all five"}
-    box = rules.boxes[action - N_HOLDS]
-    entry = mistake.card.choices(dice)[box]
+def _move(mistake: JudgedMove, action: int) -> dict[str, Any]:
+    """What the page draws of one move in a mistake's position. A box is drawn as holding every die."""
+    card = mistake.card
+    dice = mistake.position.dice
+    box = box_filled_by(card.rules, action)
     return {
+        "text": move_for_players(card, dice, action),
+        "held": [True] * len(dice) if box else held(action, len(dice)),
         "box": box,
-        "entry": entry,
-        "held": [True] * N_DICE,
-        "text": f"{sheet(rules)[box].label}: {entry}",
+        "entry": card.choices(dice)[box] if box else None,
     }

@@ -2,31 +2,39 @@
 
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 import pydantic
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from yahtzee_agents.config import Config, Count, Seed, Whole, read_list
-from yahtzee_agents.recipes import read_config, read_value, require_key
-from yahtzee_agents.settings_files import explained, find, read_settings
-from yahtzee_agents.starting import starting_weights, with_network_of
+from yahtzee_agents.configuration.recipes import read_config, read_value, require_key
+from yahtzee_agents.configuration.settings import (
+    HOOK_KEYS,
+    NETWORK_KEYS,
+    Config,
+    Count,
+    Seed,
+    Whole,
+    read_list,
+)
+from yahtzee_agents.configuration.yaml_files import explained, find, read_settings
+from yahtzee_agents.players.hooks import Files, files_of, network_hooks
+from yahtzee_agents.training.run_plan import hooks_named
+from yahtzee_agents.training.warm_start import starting_weights, with_network_of
 from yahtzee_env.errors import InputError, quoted, unknown
 
 FORMAT = 1
-MAX_TRIALS, MAX_SEEDS = 1000, 100
-SHARED_KEYS = (
-    "format",
-    "rules",
-    "seed",
-    "start_from",
-    "opponent",
-    "validations",
-)  # or trials could not be compared
+MAX_TRIALS = 1000
+MAX_SEEDS = 100
+# Every trial must have the same, or the trials could not be compared.
+SHARED_KEYS = ("format", "rules", "seed", "start_from", "opponent", "target", "validations")
 
 
 class Range(BaseModel):
+    """The numbers that a search may try for one setting."""
+
     model_config = ConfigDict(extra="forbid")
 
     low: int | float
@@ -35,11 +43,19 @@ class Range(BaseModel):
 
 
 class Plan(BaseModel):
+    """A sweep's file, checked. `base` is the config that every trial starts from."""
+
     base: Config
     seeds: list[int]
     search: dict[str, Range | list[Any]]
     trials: int
     prune: bool
+
+    @property
+    def hooks(self) -> list[str]:
+        """The references of every hook that a trial may use."""
+        searched: Any = (self.search[key] for key in HOOK_KEYS if key in self.search)
+        return [*self.base.hooks().values(), *(c for choices in searched for c in choices if ":" in c)]
 
     @property
     def combinations(self) -> float:
@@ -54,7 +70,7 @@ class _File(BaseModel):
     seeds: Annotated[list[Seed], Field(min_length=1, max_length=MAX_SEEDS), BeforeValidator(read_list)] = [0]
     search: dict[str, Any] = {}
     trials: Annotated[Count, Field(le=MAX_TRIALS)] | None = None
-    prune: bool = True
+    prune: bool | None = None
 
 
 def read_plan(name: str, overrides: Iterable[tuple[str, Any]] = ()) -> Plan:
@@ -68,22 +84,23 @@ def read_plan(name: str, overrides: Iterable[tuple[str, Any]] = ()) -> Plan:
         raise InputError(f"Config key {min(both)!r} is both set and searched. Leave one out.")
     if (file.trials or 1) > 1 and not file.search:
         raise InputError("Sweep key 'trials' needs a `search`. To repeat a config, list more `seeds`.")
-    beside = path.parent / file.config
     # Runs go side by side, so one thread each is fastest.
-    base = read_config(
-        str(beside) if os.path.isfile(beside) else file.config,  # noqa: PTH113 (as in `find`)
-        [("threads", 1), *settings.items()],
-    )
-    if base.opponent:
+    base = read_config(_config_name(path, file), [("threads", 1), *settings.items()])
+    if base.start_from and (shape := file.search.keys() & NETWORK_KEYS):
+        raise InputError(f"Config key {min(shape)!r} cannot be searched: start_from decides the network.")
+    for hook in ("actor", "critic"):
+        if getattr(base, hook) and hook not in file.search and f"{hook}_layers" in file.search:
+            raise InputError(f"Config key '{hook}_layers' cannot be searched: {hook} replaces those layers.")
+    if base.task != "points":
         raise InputError(
-            "Sweeps rank by expected score, so they take no opponent. Use yahtzee train and duel."
+            "Sweeps rank by expected score, so they take no opponent or target. Use yahtzee train."
         )
     plan = Plan(
         base=with_network_of(starting_weights(base), base),
         seeds=file.seeds,
         search={key: _read_search(key, given) for key, given in file.search.items()},
         trials=0,
-        prune=file.prune,
+        prune=file.trials is not None if file.prune is None else file.prune,
     )
     if file.trials is None and plan.combinations > MAX_TRIALS:
         raise InputError(
@@ -91,6 +108,28 @@ def read_plan(name: str, overrides: Iterable[tuple[str, Any]] = ()) -> Plan:
         )
     plan.trials = int(min(file.trials or MAX_TRIALS, plan.combinations))
     return plan
+
+
+def hook_files(plan: Plan, name: str, overrides: Sequence[tuple[str, Any]], trust: bool) -> Files:
+    """The copies that a sweep keeps, of every hook that any of its trials may use."""
+    path = find(name, "sweep", "configs/sweeps")
+    folders = [
+        path.parent,
+        find(_config_name(path, _read_file(read_settings(path, FORMAT))), "recipe").parent,
+    ]
+    weights = starting_weights(plan.base)
+    inherited = network_hooks(weights, trust) if weights else {}
+    files = files_of(inherited)
+    for key in sorted({*HOOK_KEYS} - inherited.keys()):
+        choices: Any = plan.search.get(key, [getattr(plan.base, key)])
+        for reference in (choice for choice in choices if ":" in choice):
+            files |= files_of(hooks_named({key: reference}, dict(overrides), folders, trust))
+    return files
+
+
+def _config_name(path: Path, file: _File) -> str:
+    beside = path.parent / file.config
+    return str(beside) if os.path.isfile(beside) else file.config  # noqa: PTH113 (as in `find`)
 
 
 def _read_file(settings: dict[str, Any]) -> _File:

@@ -2,12 +2,12 @@
 
 from itertools import count
 from pathlib import Path
-from statistics import fmean, variance
+from statistics import fmean
 from typing import Any, Literal, TypedDict
 
-from yahtzee_agents.config import Config
-from yahtzee_agents.intervals import Variance, error_of, interval
-from yahtzee_agents.sweeps.record import Record, RunRecord, Trial
+from yahtzee_agents.configuration.settings import Config
+from yahtzee_agents.evaluation.statistics import Variance, interval, standard_error
+from yahtzee_agents.training.sweeps.record import Record, RunRecord, Trial
 
 
 class Score(TypedDict):
@@ -43,20 +43,23 @@ def ranking(record: Record, folder: Path) -> list[TrialResult]:
                 for run in sorted(trial.runs, key=lambda run: -(run.expected_score or 0))
             ],
         }
-        for trial in sorted(record.trials, key=_place)
+        for trial in sorted(record.trials, key=_rank)
     ]
 
 
 def best_config(record: Record) -> Config | None:
-    """It has a seed that the sweep did not use: the winner's own scores chose it, so they flatter it."""
+    """The best trial's config, once one is complete.
+
+    It has a seed that the sweep did not use: the winner's own scores chose it, so they flatter it.
+    """
     complete = [trial for trial in record.trials if trial.state == "complete"]
     seed = next(seed for seed in count() if seed not in record.plan.seeds)
-    return record.config(min(complete, key=_place), seed) if complete else None
+    return record.config(min(complete, key=_rank), seed) if complete else None
 
 
-def _place(trial: Trial) -> tuple[int, float]:
+def _rank(trial: Trial) -> tuple[int, float]:
     order = ("complete", "running", "pruned", "failed").index(trial.state)
-    return order, -fmean(trial.scores) if trial.state == "complete" else trial.number
+    return order, -trial.score if trial.state == "complete" else trial.number
 
 
 def _score(runs: list[RunRecord]) -> Score:
@@ -68,12 +71,13 @@ def _score(runs: list[RunRecord]) -> Score:
             "interval": None,
             "interval_covers": None,
         }
-    mean, several = fmean(scores), len(runs) > 1
+    mean = fmean(scores)
+    several = len(runs) > 1
     dice = Variance((runs[0].expected_score_error or 0.0) ** 2)
-    spread = Variance(variance(scores) / len(runs), len(runs) - 1) if several else dice
+    spread = Variance.across_runs(scores) if several else dice
     return {
         "expected_score": mean,
-        "expected_score_error": error_of(spread),
+        "expected_score_error": standard_error(spread),
         "interval": interval(mean, spread),
         "interval_covers": "seeds" if several else "dice",
     }

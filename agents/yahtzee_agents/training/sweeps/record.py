@@ -7,19 +7,22 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from yahtzee_agents.config import Config
-from yahtzee_agents.recipes import validated
-from yahtzee_agents.sweeps.plan import Plan
+from yahtzee_agents.configuration.recipes import validated
+from yahtzee_agents.configuration.settings import Config
+from yahtzee_agents.training.sweeps.plan import Plan
 from yahtzee_env.errors import InputError
-from yahtzee_env.files import write_atomically
+from yahtzee_env.support.files import write_atomically
 
 FORMAT = 1
-RECORD, BEST_CONFIG = "sweep.json", "best.yaml"
+RECORD = "sweep.json"
+BEST_CONFIG = "best.yaml"
 
 
 class RunRecord(BaseModel):
+    """One trial's run on one seed."""
+
     seed: int
-    share: float = 0.0  # of its steps, done
+    share: float = 0.0  # the share of its steps that is done
     curve: dict[int, float] = {}  # the expected score at each validation, counted from 1
     expected_score: float | None = None  # at the final evaluation
     expected_score_error: float | None = None
@@ -44,11 +47,18 @@ class Trial(BaseModel):
     def scores(self) -> list[float]:
         return [run.expected_score for run in self.runs if run.expected_score is not None]
 
+    @property
+    def score(self) -> float:
+        """What a complete trial is ranked by: the mean of its runs' final scores."""
+        return fmean(self.scores)
+
     def folder(self, sweep: Path, run: RunRecord) -> Path:
         return sweep / f"trial-{self.number}" / f"seed-{run.seed}"
 
 
 class Record(BaseModel):
+    """The contents of `sweep.json`."""
+
     format: int = FORMAT
     plan: Plan
     trials: list[Trial] = []

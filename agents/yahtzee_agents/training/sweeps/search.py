@@ -4,7 +4,6 @@ Its study is rebuilt from the record for each decision, so there is no second st
 """
 
 from itertools import count, product
-from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,8 @@ import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 from optuna.trial import FrozenTrial, TrialState
 
-from yahtzee_agents.sweeps.plan import Plan, Range
-from yahtzee_agents.sweeps.record import Record, Trial
+from yahtzee_agents.training.sweeps.plan import Plan, Range
+from yahtzee_agents.training.sweeps.record import Record, Trial
 
 RANDOM_TRIALS = 5  # before the sampler has results enough to model
 COMPLETE_TRIALS = 3  # before a median means anything
@@ -22,7 +21,8 @@ _STATES = {"running": TrialState.RUNNING, "complete": TrialState.COMPLETE, "prun
 
 def next_settings(record: Record) -> dict[str, Any]:
     """Settings that no trial has had: the next of a grid, if every combination is to be tried."""
-    plan, tried = record.plan, [trial.settings for trial in record.trials]
+    plan = record.plan
+    tried = [trial.settings for trial in record.trials]
     if plan.trials == plan.combinations:
         grid = (dict(zip(plan.search, row, strict=True)) for row in product(*map(_all, plan.search.values())))
         return next(settings for settings in grid if settings not in tried)
@@ -30,7 +30,7 @@ def next_settings(record: Record) -> dict[str, Any]:
 
 
 def should_prune(record: Record, trial: Trial) -> bool:
-    """Whether, past a third of the way, its best is under the complete trials' median at this validation."""
+    """Whether to stop a trial: it is a third done, and its best score is under complete trials' median."""
     plan = record.plan
     if not plan.prune or trial.scores:
         return False
@@ -63,7 +63,7 @@ def _frozen(plan: Plan, trial: Trial) -> FrozenTrial:
     return optuna.trial.create_trial(
         # A failed trial counts as pruned, since the sampler would learn nothing from it otherwise.
         state=_STATES.get(trial.state, TrialState.PRUNED),
-        value=fmean(trial.scores) if trial.state == "complete" else None,
+        value=trial.score if trial.state == "complete" else None,
         params={
             k: c.index(settings[k]) if isinstance(c, list) else settings[k] for k, c in plan.search.items()
         },

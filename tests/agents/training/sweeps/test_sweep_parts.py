@@ -5,10 +5,11 @@ import math
 import pytest
 
 from tests.support import ROOT
-from yahtzee_agents.sweeps.plan import _File, read_plan
-from yahtzee_agents.sweeps.ranking import best_config, ranking
-from yahtzee_agents.sweeps.record import Record, RunRecord, Trial
-from yahtzee_agents.sweeps.search import next_settings, should_prune
+from yahtzee_agents.training.sweeps.plan import _File, read_plan
+from yahtzee_agents.training.sweeps.ranking import best_config, ranking
+from yahtzee_agents.training.sweeps.record import Record, RunRecord, Trial
+from yahtzee_agents.training.sweeps.search import next_settings, should_prune
+from yahtzee_env import Rules
 
 CLEAN = """config: model-free
 set:
@@ -52,7 +53,8 @@ def test_a_sweep_takes_no_opponent():
 
 
 def test_the_shipped_sweeps_open_by_name():
-    assert (read_plan("seeds").trials, read_plan("configs/sweeps/search.yaml").trials) == (1, 12)
+    assert read_plan("seeds").trials == 1
+    assert read_plan("configs/sweeps/search.yaml").trials == 12
 
 
 @pytest.mark.parametrize(
@@ -70,7 +72,9 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(plan, data):
 def test_a_config_is_found_beside_the_sweep_and_runs_get_one_thread(plan, tmp_path):
     (tmp_path / "mine.yaml").write_text("gamma: 0.5\nthreads: 8")
     base = plan("config: mine.yaml").base
-    assert (base.gamma, base.threads, plan("set: {threads: 2}").base.threads) == (0.5, 1, 2)
+    assert base.gamma == 0.5
+    assert base.threads == 1
+    assert plan("set: {threads: 2}").base.threads == 2
 
 
 @pytest.mark.parametrize(
@@ -152,5 +156,46 @@ def test_intervals_are_student_s_across_seeds_and_normal_over_the_dice(plan, tmp
     assert [first["trial"], second["trial"], third["trial"], third["interval"]] == [2, 1, 0, None]
     assert first["interval"] == pytest.approx([200 - 4.303 / 3**0.5, 200 + 4.303 / 3**0.5], abs=1e-3)
     assert first["runs"][0]["interval"] == pytest.approx([201 - 0.98, 201 + 0.98], abs=1e-3)
-    assert (first["interval_covers"], first["runs"][0]["interval_covers"]) == ("seeds", "dice")
-    assert (best_config(record).n_epochs, best_config(record).seed) == (3, 3)
+    assert first["interval_covers"] == "seeds"
+    assert first["runs"][0]["interval_covers"] == "dice"
+    assert best_config(record).n_epochs == 3
+    assert best_config(record).seed == 3
+
+
+def plan_in(tmp_path, text):
+    (tmp_path / "sweep.yaml").write_text(text)
+    return read_plan(str(tmp_path / "sweep.yaml"))
+
+
+@pytest.mark.parametrize(
+    ("text", "prunes"),
+    [("", False), ("trials: 4", True), ("prune: true", True), ("trials: 3\nprune: no", False)],
+)
+def test_a_plain_grid_is_never_pruned(tmp_path, text, prunes):
+    assert plan_in(tmp_path, "search: {gated: [true, false], n_epochs: [1, 2]}\n" + text).prune is prunes
+
+
+def test_commas_inside_a_value_stay_in_it(tmp_path):
+    plan = plan_in(
+        tmp_path, "set: {rules: mohtzee,full_house=25, steps: 1,000,000,n_epochs: 2}\nseeds: [1,2, 3]"
+    )
+    assert plan.base.rules == str(Rules("mohtzee,full_house=25"))
+    assert plan.base.steps == 1_000_000
+    assert plan.base.n_epochs == 2
+    assert plan.seeds == [1, 2, 3]
+    assert plan_in(tmp_path, "search: {temperature: [1,2], n_epochs: [1,2, 3]}").trials == 6
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("search: {temperature: [1,5, 2,25]}", "1,5 in temperature may be one number or two"),
+        ("search: {learning_rate: [0,01]}", "0,01 in learning_rate may be one"),
+        ("search: {steps: [1,000,000]}", "1,000 in steps may be one"),
+        ("search: {temperature: {low: 0,5, high: 2}}", "not '0,5'"),
+        ("set: {start_from: ppo}\nsearch: {actor_layers: [[8], [9]]}", "start_from decides the network"),
+    ],
+)
+def test_a_search_that_would_not_try_what_was_meant_is_refused(tmp_path, text, message):
+    with pytest.raises(ValueError, match=message):
+        plan_in(tmp_path, text)

@@ -1,0 +1,39 @@
+"""One game's moves, each beside the best move: a game that agents play now, or one on a table."""
+
+from collections.abc import Sequence
+
+from yahtzee_agents.evaluation.judging import JudgedMove, PlayedMove, judge_moves
+from yahtzee_agents.tabletop.agent_move import ask_for_move
+from yahtzee_agents.tabletop.table import Table
+from yahtzee_env.agent.base import BaseAgent
+from yahtzee_env.encoding.seeding import Purpose, first_game_key
+from yahtzee_env.game import Game, seeded_draws, seeded_faces
+from yahtzee_env.solver.solution import Solution, solve
+
+
+def play_judged_game(agents: Sequence[BaseAgent], seed: int) -> list[JudgedMove]:
+    """Play one game, with an agent in each seat. The first seat has the dice of evaluation's game 0."""
+    game = Game(agents[0].rules, len(agents))
+    key = first_game_key(seed, Purpose.EVALUATION)
+    moves = []
+    while not game.over:
+        game.roll(seeded_faces(game, key, game.to_roll))
+        move = ask_for_move(agents[game.seat], game, seeded_draws(game, key))
+        moves.append(_play(game, move.action, move.forfeit))
+    return judge_moves(solve(game.rules), moves)
+
+
+def judge_table(solution: Solution, table: Table) -> list[JudgedMove]:
+    """The moves that have been made on a table so far."""
+    game = Game(solution.rules, len(table.seats))
+    moves = []
+    for (faces, action), throw in zip(table.game.moves, table.saved.throws, strict=False):
+        game.roll(faces)
+        moves.append(_play(game, action, throw.forfeit))
+    return judge_moves(solution, moves)
+
+
+def _play(game: Game, action: int, illegal: bool) -> PlayedMove:
+    move = PlayedMove(game.card, game.position, action, illegal, game.seat)
+    game.play(action)
+    return move

@@ -1,0 +1,1 @@
+"""All that goes on around the learner: tasks, validation, checkpoints, logs and sweeps."""

@@ -1,0 +1,65 @@
+"""The hooks that a run calls as it plays: `reward`, `starts` and `callback`. What each gives is checked."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from stable_baselines3.common.callbacks import BaseCallback, CallbackList
+
+from yahtzee_agents.players.hooks import Hook
+from yahtzee_agents.ppo.algorithm import Reward
+from yahtzee_env.encoding.observation import Floats
+from yahtzee_env.errors import InputError, quoted
+from yahtzee_env.rules import Rules
+from yahtzee_env.simulation.arguments import Start, Starts
+
+
+def checked_reward(hook: Hook) -> Reward:
+    def reward(points: Floats, *arrays: Any) -> Floats:
+        given = hook(points.copy(), *(array.copy() for array in arrays))  # it may change them in place
+        try:
+            rewards = np.asarray(given, np.float32)
+        except (RuntimeError, TypeError, ValueError):
+            raise hook.fault(f"must return an array of numbers, not {quoted(given)}") from None
+        if rewards.shape != points.shape:
+            got = "None" if given is None else f"shape {rewards.shape}"
+            raise hook.fault(f"must return a reward for each game, with shape {points.shape}, not {got}")
+        if not np.isfinite(rewards).all():
+            raise hook.fault("returned NaN or infinity")
+        return rewards
+
+    return reward
+
+
+def checked_starts(hook: Hook, rules: Rules, progress: Callable[[], float]) -> Starts:
+    """The environment's `starts`. `progress` gives the share of the run that is done."""
+
+    def starts(rng: np.random.Generator) -> Any:
+        options = hook(rng, progress())
+        try:
+            Start.checked(rules, options)
+        except InputError as error:
+            raise hook.fault(f"gave {quoted(options)}. {str(error).rstrip('.')}") from None
+        return options
+
+    return starts
+
+
+def make_callback(hook: Hook) -> None:
+    """Replace a hook that makes a callback, or a list of them, with the callback."""
+    made = hook.thing if isinstance(hook.thing, BaseCallback | list) else hook()
+    if isinstance(made, list) and all(isinstance(item, BaseCallback) for item in made):
+        made = CallbackList(made)
+    if not isinstance(made, BaseCallback):
+        raise hook.fault(f"must be a Stable-Baselines3 callback, or make one, not {quoted(made)}")
+    hook.thing = made
+
+
+class GuardedCallback:
+    """Passes each call on to a hook's callback, within the hook's guard."""
+
+    def __init__(self, hook: Hook) -> None:
+        self._hook = hook
+
+    def __getattr__(self, name: str) -> Any:
+        return self._hook.guard()(getattr(self._hook.thing, name))

@@ -1,0 +1,83 @@
+"""From a caller's arguments to a run's config and folder. It needs no torch, so a mistake shows at once."""
+
+import os
+from collections.abc import Container, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from yahtzee_agents.configuration.recipes import read_config
+from yahtzee_agents.configuration.references import reference_to
+from yahtzee_agents.configuration.run_files import CONFIG
+from yahtzee_agents.configuration.settings import HOOK_KEYS, Config
+from yahtzee_agents.configuration.yaml_files import find
+from yahtzee_agents.players.hooks import (
+    Hooks,
+    has_copy,
+    kept_hooks,
+    network_hooks,
+    object_hook,
+    original_hooks,
+    require_trust,
+)
+from yahtzee_agents.training import run_folder
+from yahtzee_agents.training.warm_start import starting_weights, with_network_of
+from yahtzee_env.support.files import expanded
+
+Name = str | os.PathLike[str]
+
+
+class RunPlan(NamedTuple):
+    config: Config
+    folder: Path
+    resuming: bool
+    hooks: Hooks  # none of their code has run yet
+
+
+def plan_run(
+    config: Name | None,
+    out: Name | None,
+    resume: Name | None,
+    overrides: Iterable[tuple[str, Any]],
+    trust: bool = False,
+) -> RunPlan:
+    """Check `train`'s arguments, and fill in their defaults. Nothing is written yet."""
+    given = dict(overrides)
+    folder = expanded(out) if out else None
+    if resume:
+        folder = run_folder.resumable(expanded(resume), CONFIG, folder)
+        name = os.fspath(config or folder / CONFIG)
+    else:
+        name = os.fspath(config or ("target" if given.get("target") not in (None, 0, "0") else "default"))
+        folder = folder or run_folder.default_folder(name)
+        run_folder.require_free(folder)
+    objects = {key: given[key] for key in HOOK_KEYS if not isinstance(given.get(key), str | None)}
+    settings = read_config(
+        name, (given | {key: reference_to(thing) for key, thing in objects.items()}).items()
+    )
+    hooks = {key: object_hook(key, getattr(settings, key), thing) for key, thing in objects.items()}
+    named = {key: reference for key, reference in settings.hooks().items() if key not in objects}
+    if resume:
+        require_trust(
+            settings.hooks().values(), folder, trust
+        )  # the checkpoint holds the state of objects too
+        return RunPlan(settings, folder, True, hooks | kept_hooks(named, folder, trust))
+    hooks |= hooks_named(named, given.keys(), [find(name, "recipe").parent], trust)
+    weights = starting_weights(settings)
+    if weights and weights.header.policy == "own":
+        hooks = network_hooks(weights, trust) | hooks
+    return RunPlan(with_network_of(weights, settings), folder, False, hooks)
+
+
+def hooks_named(
+    references: Mapping[str, str], overridden: Container[str], folders: Sequence[Path], trust: bool
+) -> Hooks:
+    """A config's hooks. Those of a config in a run's or a sweep's folder are its copies, unless overridden.
+
+    `folders` are those of the files that gave the config, in which its hooks are looked for first.
+    """
+    written = {key: reference for key, reference in references.items() if key not in overridden}
+    typed = original_hooks({key: reference for key, reference in references.items() if key in overridden})
+    for folder in folders:
+        kept = {key: reference for key, reference in written.items() if has_copy(folder, key, reference)}
+        typed |= kept_hooks(kept, folder, trust)
+    return typed | original_hooks({key: written[key] for key in written.keys() - typed}, folders)

@@ -1,0 +1,95 @@
+"""A segment is the part of a run from one checkpoint to the next, which one worker trains.
+
+Its files travel with it, so workers share no disk. It changes nothing until its result is stored, so one
+that is lost can be done again, anywhere.
+"""
+
+import tempfile
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from yahtzee_agents.configuration.recipes import as_yaml
+from yahtzee_agents.configuration.run_files import BEST, CHECKPOINT, CONFIG, HOOKS, LOGS
+from yahtzee_agents.configuration.settings import Config
+from yahtzee_agents.network.weights import Weights
+from yahtzee_agents.players.hooks import Files, kept_files, kept_hooks
+from yahtzee_agents.training import run_folder
+from yahtzee_agents.training.checkpoints import Checkpoint, Progress
+from yahtzee_agents.training.warm_start import starting_weights
+from yahtzee_env.errors import InputError
+
+
+@dataclass(frozen=True)
+class Segment:
+    """All that a worker needs to train one segment."""
+
+    config: Config
+    files: Files
+    weights: Weights | None  # of `start_from`, for the first segment
+    version: str
+
+    @classmethod
+    def next_in(cls, folder: Path, config: Config) -> "Segment":
+        """The next segment of the run in this folder, which is `trial-N/seed-S` in its sweep's."""
+        files = {
+            name: (folder / name).read_bytes() for name in (CHECKPOINT, BEST) if (folder / name).exists()
+        }
+        files |= kept_files(config.hooks(), folder.parents[1])
+        # The logs' names alone, so that the new one is numbered after them.
+        files |= {f"{LOGS}/{path.name}": b"" for path in sorted(folder.glob(f"{LOGS}/events.*"))[-1:]}
+        return cls(
+            config, files, None if CHECKPOINT in files else starting_weights(config), version("yahtzee-env")
+        )
+
+
+@dataclass(frozen=True)
+class SegmentResult:
+    """What a worker sends back."""
+
+    files: Files  # those that changed
+    progress: Progress
+    evaluation: dict[str, Any] | None  # after the last segment
+
+    def store(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        with run_folder.locked(folder):
+            run_folder.write_files(folder, self.files)
+
+
+def train_segment(segment: Segment) -> SegmentResult:
+    """Train to the next checkpoint, in a temporary folder. This is what a worker does."""
+    from yahtzee_agents.training.preflight import (  # the driver itself needs no torch
+        require_machine,
+        try_hooks,
+        with_precision,
+    )
+    from yahtzee_agents.training.tasks import task_for
+    from yahtzee_agents.training.trainer import Trainer
+
+    if segment.version != (mine := version("yahtzee-env")):
+        raise InputError(
+            f"A worker has yahtzee-env {mine}, not {segment.version}. Install the same everywhere."
+        )
+    require_machine(segment.config)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        run_folder.write_files(folder, segment.files)
+        checkpoint = Checkpoint.load(folder / CHECKPOINT) if CHECKPOINT in segment.files else None
+        config = with_precision(segment.config, checkpoint.config if checkpoint else None)
+        run_folder.write_files(folder, {CONFIG: as_yaml(config).encode()})
+        hooks = kept_hooks(config.hooks(), folder, trust=True)
+        is_first = checkpoint is None
+        if is_first:
+            try_hooks(config, hooks)
+        start = checkpoint or segment.weights
+        with Trainer(task_for(config, hooks), folder, start) as trainer:
+            saved = False
+            while not (saved or trainer.finished):
+                saved = trainer.update()
+        evaluation = trainer.task.evaluate(folder) if trainer.finished else None
+        files = {p.relative_to(folder).as_posix(): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+    stored = {name: data for name, data in segment.files.items() if not (is_first and name.startswith(HOOKS))}
+    changed = {name: data for name, data in files.items() if data != stored.get(name)}
+    return SegmentResult(changed, trainer.progress, evaluation)

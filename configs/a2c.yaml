@@ -1,0 +1,21 @@
+# Advantage actor-critic with the stock MlpPolicy: one gradient step on each rollout, from the games alone.
+# That step is taken at the policy that played, so PPO's ratio is 1, and its clipping never acts.
+format: 1
+steps: 5M
+policy: mlp
+actor_layers: [128, 128]
+critic_layers: [128, 128]
+n_envs: 256
+n_steps: 4
+batch_size: 1024 # the whole rollout
+n_epochs: 1
+average_rolls: false
+gae_lambda: 0.5
+vf_coef: 1.0
+temperature: 0
+final_temperature: 0
+ent_coef: 0.06
+final_ent_coef: 0.01
+optimizer: adam
+learning_rate: 4e-3
+weight_decay: 0.0
