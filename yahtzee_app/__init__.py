@@ -1,3 +1,3 @@
-"""The `yahtzee` command. It reads arguments and prints; the other two packages do the work."""
+"""The `yahtzee` command, with the game in a terminal and its web server."""
 
 __all__: list[str] = []

@@ -26,7 +26,7 @@ LOG_SECONDS = 10  # between lines of progress, where there is no terminal
 
 
 def console(stderr: bool = False) -> Console:
-    """Markup is off, so that a user's text stays text."""
+    """A Rich console with markup off, so that a user's text stays text."""
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
@@ -40,8 +40,15 @@ def say(text: str = "", style: str | None = None, stderr: bool = False) -> None:
     console(stderr).print(printable(text), style=style, soft_wrap=True)
 
 
+def say_stopped(text: str) -> None:
+    """Say what became of work that a signal stopped. A terminal has just echoed ^C, so start a new line."""
+    if console(stderr=True).is_terminal:
+        say(stderr=True)
+    say(text, stderr=True)
+
+
 def print_json(result: Mapping[str, Any]) -> None:
-    """Every object has the same four keys, null where one does not apply."""
+    """Print a command's result. Each has `rules`, `seed`, `games` and `version`, null where there is none."""
     common = {"rules": None, "seed": None, "games": None, "version": version("yahtzee-env")}
     print(json.dumps({**common, **result}, indent=2, allow_nan=False))
 
@@ -49,7 +56,7 @@ def print_json(result: Mapping[str, Any]) -> None:
 def print_table(
     headings: Sequence[str], rows: Iterable[Sequence[str]], text_columns: Sequence[int] = (0,)
 ) -> None:
-    """Text is set to the left, and figures to the right."""
+    """Print a table, with `text_columns` set to the left, and the columns of figures to the right."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for index, heading in enumerate(headings):
         is_text = index in text_columns
@@ -69,7 +76,7 @@ def spinner(text: str = GETTING_READY) -> AbstractContextManager[Any]:
 
 
 def progress_bar() -> Progress:
-    """Shown in a terminal alone, and cleared when it ends."""
+    """A progress bar that shows only in a terminal, and is cleared when it ends."""
     screen = console(stderr=True)
     return Progress(
         SpinnerColumn("line"),
@@ -89,7 +96,8 @@ def progress_bar() -> Progress:
 def showing_progress(text: str) -> Iterator[Callable[[float], None]]:
     """Gives a function that takes the share done. Without a terminal, it prints a line now and then."""
     with progress_bar() as bar:
-        task, shown = bar.add_task(text, total=1), time.monotonic()
+        task = bar.add_task(text, total=1)
+        shown = time.monotonic()
 
         def show(share: float) -> None:
             nonlocal shown
@@ -107,11 +115,12 @@ def print_warnings(warnings: Iterable[str]) -> None:
 
 
 def decimals(error: float | None) -> int:
-    """Two, or three where the error would otherwise show as zero."""
+    """How many decimals to give a score: two, or three where its error would otherwise show as zero."""
     return 3 if error and error < 0.01 else 2
 
 
 def with_error(value: float, error: float | None) -> str:
+    """A score like `253.31 +/- 0.02`."""
     digits = decimals(error)
     return f"{value:.2f}" if error is None else f"{value:.{digits}f} +/- {error:.{digits}f}"
 

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from yahtzee_app.console import printable
+from yahtzee_app.cli.console import printable
 
 
 def as_markdown(
@@ -31,4 +31,5 @@ def _no_formula(cell: str | float | None) -> str | float | None:
     """A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first."""
     if not isinstance(cell, str):
         return cell
-    return "'" * cell.lstrip().startswith(tuple("=+-@")) + printable(cell)
+    looks_like_a_formula = cell.lstrip().startswith(tuple("=+-@"))
+    return f"'{printable(cell)}" if looks_like_a_formula else printable(cell)

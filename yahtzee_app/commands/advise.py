@@ -1,35 +1,61 @@
 """`yahtzee advise`."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from yahtzee_app.console import print_json, print_table, say, spinner
-from yahtzee_app.options import JsonOption, RulesOption
+from yahtzee_app.cli.console import print_json, print_table, say, spinner
+from yahtzee_app.cli.options import JsonOption, RulesOption, TargetOption
+
+if TYPE_CHECKING:
+    from yahtzee_agents.coach.advice import Advice
+    from yahtzee_env import Card, Position
 
 EXAMPLE = 'yahtzee advise --dice 11666 --rolls-left 2 --card "fours=8,yahtzee=50"'
 
 
 def command(
-    dice: Annotated[str, typer.Option(help='Five dice, in any order: 11666, 1,1,6,6,6 or "6 1 6 1 6".')],
-    rolls_left: Annotated[int, typer.Option(help="2 after a turn's first roll, then 1, then 0.")] = 2,
+    dice: Annotated[
+        str,
+        typer.Option(
+            "--dice", metavar="DICE", help='The dice, in any order: 11666, 1,1,6,6,6 or "6 1 6 1 6".'
+        ),
+    ],
+    rolls_left: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", help="The rolls left in this turn, down to 0.", show_default="all but the first"
+        ),
+    ] = None,
     card: Annotated[
-        list[str] | None, typer.Option(help="The filled boxes, and any yahtzee_bonuses (a count).")
+        list[str] | None,
+        typer.Option(
+            "--card",
+            metavar="CARD",
+            help="Your filled boxes, like fours=8,yahtzee=50. Count Yahtzee bonuses as yahtzee_bonuses=1.",
+        ),
     ] = None,
     rival: Annotated[
         list[str] | None,
-        typer.Option(metavar="CARD", help="A rival's whole card, as --card. Repeat it for more."),
+        typer.Option(
+            metavar="CARD", help="A rival's card, to rank moves by the chance of winning. Repeat it for more."
+        ),
     ] = None,
-    more_dice: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="DIE")] = None,  # unquoted
-    top: Annotated[int, typer.Option(min=1, help="How many moves the table lists. JSON has all.")] = 10,
+    more_dice: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="DIE", help="The other dice, if you write --dice 6 1 6 1 6 with no quotes."),
+    ] = None,
+    top: Annotated[
+        int,
+        typer.Option(metavar="N", min=1, help="How many moves the table lists. JSON always has them all."),
+    ] = 10,
     rules: RulesOption = "official",
+    target: TargetOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Rank the moves in any position by the final score that each can expect, or its chance of winning."""
-    from yahtzee_agents.advice import advise
+    """Rank the moves in any position by the final score that each can expect, or by a chance."""
+    from yahtzee_agents.coach.advice import advise
     from yahtzee_env import Card, Position
-    from yahtzee_env.dice import N_HOLDS, kept
-    from yahtzee_env.position import spaced
 
     filled = Card.of(",".join(card or []), rules)
     position = Position.of(filled, " ".join([dice, *(more_dice or [])]), rolls_left)
@@ -39,39 +65,56 @@ def command(
             counts = f"{len(theirs.filled)} boxes and you {len(filled.filled)}"
             say(f"Note: rival {number} has filled {counts}, which taking turns cannot give.", stderr=True)
     with spinner():
-        moves = advise(filled, position, rivals)
-
-    def named(action: int) -> dict[str, Any]:
-        if action < N_HOLDS:
-            return {"keep": kept(position.dice, action)}
-        return {"box": filled.rules.boxes[action - N_HOLDS]}
+        moves = advise(filled, position, rivals, target)
 
     if as_json:
-        listed = [
-            named(move.action) | {k: v for k, v in move._asdict().items() if v is not None} for move in moves
-        ]
-        print_json(
-            {
-                "rules": str(filled.rules),
-                "dice": position.dice,
-                "rolls_left": rolls_left,
-                "score": filled.total,
-                "moves": listed,
-            }
-        )
-        return
-    say(f"Dice {spaced(position.dice)}, rolls left: {rolls_left}, score: {filled.total} ({filled.rules})")
-    best, shown = moves[0].expected_score, moves[:top]
+        facts = {"rules": str(filled.rules), "dice": position.dice, "rolls_left": position.rolls_left}
+        facts |= {} if target is None else {"target": target}
+        print_json(facts | {"score": filled.total, "moves": [_as_json(position, move) for move in moves]})
+    else:
+        _print(filled, position, rivals, moves, top, target)
+
+
+def _as_json(position: "Position", move: "Advice") -> dict[str, Any]:
+    from yahtzee_env.encoding.actions import box_filled_by, dice_kept_by
+
+    fields = {
+        "keep": dice_kept_by(position.rules, move.action, position.dice),
+        "box": box_filled_by(position.rules, move.action),
+        "action": move.action,
+        "expected_score": move.expected_score,
+        "win_chance": move.win_chance,
+        "chance": move.chance,
+    }
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def _print(
+    card: "Card",
+    position: "Position",
+    rivals: "list[Card]",
+    moves: "list[Advice]",
+    top: int,
+    target: int | None,
+) -> None:
+    from yahtzee_env.dice import spaced
+
+    say(
+        f"Dice {spaced(position.dice)}, rolls left: {position.rolls_left}, score: {card.total} ({card.rules})"
+    )
     if rivals:
         say(f"Rivals' scores: {', '.join(str(theirs.total) for theirs in rivals)}. Ties count as shares.")
-        heading, last = "Chance of winning", [f"{move.win_chance:.2%}" for move in shown]
-    else:
-        heading, last = "Points lost", [f"{abs(best - move.expected_score):.2f}" for move in shown]
     say()
+    by_points = not rivals and target is None
     rows = [
-        (position.format_move(m.action), f"{m.expected_score:.2f}", x)
-        for m, x in zip(shown, last, strict=True)
+        (
+            position.format_move(move.action),
+            f"{move.expected_score:.2f}",
+            f"{move.regret:.2f}" if by_points else f"{move.win_chance if rivals else move.chance:.2%}",
+        )
+        for move in moves[:top]
     ]
-    print_table(("Move", "Expected final score", heading), rows)
+    chance = "Chance of winning" if rivals else f"Chance of {target}"
+    print_table(("Move", "Expected final score", "Points lost" if by_points else chance), rows)
     if len(moves) > top:
         say(f"... and {len(moves) - top} more: --top {len(moves)} lists them.", "dim")

@@ -1,15 +1,15 @@
 """`yahtzee compare`."""
 
+from collections.abc import Iterable
 from enum import StrEnum
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from yahtzee_app import options
-from yahtzee_app.agents import load_agents, running_agents
-from yahtzee_app.console import (
+from yahtzee_app.cli import options
+from yahtzee_app.cli.agent_arguments import running_agents
+from yahtzee_app.cli.console import (
     decimals,
     print_json,
     print_table,
@@ -19,14 +19,15 @@ from yahtzee_app.console import (
     spinner,
     with_error,
 )
-from yahtzee_app.tables import as_csv, as_markdown
+from yahtzee_app.cli.formats import as_csv, as_markdown
+from yahtzee_app.cli.results import REGRET, names_by_fact, origin_notes
 
 if TYPE_CHECKING:
-    from yahtzee_agents.comparison import Comparison, Difference, Entry
-    from yahtzee_agents.reports.learning import Curve
+    from yahtzee_agents.evaluation.comparison import Comparison, Difference, Entry
+    from yahtzee_agents.evaluation.groups import Groups
 
 EXAMPLE = 'yahtzee compare ppo greedy "mine=runs/mine-*" --plot curves.png'
-HEADINGS = ("Agent", "Expected score", "Difference", "95% interval", "Covers")
+HEADINGS = ("Difference", "95% interval", "Covers")
 
 
 class Format(StrEnum):
@@ -40,49 +41,60 @@ def command(
     agents: Annotated[
         list[str],
         typer.Argument(
-            metavar="AGENT...", help="Agents, or groups of runs: NAME=PATTERN. The first is the baseline."
+            metavar="AGENT",
+            help="Agents as for evaluate, recorders' folders, --log files, or groups of runs as "
+            "NAME=PATTERN. The first is the baseline.",
         ),
     ],
     games: options.GamesOption = "10000",
     seed: options.SeedOption = 0,
-    rules: options.RulesOption = "official",
+    rules: options.AgentRulesOption = None,
     format_: Annotated[
-        Format, typer.Option("--format", case_sensitive=False, help="Of the table.")
+        Format,
+        typer.Option(
+            "--format",
+            metavar="FORMAT",
+            case_sensitive=False,
+            help="How to print the table: text, markdown, csv or json.",
+        ),
     ] = Format.TEXT,
     plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Save the runs' learning curves: .png, .svg or .pdf.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Draw the runs' learning curves in a .png, .svg or .pdf file."),
     ] = None,
+    target: options.TargetOption = None,
     sample: options.SampleOption = False,
     mask: options.MaskOption = None,
     trust: options.TrustOption = False,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Play agents on the same dice, and give their differences with intervals."""
-    from yahtzee_agents.comparison import compare, read_groups
-    from yahtzee_env.files import writable
+    """Play agents on the same dice, and give their differences with intervals.
 
-    count, names = options.game_count(games), read_groups(agents)
-    plot = plot and writable(plot, "--plot", ".png", ".svg", ".pdf")
+    Scores are from regret, as in evaluate. A run folder plays its best weights.
+    """
+    from yahtzee_agents.evaluation.comparison import compare_groups, figure_of, plot_path, ranked
+    from yahtzee_agents.evaluation.groups import load_groups
+
+    count = options.game_count(games)
+    plot = plot_path(plot)
     with running_agents():
         with spinner():
-            loaded = iter(load_agents([*chain(*names.values())], rules, trust, sample, mask))
-            groups = {name: [next(loaded) for _ in group] for name, group in names.items()}
-            curves = _curves(names) if plot else {}
+            groups = load_groups(agents, rules, trust, sample, mask, target)
+            draw = plot and figure_of(groups, plot, target)
         with showing_progress("Playing") as progress:
-            result = compare(groups, count, seed, progress)
+            result = compare_groups(groups, count, seed, target, progress)
     if as_json or format_ is Format.JSON:
         print_json(result)
     elif format_ is Format.CSV:
-        print(as_csv([_record(result, entry) for entry in _ranked(result)]), end="")
+        print(as_csv([_record(result, entry) for entry in ranked(result)]), end="")
     else:
-        _print(result, format_)
+        measure = "Expected score" if target is None else f"Chance of {target}, %"
+        rows = [_row(result, entry) for entry in ranked(result)]
+        _print(("Agent", measure, *HEADINGS), rows, _notes(result, groups), format_)
     print_warnings(result["warnings"])
-    if plot:
-        _plot(plot, result, curves)
-
-
-def _ranked(result: "Comparison") -> "list[Entry]":
-    return sorted(result["agents"], key=lambda entry: -entry["expected_score"])
+    if draw:
+        draw(result)
+        say(f"Saved {plot}", stderr=True)
 
 
 def _from_baseline(result: "Comparison", entry: "Entry") -> "Difference | None":
@@ -90,48 +102,75 @@ def _from_baseline(result: "Comparison", entry: "Entry") -> "Difference | None":
     return next((d for d in result["differences"] if (d["name"], d["baseline"]) == pair), None)
 
 
-def _print(result: "Comparison", format_: Format) -> None:
-    baseline, rows = result["agents"][0], []
-    for entry in _ranked(result):
-        runs, difference = len(entry["members"]), _from_baseline(result, entry)
-        name = entry["name"] + f" ({runs} runs)" * (runs > 1)
-        score = with_error(entry["expected_score"], entry["error"])
-        gap, span = "baseline", ""
-        if difference:
-            digits, (low, high) = decimals(difference["error"]), difference["interval"]
-            gap, span = f"{difference['difference']:+.{digits}f}", f"{low:+.{digits}f} to {high:+.{digits}f}"
-        covers = (difference or entry)["interval_covers"]
-        rows.append((name, score, gap, span, "dice only" if covers == "dice" else "seeds too"))
+def _row(result: "Comparison", entry: "Entry") -> tuple[str, ...]:
+    runs = len(entry["members"])
+    name = f"{entry['name']} ({runs} runs)" if runs > 1 else entry["name"]
+    unit = 100 if "chance" in entry else 1
+    gap, span = "baseline", ""
+    if difference := _from_baseline(result, entry):
+        digits = decimals(unit * difference["error"])
+        low, high = (unit * end for end in difference["interval"])
+        gap = f"{unit * difference['difference']:+.{digits}f}"
+        span = f"{low:+.{digits}f} to {high:+.{digits}f}"
+    covers = "dice only" if (difference or entry)["interval_covers"] == "dice" else "seeds too"
+    return (
+        name,
+        with_error(unit * entry.get("chance", entry["expected_score"]), unit * entry["error"]),
+        gap,
+        span,
+        covers,
+    )
+
+
+def _notes(result: "Comparison", groups: "Groups") -> list[str]:
+    """What a reader needs to know beside the table."""
     members = [member for entry in result["agents"] for member in entry["members"]]
-    modes = {m["mode"]: [other["agent"] for other in members if other["mode"] == m["mode"]] for m in members}
+    modes = names_by_fact((member["agent"], member["mode"]) for member in members)
     usual = max(modes, key=lambda mode: len(modes[mode]))
-    notes = [
-        f"{result['games']:,} games each under {result['rules']}, on the same dice, seed {result['seed']}.",
-        f"Scores are from regret, with standard errors. Differences are from {baseline['name']}.",
-        f"Moves: {usual}"
-        + "".join(f"; for {', '.join(who)}: {mode}" for mode, who in modes.items() if mode != usual)
-        + ".",
+    others = [f"for {', '.join(names)}: {mode}" for mode, names in modes.items() if mode != usual]
+    played = (
+        f"{result['games']:,} games each under {result['rules']}, on the same dice, seed {result['seed']}."
+    )
+    if len({(member["seed"], member["games"]) for member in members}) > 1:
+        counts = " or ".join(f"{games:,}" for games in sorted({member["games"] for member in members}))
+        seeds = ", ".join(map(str, sorted({member["seed"] for member in members})))
+        played = f"{counts} games each under {result['rules']}, seed {seeds}. Only the same dice are paired."
+    stored = [entry["name"] for entry in result["agents"] if any(m["stored"] for m in entry["members"])]
+    return [
+        played,
+        *([f"Read as stored, and not played again: {', '.join(stored)}."] if stored else []),
+        f"Chances are the best, {result['optimal_chance']:.2%}, less regret, with standard errors."
+        if "target" in result
+        else f"Scores are perfect play less regret, with standard errors. {REGRET}",
+        f"Differences are from {result['agents'][0]['name']}.",
+        f"Moves: {'; '.join([usual, *others])}.",
+        *origin_notes((name, m.agent) for name, group in groups.items() for m in group if m.agent),
         *(
-            f"{m['agent']} forfeited {m['illegal_moves']:,} illegal moves."
-            for m in members
-            if m["illegal_moves"]
+            f"{member['agent']} forfeited {member['illegal_moves']:,} illegal moves."
+            for member in members
+            if member["illegal_moves"]
         ),
     ]
+
+
+def _print(headings: tuple[str, ...], rows: list[tuple[str, ...]], notes: list[str], format_: Format) -> None:
     if format_ is Format.MARKDOWN:
-        print(as_markdown(HEADINGS, rows, notes, text_columns=(0, 4)))
+        print(as_markdown(headings, rows, notes, text_columns=(0, 4)))
         return
-    print_table(HEADINGS, rows, text_columns=(0,))
+    print_table(headings, rows, text_columns=(0,))
     say()
     for note in notes:
         say(note)
 
 
 def _record(result: "Comparison", entry: "Entry") -> dict[str, str | float | None]:
-    difference, members = _from_baseline(result, entry), entry["members"]
+    difference = _from_baseline(result, entry)
+    members = entry["members"]
     return {
         "agent": entry["name"],
         "runs": len(members),
         "expected_score": entry["expected_score"],
+        **({"chance": entry["chance"]} if "chance" in entry else {}),
         "error": entry["error"],
         "low": entry["interval"][0],
         "high": entry["interval"][1],
@@ -144,32 +183,13 @@ def _record(result: "Comparison", entry: "Entry") -> dict[str, str | float | Non
         "mode": "; ".join(dict.fromkeys(member["mode"] for member in members)),
         "illegal_moves": sum(member["illegal_moves"] for member in members),
         "rules": result["rules"],
-        "games": result["games"],
-        "seed": result["seed"],
+        "games": _shared(member["games"] for member in members),
+        "seed": _shared(member["seed"] for member in members),
+        "paired": str(difference["paired"]).lower() if difference else None,
     }
 
 
-def _curves(groups: dict[str, list[str]]) -> "dict[str, list[Curve]]":
-    from yahtzee_agents.loading import run_folder
-    from yahtzee_agents.reports.learning import curve_of
-
-    curves = {
-        name: [
-            curve for agent in group if (run := run_folder(agent)) and (curve := curve_of(run)) is not None
-        ]
-        for name, group in groups.items()
-    }
-    if not any(curves.values()):
-        raise typer.BadParameter("none of these is a run folder with a learning curve.", param_hint="--plot")
-    return {name: group for name, group in curves.items() if group}
-
-
-def _plot(path: Path, result: "Comparison", curves: "dict[str, list[Curve]]") -> None:
-    from yahtzee_agents.reports.learning import learning_curves
-    from yahtzee_env.files import write_atomically
-
-    optimum = result["optimal_score"]
-    others = (entry for entry in _ranked(result) if entry["name"] not in curves)
-    levels = {entry["name"]: entry["expected_score"] for entry in others if entry["expected_score"] < optimum}
-    write_atomically(path, learning_curves(curves, levels, optimum, path.suffix[1:].lower()))
-    say(f"Saved {path}", stderr=True)
+def _shared(numbers: Iterable[int]) -> int | str:
+    """The one number that a group's runs have in common, or else all of them as text."""
+    first, *others = different = dict.fromkeys(numbers)
+    return "; ".join(map(str, different)) if others else first

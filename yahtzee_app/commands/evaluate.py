@@ -5,20 +5,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from yahtzee_app import options
-from yahtzee_app.agents import load_agents, running_agents
-from yahtzee_app.console import (
+from yahtzee_app.cli import options
+from yahtzee_app.cli.agent_arguments import running_agents
+from yahtzee_app.cli.console import (
     print_json,
     print_table,
     print_warnings,
     say,
+    say_stopped,
     showing_progress,
     spinner,
-    with_error,
 )
+from yahtzee_app.cli.results import print_scores
 
 if TYPE_CHECKING:
-    from yahtzee_agents.results import Evaluation
+    from yahtzee_agents.evaluation.results import Evaluation
 
 EXAMPLE = "yahtzee evaluate runs/first --games 100000"
 
@@ -27,76 +28,75 @@ def command(
     agent: Annotated[str, typer.Argument(metavar="AGENT", help=options.AGENT_HELP)],
     games: options.GamesOption = "10000",
     seed: options.SeedOption = 0,
-    rules: options.RulesOption = "official",
+    rules: options.AgentRulesOption = None,
     exact: Annotated[
-        bool, typer.Option("--exact", help="Weigh every position, rather than play games.")
+        bool,
+        typer.Option(
+            "--exact", help="Weigh every position that the agent can reach, rather than play games."
+        ),
     ] = False,
     report: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write a page with charts and mistakes.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Write an HTML page with charts and the agent's mistakes."),
     ] = None,
     log: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Record each move, and go on from those there.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Record each move in this file, and reuse the moves already in it."
+        ),
     ] = None,
+    target: options.TargetOption = None,
     sample: options.SampleOption = False,
     mask: options.MaskOption = None,
     trust: options.TrustOption = False,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Measure an agent against perfect play, and show where it gives up points."""
-    from yahtzee_agents import evaluate
+    """Measure an agent against perfect play, and show where it gives up points.
+
+    Regret is the expected points that a move gives up against the best move.
+    The score to quote is the expected score: perfect play less the regret.
+    A run folder plays its best weights. For its last, name last.safetensors.
+    """
+    from yahtzee_agents import evaluate, load
+    from yahtzee_agents.evaluation.evaluate import ReportError
+    from yahtzee_env.rules import Rules
+    from yahtzee_env.solver.sizes import require_few_cards
 
     count = options.game_count(games)
+    unwritten = None
     with running_agents():
         with spinner():
-            (player,) = load_agents([agent], rules, trust, sample, mask)
+            if exact and rules:
+                require_few_cards(Rules(rules), "Exact evaluation")  # before any solve, which would be long
+            player = load(agent, rules, trust=trust, target=target).in_mode(sample, mask)
         try:
             with showing_progress("Weighing positions" if exact else "Playing") as progress:
                 result = evaluate(player, count, seed, exact=exact, log=log, report=report, progress=progress)
+        except ReportError as error:
+            result = error.result
+            unwritten = error
         except KeyboardInterrupt:
             if log:
-                say(f"Stopped. The same command goes on from {log}.", stderr=True)
+                say_stopped(f"Stopped. The same command goes on from {log}.")
             raise
     if as_json:
         print_json({"agent": agent, **result})
     else:
-        print_scores(agent, result)
-        print_breakdown(result)
+        print_scores(player, result)
+        _print_breakdown(result)
     print_warnings(result["warnings"])
+    if unwritten:
+        raise unwritten
     if report:
         say(f"Saved {report}", stderr=True)
 
 
-def print_scores(agent: str, result: "Evaluation") -> None:
-    gap = max(result["optimal_score"] - result["expected_score"], 0)
-    if "distribution" in result:
-        say(f"{agent}: exact, under {result['rules']}", "bold")
-        say(f"  Mean score      {result['mean_score']:.4f}")
-        say(f"  Perfect play    {result['optimal_score']:.4f}  (the agent gives up {gap:.4f} a game)")
-        illegal = f"{result['illegal_moves']:.4g} a game"
-    else:
-        say(f"{agent}: {result['games']:,} games under {result['rules']}, seed {result['seed']}", "bold")
-        expected = with_error(result["expected_score"], result["expected_score_error"])
-        mean = with_error(result["mean_score"], result["mean_score_error"])
-        say(f"  Expected score  {expected}  (from regret)")
-        say(f"  Mean score      {mean}  (raw, luck included)")
-        say(f"  Perfect play    {result['optimal_score']:.2f}  (the agent gives up {gap:.2f} a game)")
-        illegal = f"{result['illegal_moves']:,}"
-    say(f"  Moves           {result['mode']}")
-    say(f"  Illegal moves   {illegal}" + "  (each forfeits its turn)" * bool(result["illegal_moves"]))
-
-
-def print_breakdown(result: "Evaluation") -> None:
+def _print_breakdown(result: "Evaluation") -> None:
     from yahtzee_env.rules import Rules, sheet
 
     rules = Rules(result["rules"])
     boxes = sheet(rules)
     five_alike = boxes["yahtzee"].label if "yahtzee" in boxes else ""
-    if result["standard_deviation"] is not None:
-        say(
-            f"  One game        median {result['median_score']}, deviation {result['standard_deviation']:.2f}"
-        )
-    if result["mean_score_error"]:
-        say("  Errors are standard errors.")
     say()
     rates = [
         ("Upper bonus", result["upper_bonus_rate"], rules.upper_bonus),

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from yahtzee_app import options
-from yahtzee_app.console import as_argument, print_json, print_warnings, say
+from yahtzee_app.cli import options
+from yahtzee_app.cli.console import as_argument, print_json, print_warnings, say
 
 EXAMPLE = "yahtzee play human:Ana human:Ben ppo"
 
@@ -16,8 +16,8 @@ def command(
     seats: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="SEAT...",
-            help=f"Up to 8, in playing order: human, human:NAME, or an agent: {options.AGENT_HELP} "
+            metavar="SEAT",
+            help=f"Up to 8 players, in playing order: human, human:NAME, or an agent: {options.AGENT_HELP} "
             "If none is human, you take the first seat.",
         ),
     ] = None,
@@ -25,17 +25,17 @@ def command(
         bool, typer.Option("--real-dice", help="Type the rolls of real dice, with undo.")
     ] = False,
     resume: Annotated[Path | None, typer.Option(metavar="FILE", help="Continue this saved game.")] = None,
-    rules: Annotated[
-        str | None, typer.Option(metavar="RULES", help=options.RULES_HELP, show_default="official")
-    ] = None,
-    seed: Annotated[int | None, typer.Option(help="The dice.", show_default="new each time")] = None,
+    rules: options.AgentRulesOption = None,
+    seed: options.NewSeedOption = None,
     delay: options.PaceOption = options.PACE,
     data: options.DataOption = None,
     trust: options.TrustOption = False,
     as_json: options.JsonOption = False,
 ) -> None:
     """Play in the terminal, alone or with people and agents, with a coach. Every move is saved."""
-    from yahtzee_agents.tabletop.files import GameFile, data_folder, saved_games
+    from yahtzee_agents.coach.review import FORM_GAMES
+    from yahtzee_agents.tabletop.files import GameFile, data_folder, past_games, saved_games
+    from yahtzee_agents.tabletop.table import Table
     from yahtzee_app.terminal import seating, summary
     from yahtzee_app.terminal.controls import Controls
     from yahtzee_app.terminal.keyboard import require_terminal, sit_down
@@ -46,13 +46,13 @@ def command(
     file = GameFile.open(resume) if resume else None
     require_terminal()
     folder = data_folder(data)
-    games, problems = saved_games(folder)
+    unfinished, problems = saved_games(folder, lambda start: request.fits(Table(start)), seating.OFFERS)
     print_warnings(problems)
     if file:
         seating.require_safe(file, folder, trust)
     else:
-        new = GameFile.new(folder, request.as_saved(secrets.randbelow(10**9)))
-        file = seating.chosen([game for game in games if request.fits(game.table)], new, as_json)
+        new = GameFile.new(folder, request.as_saved(secrets.randbelow(10**9), trust))
+        file = seating.chosen(unfinished, new, as_json)
     if not file.table.game.over:
         controls = Controls(file, seating.agents_of(file.table, trust), problems[0] if problems else "")
         try:
@@ -66,5 +66,4 @@ def command(
     if as_json:
         print_json(summary.as_json(file))
     elif file.table.game.over:
-        others = [game.table for game in games if game.path.resolve() != file.path.resolve()]
-        summary.show(file, [*reversed(others), file.table])
+        summary.show(file, [*past_games(folder, file, FORM_GAMES), file.table])

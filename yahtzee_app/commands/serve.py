@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from yahtzee_app import options
-from yahtzee_app.agents import running_agents
-from yahtzee_app.console import print_json, say, spinner
+from yahtzee_app.cli import options
+from yahtzee_app.cli.agent_arguments import running_agents
+from yahtzee_app.cli.console import print_json, say_stopped, spinner
 
 EXAMPLE = "yahtzee serve runs/first --host 0.0.0.0"
 
@@ -16,22 +16,37 @@ EXAMPLE = "yahtzee serve runs/first --host 0.0.0.0"
 def command(
     agents: Annotated[
         list[str] | None,
-        typer.Argument(metavar="AGENT...", help=f"Offered beside the built-in ones: {options.AGENT_HELP}"),
+        typer.Argument(
+            metavar="AGENT",
+            help="Your own agents, to list beside the built-in ones: a run folder, a weights file, "
+            "a .zip or file.py:name.",
+        ),
     ] = None,
     host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="0.0.0.0 lets in phones and others on your network.")
+        str,
+        typer.Option(
+            metavar="ADDRESS",
+            help="The address to listen on. 0.0.0.0 lets in phones and others on your network.",
+        ),
     ] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 8000,
+    port: Annotated[
+        int,
+        typer.Option(metavar="N", min=0, max=65535, help="The port to listen on. 0 takes any that is free."),
+    ] = 8000,
     public_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="The address of a proxy or tunnel in front of it.")
+        str | None,
+        typer.Option(metavar="URL", help="The address of a proxy or tunnel in front of the server."),
     ] = None,
     data: options.DataOption = None,
     rules: Annotated[
-        str,
+        str | None,
         typer.Option(
-            "--rules", metavar="RULES", help=f"For your agents, and first on offer: {options.RULES_HELP}"
+            "--rules",
+            metavar="RULES",
+            help=f"{options.RULES_HELP} Your agents play these, and the page lists them first.",
+            show_default="official, or your agents' own if their card differs",
         ),
-    ] = "official",
+    ] = None,
     delay: options.PaceOption = options.PACE,
     trust: options.TrustOption = False,
     as_json: options.JsonOption = False,
@@ -39,7 +54,7 @@ def command(
     """Play or watch in a browser or on a phone, alone or online. Ctrl-C stops it, and loses nothing."""
     # Before NumPy loads. A move is too small to share out, and idle threads would spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from yahtzee_env.extras import require_extra
+    from yahtzee_env.support.extras import require_extra
 
     require_extra("web")
     from yahtzee_agents.tabletop.files import data_folder
@@ -62,4 +77,4 @@ def command(
         sys.stdout.flush()
         with running_agents(), roster:
             server.run(Hall(Store(database), roster, delay), site, listener)
-    say("Stopped. Every game is saved.", stderr=True)
+    say_stopped("Stopped. Every game is saved.")

@@ -3,28 +3,28 @@
 import asyncio
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
-from string import ascii_lowercase
 from threading import Thread
 
+from yahtzee_agents.tabletop.agent_move import AgentMove, ask_for_move
 from yahtzee_agents.tabletop.files import GameFile
 from yahtzee_agents.tabletop.table import Table
-from yahtzee_agents.thinking import Thought, think
-from yahtzee_app import phrases
-from yahtzee_env.base_agent import BaseAgent
-from yahtzee_env.dice import N_DICE
+from yahtzee_app.cli import phrases
+from yahtzee_env.agent.base import BaseAgent
 from yahtzee_env.errors import InputError
 
-BOX_KEYS = ascii_lowercase[:16]  # a card has up to 16 boxes, which leaves q and u free
-DIE_KEYS = "12345"
+BOX_KEYS = "abcdefghijklmnopstvw"  # for up to 20 boxes; q, r and u quit, roll and undo
+DIE_KEYS = "123456"
 
 
 class Controls:
     """The game, and what is on the screen beside it. A refused move only sets `message`."""
 
     def __init__(self, file: GameFile, agents: Mapping[str, BaseAgent], message: str = "") -> None:
-        self.file, self.message, self._agents = file, message, agents
+        self.file = file
+        self.message = message
+        self._agents = agents
         self.all_cards = False
-        self.thought: Thought | None = None  # an agent's move, shown before it is made
+        self.agent_move: AgentMove | None = None  # an agent's move, shown before it is made
         self._picked: str | None = None
         self._typed: str | None = None
         self._coached: set[int] = set()  # the seats that have the coach open
@@ -40,7 +40,11 @@ class Controls:
     @property
     def shown(self) -> tuple[tuple[int, ...], str | None]:
         """The places held and the box picked."""
-        return self.table.gesture(self.thought.action) if self.thought else (self.table.held, self._picked)
+        return (
+            self.table.holds_or_box(self.agent_move.action)
+            if self.agent_move
+            else (self.table.held, self._picked)
+        )
 
     @property
     def typed(self) -> str | None:
@@ -67,27 +71,28 @@ class Controls:
             self.message = str(error)
 
     async def play_agents(self, delay: float, redraw: Callable[[], None]) -> None:
-        """Until a person is to move. An undo may change the table during any wait."""
+        """Play agents' turns until a person is to move. An undo may change the table during any wait."""
         while not (table := self.table).game.over and (name := table.mover.agent):
             await asyncio.sleep(delay)
             if not table.rolled:
                 after = table.roll()
             else:
-                thought = await _thought(self._agents[name], table)
-                self.thought = thought if table is self.table else None
+                move = await _ask_agent(self._agents[name], table)
+                self.agent_move = move if table is self.table else None
                 redraw()
                 await asyncio.sleep(delay)
-                after = table.play(thought.action, thought.forfeit)
+                after = table.play(move.action, move.forfeit)
             if table is self.table:
                 self._make(after)
                 redraw()
 
     def _move(self, key: str) -> None:
-        table, boxes = self.table, dict(zip(BOX_KEYS, self.table.game.rules.boxes, strict=False))
+        table = self.table
+        boxes = dict(zip(BOX_KEYS, self.table.game.rules.boxes, strict=False))
         self.all_cards = False
         if key in ("space", "r") or (key == "enter" and not table.rolled):
             self._roll()
-        elif key in list(DIE_KEYS):
+        elif key in list(DIE_KEYS[: table.game.rules.dice]):
             self._make(table.hold(set(table.held) ^ {DIE_KEYS.index(key)}))
         elif self._picked and (key == "enter" or boxes.get(key) == self._picked):
             self._make(table.score(self._picked))
@@ -103,17 +108,22 @@ class Controls:
         elif key == "?":
             self._toggle_coach()
         elif key == "enter":
-            self.message = "Pick a box first, by its letter." + " Space rolls." * bool(table.game.rolls_left)
+            self.message = "Pick a box first, by its letter."
+            if table.game.rolls_left:
+                self.message += " Space rolls."
 
     def _roll(self) -> None:
         if self.table.types_dice:
             self.table.require_roll()
-            self._typed, self._picked = "", None
+            self._typed = ""
+            self._picked = None
         else:
             self._make(self.table.roll())
 
     def _pick(self, box: str) -> None:
-        table, self._picked, self._typed = self.table, None, None
+        table = self.table
+        self._picked = None
+        self._typed = None
         if not table.rolled:
             raise InputError("Roll the dice first.")
         if box not in table.choices:
@@ -128,7 +138,7 @@ class Controls:
             self._typed = None
         elif key == "backspace":
             self._typed = typed[:-1]
-        elif key in list("123456") and len(typed) < 2 * N_DICE:
+        elif key in list("123456") and len(typed) < 2 * self.table.game.rules.dice:
             self._typed = typed + key
         elif key not in ("space", ",", "-"):
             raise InputError("Type each face, from 1 to 6, and then Enter.")
@@ -142,16 +152,16 @@ class Controls:
 
     def _make(self, after: Table) -> None:
         self.file.save(after)
-        self._picked = self._typed = self.thought = None
+        self._picked = self._typed = self.agent_move = None
 
 
-async def _thought(agent: BaseAgent, table: Table) -> Thought:
-    """On a thread that a quit does not wait for, as it would for an executor's."""
-    future: Future[Thought] = Future()
+async def _ask_agent(agent: BaseAgent, table: Table) -> AgentMove:
+    """Ask for a move on a thread that a quit does not wait for, as it would for an executor's."""
+    future: Future[AgentMove] = Future()
 
     def work() -> None:
         try:
-            future.set_result(think(agent, table.game, table.draws()))
+            future.set_result(ask_for_move(agent, table.game, table.draws()))
         except Exception as error:
             future.set_exception(error)
 

@@ -18,7 +18,7 @@ from rich.text import Text
 from yahtzee_app.terminal.controls import Controls
 from yahtzee_app.terminal.screen import Size, screen
 from yahtzee_env.errors import InputError
-from yahtzee_env.reading import plain
+from yahtzee_env.support.parsing import normalized
 
 App = Application[str | None]
 
@@ -33,7 +33,7 @@ def require_terminal() -> None:
 
 
 def ask(lines: Sequence[Text], answers: Collection[str], on_stderr: bool) -> str | None:
-    """The first of these keys to be pressed, or None for a quit."""
+    """Show some lines, and return the first of these keys to be pressed, or None for a quit."""
 
     def press(app: App, key: str) -> None:
         if key in answers:
@@ -75,7 +75,8 @@ def _run(
     begin: Callable[[App], None] = lambda app: None,
 ) -> str | None:
     stream = sys.stderr if (on_stderr and sys.stderr.isatty()) or not sys.stdout.isatty() else sys.stdout
-    output, bindings = create_output(stream), KeyBindings()
+    output = create_output(stream)
+    bindings = KeyBindings()
     paint = Console(file=stream, force_terminal=True, color_system="standard", legacy_windows=False)
 
     def content() -> ANSI:
@@ -87,8 +88,8 @@ def _run(
     @bindings.add(Keys.Any, eager=True)
     def on_key(event: KeyPressEvent) -> None:
         key = event.key_sequence[0].key
-        name = key.value if isinstance(key, Keys) else plain(key) or key
-        for part in plain(event.data) if key is Keys.BracketedPaste else [name]:
+        name = key.value if isinstance(key, Keys) else normalized(key) or key
+        for part in normalized(event.data) if key is Keys.BracketedPaste else [name]:
             if event.app.is_done:
                 return
             if part in QUIT:
@@ -111,7 +112,7 @@ def _run(
 
 @contextmanager
 def _printing_later() -> Iterator[None]:
-    """What a user's agent prints would tear the screen."""
+    """Hold back what a user's agent prints until the full screen has closed, since it would garble that."""
     printed = io.StringIO()
     try:
         with redirect_stdout(printed), redirect_stderr(printed):

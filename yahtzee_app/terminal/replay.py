@@ -2,25 +2,28 @@
 
 import io
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from rich.live import Live
 from rich.text import Text
 
+from yahtzee_agents.evaluation.judging import JudgedMove, is_mistake, judge_for_target
 from yahtzee_agents.tabletop.files import GameFile
-from yahtzee_agents.watching import JudgedMove, judged_moves
-from yahtzee_app.console import console, printable, say
+from yahtzee_agents.tabletop.judged_game import judge_table
+from yahtzee_app.cli.console import console, printable, say
 from yahtzee_env.card import Card
-from yahtzee_env.dice import N_HOLDS
+from yahtzee_env.dice import spaced
 from yahtzee_env.drawing.picture import picture
-from yahtzee_env.drawing.scene import Scene, verdict
+from yahtzee_env.drawing.scene import Scene, announce_winners
 from yahtzee_env.drawing.text import plain_text, rich_text
+from yahtzee_env.encoding.actions import box_filled_by
 from yahtzee_env.errors import InputError
-from yahtzee_env.files import write_atomically
-from yahtzee_env.position import spaced
 from yahtzee_env.solver.solution import solve
+from yahtzee_env.support.files import write_atomically
+from yahtzee_env.winners import winning_seats
+from yahtzee_env.wording import move_in_brief
 
 RECENT_MOVES = 9
 FINAL_PAUSE = 4.0  # seconds on a GIF's last frame
@@ -28,21 +31,30 @@ FINAL_PAUSE = 4.0  # seconds on a GIF's last frame
 
 @dataclass(frozen=True)
 class Replay:
-    names: list[str]  # a seat each
+    """A game whose every move has been judged, and the ways to show it."""
+
+    names: list[str]  # one for each seat
     modes: list[str] | None  # a saved game does not know them
     seed: int | None
     moves: list[JudgedMove]
     over: bool = True
+    target: int | None = None  # with one, `moves` are judged by the chance of it, in percentage points
+    for_points: "Replay | None" = None  # and this is the same game, judged by points
 
     @classmethod
     def of(cls, path: Path) -> "Replay":
         """A saved game, as far as it has gone. Its agents are not loaded."""
         table = GameFile.open(path).table
-        if not (moves := list(judged_moves(solve(table.game.rules), table))):
+        if not (moves := judge_table(solve(table.game.rules), table)):
             raise InputError(f"{path} has no moves yet. Continue it with: yahtzee play --resume FILE")
         return cls([seat.name for seat in table.seats], None, table.saved.seed, moves, table.game.over)
 
+    def for_target(self, target: int) -> "Replay":
+        moves = judge_for_target(solve(self.moves[0].card.rules, target=target), self.moves)
+        return replace(self, moves=moves, target=target, for_points=self)
+
     def animate(self, delay: float) -> None:
+        """Draw the game in a terminal, a move at a time, and end on each seat's costliest moves."""
         screen = console()
         ascii_only = screen.options.ascii_only
         with Live(console=screen, auto_refresh=False, transient=True) as live:
@@ -57,7 +69,9 @@ class Replay:
                 live.update(Text.assemble(self._title(move.seat), "\n", table, no_wrap=True), refresh=True)
                 time.sleep(delay)
         for seat in range(len(self.names)):
-            mistakes = sorted((m for m in self._moves_of(seat) if m.regret), key=lambda m: -m.regret)
+            mistakes = sorted(
+                (m for m in self._moves_of(seat) if is_mistake(m.regret)), key=lambda m: -m.regret
+            )
             notes = (
                 [Text("The costliest moves:", "bold"), *_move_table(mistakes[: RECENT_MOVES - 1])]
                 if mistakes
@@ -68,11 +82,15 @@ class Replay:
         self._print_totals()
 
     def print_moves(self, delay: float) -> None:
+        """Print a plain line for each move, and then the cards."""
         print(self._title(*range(len(self.names))))
         several = len(self.names) > 1
-        print(f"\n{'Seat  ' * several}Turn  Dice       {'Move':<30}{'Best move':<23}Lost")
+        dice = self.moves[0].card.rules.dice
+        seat_heading = "Seat  " if several else ""
+        print(f"\n{seat_heading}Turn  {'Dice':<{2 * dice + 1}}{'Move':<30}{'Best move':<23}Lost")
         for move in self.moves:
-            when = f"{move.seat + 1:>4}  " * several + f"{len(move.card.filled) + 1:>4}"
+            who = f"{move.seat + 1:>4}  " if several else ""
+            when = f"{who}{len(move.card.filled) + 1:>4}"
             best = move.position.format_move(move.best_action)
             line = f"{when}  {spaced(move.position.dice)}  {_played(move):<30}{best:<22}{move.regret:5.2f}"
             print(line, flush=True)
@@ -82,13 +100,14 @@ class Replay:
         self._print_totals()
 
     def save_gif(self, path: Path, delay: float) -> None:
-        frames, lost = [], [0.0] * len(self.names)
+        frames = []
+        lost = [0.0] * len(self.names)
         for move in self.moves:
             lost[move.seat] += move.regret
             notes = [
                 ("Move", _played(move)),
                 ("Best move", move.position.format_move(move.best_action)),
-                ("Points lost", f"{move.regret:.2f}"),
+                ("Points lost" if self.target is None else "Chance lost, %", f"{move.regret:.2f}"),
                 ("Lost this game", f"{lost[move.seat]:.2f}"),
             ]
             frames.append(picture(_scene(move), self._title(move.seat), notes))
@@ -103,7 +122,11 @@ class Replay:
         write_atomically(path, data.getvalue())
 
     def as_json(self) -> dict[str, Any]:
-        seats, totals = range(len(self.names)), self._totals(self.moves)
+        seats = range(len(self.names))
+        totals = self._totals(self.moves)
+        if self.for_points:
+            lost = [self._lost(seat) / 100 for seat in seats]
+            return self.for_points.as_json() | {"target": self.target, "chance_regrets": lost}
         return {
             "rules": str(self.moves[0].card.rules),
             "seed": self.seed,
@@ -112,7 +135,7 @@ class Replay:
             "modes": self.modes,
             "illegal_moves": [self._illegal(seat) for seat in seats],
             "scores": totals,
-            "winners": [seat for seat in seats if self.over and totals[seat] == max(totals)],
+            "winners": winning_seats(totals) if self.over else [],
             "regrets": [self._lost(seat) for seat in seats],
         }
 
@@ -132,15 +155,15 @@ class Replay:
     def _final_scene(self, seat: int) -> Scene:
         if not self.over:
             cards = [Card.of(rules=self.moves[0].card.rules), *(m.card_after for m in self._moves_of(seat))]
-            return Scene(cards[-1], (), 2)
+            return Scene(cards[-1], (), cards[-1].rules.rerolls)
         last = self._moves_of(seat)[-1]
         return Scene(last.card_after, last.position.dice, 0)
 
     def _title(self, *seats: int) -> str:
         players = ", ".join(map(self._name, seats))
-        return f"{players} under {self.moves[0].card.rules}" + (
-            f", seed {self.seed}" * (self.seed is not None)
-        )
+        title = f"{players} under {self.moves[0].card.rules}"
+        title += "" if self.target is None else f", for {self.target}"
+        return title if self.seed is None else f"{title}, seed {self.seed}"
 
     def _name(self, seat: int) -> str:
         return printable(self.names[seat]) + (f" (seat {seat + 1})" if len(self.names) > 1 else "")
@@ -148,16 +171,19 @@ class Replay:
     def _print_totals(self) -> None:
         for seat in range(len(self.names)):
             total = self._final_scene(seat).card.total
-            say(
-                f"{self._name(seat)} scored {total}, and gave up {self._lost(seat):.2f} expected points.",
-                "bold",
+            unit = (
+                "expected points" if self.target is None else f"percentage points of chance for {self.target}"
             )
+            say(f"{self._name(seat)} scored {total}, and gave up {self._lost(seat):.2f} {unit}.", "bold")
             if self.modes:
                 say(f"Moves: {self.modes[seat]}. Illegal, and so forfeited: {self._illegal(seat)}.", "dim")
         if not self.over:
             say("The game is not finished.", "bold")
         elif len(self.names) > 1:
-            say(verdict([*map(self._name, range(len(self.names)))], self._totals(self.moves)) + ".", "bold")
+            say(
+                announce_winners([*map(self._name, range(len(self.names)))], self._totals(self.moves)) + ".",
+                "bold",
+            )
 
 
 def _scene(move: JudgedMove) -> Scene:
@@ -165,20 +191,29 @@ def _scene(move: JudgedMove) -> Scene:
 
 
 def _played(move: JudgedMove) -> str:
-    gained = f" (+{move.card_after.total - move.card.total})" if move.action >= N_HOLDS else ""
-    words = move.position.format_move(move.action)
-    return (words.replace("score", "forfeit") if move.illegal else words) + gained
+    gained = (
+        f" (+{move.card_after.total - move.card.total})"
+        if box_filled_by(move.card.rules, move.action)
+        else ""
+    )
+    if move.illegal:
+        return f"forfeit {_brief(move, move.action)}{gained}"
+    return move.position.format_move(move.action) + gained
+
+
+def _brief(move: JudgedMove, action: int) -> str:
+    return move_in_brief(move.card.rules, move.position.dice, action)
 
 
 def _move_table(moves: list[JudgedMove]) -> list[Text]:
-    """Fits beside the card in 80 columns."""
+    """A line for each move, narrow enough to fit beside the card in 80 columns."""
     lines = [Text(f"{'Dice':<7}{'Move':<18}{'Best move':<17}{'Lost':>6}", "underline")]
     for move in moves:
-        played, best = (
-            move.position.format_move(a).removeprefix("score ") for a in (move.action, move.best_action)
-        )
-        played = "!" * move.illegal + played
-        style = "green" if not move.regret else "yellow" if move.regret < 1 else "red"
+        played = _brief(move, move.action)
+        best = _brief(move, move.best_action)
+        if move.illegal:
+            played = f"!{played}"
+        style = "red" if is_mistake(move.regret) else "yellow" if move.regret else "green"
         dice = "".join(map(str, move.position.dice))
         lines.append(Text.assemble(f"{dice:<7}{played:<18}", (f"{best:<17}{move.regret:6.2f}", style)))
     return lines

@@ -1,4 +1,4 @@
-"""The table as lines of text. It fits 80 by 24, and shows more cards where there is room."""
+"""A game in progress as lines of text. It fits 80 by 24, and shows more cards where there is room."""
 
 import textwrap
 from collections.abc import Sequence
@@ -11,18 +11,23 @@ from rich.text import Text
 from yahtzee_agents.coach.hints import Hint, hints
 from yahtzee_agents.tabletop.names import MAX_NAME
 from yahtzee_agents.tabletop.table import Table
-from yahtzee_app import phrases
-from yahtzee_app.console import printable
+from yahtzee_app.cli import phrases
+from yahtzee_app.cli.console import printable
 from yahtzee_app.terminal.controls import BOX_KEYS, DIE_KEYS, Controls
+from yahtzee_env.boxes import NUMBERS
 from yahtzee_env.card import Card
-from yahtzee_env.dice import N_DICE, N_HOLDS
 from yahtzee_env.drawing.scene import Scene, joker_note
 from yahtzee_env.drawing.text import ASCII, STYLES, UNICODE, dice_lines
+from yahtzee_env.encoding.actions import action_layout
+from yahtzee_env.wording import move_for_players
 
 COLUMNS, ROWS = 80, 24
+BOXES_IN_ROWS = 15  # a longer card needs a row more for each box
 LABEL, COLUMN, PANEL, GAP = 17, 6, 49, 2  # widths
-KEY, MOVER = "bold cyan", "bold yellow"
-BEST_MOVES, ENDINGS = 3, 3
+KEY = "bold cyan"
+MOVER = "bold yellow"
+BEST_MOVES = 3
+ENDINGS = 3
 
 
 class Size(NamedTuple):
@@ -32,8 +37,10 @@ class Size(NamedTuple):
 
 
 def screen(controls: Controls, size: Size) -> list[Text]:
-    table, (_, picked) = controls.table, controls.shown
-    count, seat = len(table.seats), table.game.seat
+    table = controls.table
+    (_, picked) = controls.shown
+    count = len(table.seats)
+    seat = table.game.seat
     fitting = max((size.columns - LABEL - GAP - PANEL) // COLUMN, 1)
     if controls.all_cards:
         body = card_lines(table, range(count), size.columns, picked)
@@ -46,28 +53,35 @@ def screen(controls: Controls, size: Size) -> list[Text]:
     notes = [Text(line, "bold red") for line in textwrap.wrap(printable(controls.message), size.columns)]
     footer = [*(notes or [Text(printable(phrases.last_box(table) or ""))]), _keys(controls, count > fitting)]
     lines = [*_standings(table, size.columns), Text(), *body, Text()]
-    if size.columns < COLUMNS or size.rows < min(len(lines) + 1, ROWS):
-        footer.append(Text(f"Enlarge the window to {COLUMNS} by {ROWS} to see it all.", "bold red"))
+    rows = ROWS + max(len(table.game.rules.boxes) - BOXES_IN_ROWS, 0)
+    if size.columns < COLUMNS or size.rows < min(len(lines) + 1, rows):
+        footer.append(Text(f"Enlarge the window to {COLUMNS} by {rows} to see it all.", "bold red"))
     return [*lines[: max(size.rows - len(footer), 0)], *footer]
 
 
 def card_lines(table: Table, seats: Sequence[int], room: int, picked: str | None = None) -> list[Text]:
-    """A column a seat. The mover's shows what the dice would score in each box that they may fill."""
-    game, width = table.game, max(COLUMN, min((room - LABEL) // len(seats), 12))
+    """The cards, a column each. The mover's shows what the dice would score in each legal box."""
+    game = table.game
+    width = max(COLUMN, min((room - LABEL) // len(seats), 12))
     moving = Scene(
         game.card, table.dice if table.rolled else (), 0, table.box_action(picked) if picked else None
     )
-    keys, choices = iter(zip(BOX_KEYS, game.rules.boxes, strict=False)), table.choices
-    header, lines = Text(), []
+    keys = iter(zip(BOX_KEYS, game.rules.boxes, strict=False))
+    choices = table.choices
+    header = Text()
+    lines = []
     for label, _, kind in moving.rows():
         key, box = ("", "") if kind in ("bonus", "total") else next(keys)
         if game.over and len(seats) > 1:
             label = label.partition(" (")[0]  # the upper total is one seat's
         style = "" if kind == "open" else STYLES[kind]
-        lines.append(Text.assemble((f"{key * (box in choices):<2}", KEY), (f"{label:<{LABEL - 2}}", style)))
+        lines.append(
+            Text.assemble((f"{key if box in choices else '':<2}", KEY), (f"{label:<{LABEL - 2}}", style))
+        )
     for seat in seats:
-        space = width + LABEL * (seat == seats[0])  # the first name may run over the labels
-        name, moves = _cut(table.seats[seat].name, space - 1), seat == game.seat and not game.over
+        space = width + (LABEL if seat == seats[0] else 0)  # the first name may run over the labels
+        name = _cut(table.seats[seat].name, space - 1)
+        moves = seat == game.seat and not game.over
         header.append(" " * (space - cell_len(name)) + name, MOVER if moves else "bold")
         scene = moving if moves else Scene(game.cards[seat], (), 0)
         for line, (_, value, kind) in zip(lines, scene.rows(), strict=True):
@@ -79,14 +93,14 @@ def card_lines(table: Table, seats: Sequence[int], room: int, picked: str | None
 def why(card: Card, hint: Hint) -> str:
     """Where the turn is likely to end, and the chance of the upper bonus."""
     ends = [f"{phrases.ending(card.rules, e)} {phrases.percent(e.chance)}" for e in hint.endings[:ENDINGS]]
-    parts = [f"Ends in {', '.join(ends)}."] if hint.action < N_HOLDS else []
-    if hint.bonus_chance is not None:
-        parts.append(f"Upper bonus {phrases.percent(hint.bonus_chance)}.")
+    parts = [f"Ends in {', '.join(ends)}."] if action_layout(card.rules).is_hold(hint.action) else []
+    if hint.upper_bonus_chance is not None:
+        parts.append(f"Upper bonus {phrases.percent(hint.upper_bonus_chance)}.")
     return " ".join(parts)
 
 
 def _standings(table: Table, columns: int) -> list[Text]:
-    lines = [Text(table.saved.rules + ", real dice" * table.saved.real_dice, "dim")]
+    lines = [Text(phrases.rules_and_dice(table), "dim")]
     for number, (seat, card) in enumerate(zip(table.seats, table.game.cards, strict=True)):
         entry = Text(
             f"{_cut(seat.name, columns // min(len(table.seats), 4) - 10)} {card.total}",
@@ -100,7 +114,9 @@ def _standings(table: Table, columns: int) -> list[Text]:
 
 
 def _panel(controls: Controls, ascii_only: bool) -> list[Text]:
-    table, game, (held, _) = controls.table, controls.table.game, controls.shown
+    table = controls.table
+    game = controls.table.game
+    (held, _) = controls.shown
     scene = Scene(game.card, table.dice, game.rolls_left, sum(1 << place for place in set(held)))
     stage = scene.status if table.rolled else f"Turn {game.turn + 1} of {len(game.rules.boxes)}, to roll"
     status = phrases.result(table) if game.over else f"{_cut(table.mover.name, MAX_NAME)}: {stage}"
@@ -108,13 +124,18 @@ def _panel(controls: Controls, ascii_only: bool) -> list[Text]:
     if table.dice:
         *faces, marks = dice_lines(scene, ASCII if ascii_only else UNICODE)
         if controls.person_to_move and table.rolled and game.rolls_left and controls.typed is None:
+            width = (faces[0].cell_len + 1) // len(table.dice) - 1
             marks = Text(" ").join(
-                Text(f"{f'{key} held' if place in held else key:^9}", MOVER if place in held else KEY)
-                for place, key in enumerate(DIE_KEYS)
+                Text(f"{f'{key} held' if place in held else key:^{width}}", MOVER if place in held else KEY)
+                for place, key in enumerate(DIE_KEYS[: len(table.dice)])
             )
         lines += [*(faces if table.rolled else (Text(face.plain, "dim") for face in faces)), marks]
     if controls.typed is not None:
-        due = f"the {N_DICE - len(table.kept)} rolled" if table.kept else "the five dice"
+        due = (
+            f"the {game.rules.dice - len(table.kept)} rolled"
+            if table.kept
+            else f"the {NUMBERS[game.rules.dice]} dice"
+        )
         return [*lines, Text(), Text.assemble(f"Type {due}: ", (" ".join(controls.typed) + "_", MOVER))]
     if table.rolled and (note := joker_note(game.card, table.dice)):
         lines += _wrapped(note, "bold magenta")
@@ -122,13 +143,15 @@ def _panel(controls: Controls, ascii_only: bool) -> list[Text]:
 
 
 def _coach(controls: Controls) -> list[Text]:
-    table, card, (_, picked) = controls.table, controls.table.game.card, controls.shown
+    table = controls.table
+    card = controls.table.game.card
+    (_, picked) = controls.shown
     ranked = hints(card, table.game.position)
     yours = next((hint for hint in ranked if hint.action == table.action_in_hand(picked)), None)
 
     def row(mark: str, hint: Hint, style: str = "") -> Text:
-        move = phrases.move(card, table.dice, hint.action)
-        return Text(f"{mark:<7}{move:<26}{hint.expected_score:>7.1f}{phrases.loss(hint.loss):>9}", style)
+        move = move_for_players(card, table.dice, hint.action)
+        return Text(f"{mark:<7}{move:<26}{hint.expected_score:>7.1f}{phrases.regret(hint.regret):>9}", style)
 
     best, *others = ranked[:BEST_MOVES]
     lines = [Text(f"{'Coach':<7}{'Move':<26}{'Expect':>7}{'Loss':>9}", "underline")]
@@ -150,7 +173,8 @@ def _wrapped(text: str, style: str, indent: int = 0) -> list[Text]:
 
 
 def _keys(controls: Controls, more_cards: bool) -> Text:
-    table, (_, picked) = controls.table, controls.shown
+    table = controls.table
+    (_, picked) = controls.shown
     keys: dict[str, str] = {}
     if table.game.over:
         keys["Enter"] = "review"
@@ -161,10 +185,10 @@ def _keys(controls: Controls, more_cards: bool) -> Text:
     elif controls.person_to_move and not table.rolled:
         keys["Space"] = "roll"
     elif controls.person_to_move and picked:
-        keys = {"Enter": f"score {phrases.move(table.game.card, table.dice, table.box_action(picked))}"}
+        keys = {"Enter": f"score {move_for_players(table.game.card, table.dice, table.box_action(picked))}"}
         keys |= {"Esc": "back", "?": "coach"}
     elif controls.person_to_move:
-        keys = {"1-5": "hold", "Space": "roll"} if table.game.rolls_left else {}
+        keys = {f"1-{table.game.rules.dice}": "hold", "Space": "roll"} if table.game.rolls_left else {}
         keys |= {f"a-{BOX_KEYS[len(table.game.rules.boxes) - 1]}": "pick a box", "?": "coach"}
     if table.can_undo:
         keys["u"] = "undo"

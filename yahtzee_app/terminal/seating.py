@@ -1,26 +1,30 @@
 """From the command's arguments to a table: a new one, or a saved one that they fit."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import typer
 from rich.text import Text
 
-from yahtzee_agents.loading import located
+from yahtzee_agents.coach.hints import solution_for
+from yahtzee_agents.configuration.references import is_reference
+from yahtzee_agents.players.loading import UnknownAgentError, absolute_name, load_together
+from yahtzee_agents.tabletop.agent_move import warm_up
 from yahtzee_agents.tabletop.files import GAMES, GameFile
 from yahtzee_agents.tabletop.names import JOINERS, agent_name, distinct, person_name
 from yahtzee_agents.tabletop.saved import Saved, Seat
 from yahtzee_agents.tabletop.table import Table
-from yahtzee_agents.thinking import rehearse
-from yahtzee_agents.user_code import is_reference
-from yahtzee_app.agents import load_agents, running_agents
-from yahtzee_app.console import printable, spinner
+from yahtzee_app.cli import phrases
+from yahtzee_app.cli.agent_arguments import load_agents, running_agents
+from yahtzee_app.cli.console import printable, spinner
 from yahtzee_app.terminal.keyboard import ask
-from yahtzee_env.base_agent import BaseAgent
+from yahtzee_env.agent.base import BaseAgent
 from yahtzee_env.errors import InputError, whole_number
 from yahtzee_env.game import MAX_PLAYERS
 from yahtzee_env.rules import Rules
+from yahtzee_env.solver.sizes import is_slow_to_solve
 
 HUMAN = "human"
 OFFERS = 9
@@ -45,14 +49,15 @@ class Request(NamedTuple):
         )
 
     def fits(self, table: Table) -> bool:
+        """Whether this table is an unfinished game with all that was asked for."""
         sitting = tuple(seat.but(hinted=False, covered=False) for seat in table.seats)
         theirs = Request(sitting, table.game.rules, table.saved.real_dice, table.saved.seed)
         pairs = zip(self, theirs, Request(), strict=True)
         return not table.game.over and all(ours is unset or ours == other for ours, other, unset in pairs)
 
-    def as_saved(self, seed: int) -> Saved:
+    def as_saved(self, seed: int, trust: bool = False) -> Saved:
         return Saved(
-            rules=str(self.rules or Rules()),
+            rules=str(self.rules or _rules_for(self.seats or (), trust)),
             real_dice=self.real_dice,
             seed=seed if self.seed is None else self.seed,
             seats=self.seats or _seats([HUMAN]),
@@ -79,7 +84,7 @@ def chosen(unfinished: Sequence[GameFile], new: GameFile, on_stderr: bool) -> Ga
 
 
 def require_safe(file: GameFile, folder: Path, trust: bool) -> None:
-    """A file that someone sent may name any code as its agent."""
+    """Refuse a game from outside the data folder whose agent is code, unless it is trusted."""
     if trust or file.table.game.over or file.path.resolve().parent == (folder / GAMES).resolve():
         return
     for seat in file.table.seats:
@@ -88,17 +93,29 @@ def require_safe(file: GameFile, folder: Path, trust: bool) -> None:
 
 
 def agents_of(table: Table, trust: bool) -> dict[str, BaseAgent]:
-    """Loaded and tried once, so that neither an error nor a long first move comes in mid-game."""
+    """Load a table's agents and try each once, so that no error or long first move comes in mid-game."""
     names = list(dict.fromkeys(seat.agent for seat in table.seats if seat.agent))
     with running_agents(), spinner():
         try:
             agents = load_agents(names, table.saved.rules, trust, sample=False, mask=None)
-        except InputError as error:
-            mistyped = str(error).startswith("Unknown agent") and not table.saved.throws
-            raise InputError(f"{error}{f' For a person, write {HUMAN}:NAME.' * mistyped}") from None
+        except UnknownAgentError as error:
+            if table.saved.throws:  # an agent of a game in progress is gone, and was not mistyped
+                raise
+            raise InputError(error, f" For a person, write {HUMAN}:NAME.") from None
+        if is_slow_to_solve(table.game.rules):  # the coach and the review will need it
+            solution_for(table.game.rules)
         for agent in agents:
-            rehearse(agent, len(table.seats))
+            warm_up(agent, len(table.seats))
     return dict(zip(names, agents, strict=True))
+
+
+def _rules_for(seats: Sequence[Seat], trust: bool) -> Rules:
+    """`official`, unless a saved model needs its own card. One that cannot be loaded is reported later."""
+    paths = [seat.agent for seat in seats if seat.agent and Path(seat.agent).is_absolute()]
+    if models := [path for path in paths if not is_reference(path)]:
+        with spinner(), suppress(InputError):
+            return load_together(models, None, trust, sample=False, mask=None)[0].rules
+    return Rules()
 
 
 def _seats(arguments: Sequence[str]) -> tuple[Seat, ...]:
@@ -107,7 +124,7 @@ def _seats(arguments: Sequence[str]) -> tuple[Seat, ...]:
         person = _is_human(text)
         name = person_name(text.partition(":")[2].translate(NO_JOINERS)) if person else agent_name(text)
         name = distinct(name, (seat.name for seat in seats))
-        seats.append(Seat(name=name, person=person, agent=None if person else located(text)))
+        seats.append(Seat(name=name, person=person, agent=None if person else absolute_name(text)))
     if len(seats) > MAX_PLAYERS:
         raise InputError(f"A table has up to {MAX_PLAYERS} seats, yours included, not {len(seats)}.")
     return tuple(seats)
@@ -122,8 +139,6 @@ def _described(game: GameFile) -> str:
     players = ", ".join(
         f"{s.name} {card.total}" for s, card in zip(table.seats, table.game.cards, strict=True)
     )
-    when, turns = table.saved.started.astimezone(), len(table.game.rules.boxes)
-    dice = ", real dice" * table.saved.real_dice
-    return printable(
-        f"{when:%d %b %H:%M}  turn {table.game.turn + 1}/{turns}  {players}  ({table.saved.rules}{dice})"
-    )
+    when = table.saved.started.astimezone()
+    turn = f"{table.game.turn + 1}/{len(table.game.rules.boxes)}"
+    return printable(f"{when:%d %b %H:%M}  turn {turn}  {players}  ({phrases.rules_and_dice(table)})")

@@ -9,17 +9,19 @@ from rich.text import Text
 from yahtzee_agents.coach.review import Form, Review, form, reviews
 from yahtzee_agents.tabletop.files import GameFile
 from yahtzee_agents.tabletop.table import Table
-from yahtzee_app import phrases
-from yahtzee_app.console import as_argument, console, say
+from yahtzee_app.cli import phrases
+from yahtzee_app.cli.console import as_argument, console, say
 from yahtzee_app.terminal.screen import card_lines, why
-from yahtzee_env.position import spaced
+from yahtzee_env.dice import spaced
+from yahtzee_env.wording import move_for_players
 
 MISTAKES = 5
 BAR = 30  # characters, for the worst game
 
 
 def show(file: GameFile, past: Sequence[Table]) -> None:
-    table, screen = file.table, console()
+    table = file.table
+    screen = console()
     screen.print(Text("\n").join(card_lines(table, range(len(table.seats)), screen.width)), soft_wrap=True)
     say()
     say(phrases.result(table), "bold")
@@ -40,7 +42,8 @@ def show(file: GameFile, past: Sequence[Table]) -> None:
 
 
 def as_json(file: GameFile) -> dict[str, Any]:
-    table, over = file.table, file.table.game.over
+    table = file.table
+    over = file.table.game.over
     judged = reviews(table) if over else []
     return {
         "rules": table.saved.rules,
@@ -58,19 +61,22 @@ def as_json(file: GameFile) -> dict[str, Any]:
 def _show_mistakes(review: Review) -> None:
     say(phrases.mistake_count(review, MISTAKES))
     for move, played, best in review.explained(MISTAKES):
-        card, dice = move.card, move.position.dice
-        when = f"Turn {len(card.filled) + 1}, roll {3 - move.position.rolls_left}"
+        card = move.card
+        dice = move.position.dice
+        when = f"Turn {len(card.filled) + 1}, roll {card.rules.rolls - move.position.rolls_left}"
         say(f"{-move.regret:6.1f}  {when}: {spaced(dice)}", "bold red")
         for mark, hint, style in (("Yours", played, "yellow"), ("Best", best, "green")):
             text = Text.assemble(
-                (f"{mark}: {phrases.move(card, dice, hint.action)}. ", style), why(card, hint)
+                (f"{mark}: {move_for_players(card, dice, hint.action)}. ", style), why(card, hint)
             )
             console().print(Padding.indent(text, 8))
 
 
 def _show_form(past: Form, counted: bool) -> None:
-    say(f"Points given up without hints: {phrases.form(past)}" + " This game had help." * (not counted))
+    note = "" if counted else " This game had help."
+    say(f"Points given up without hints: {phrases.form(past)}{note}")
     if len(past.games) > 1:
-        block, worst = "#" if console().options.ascii_only else "█", max(*past.games, 1)
+        block = "#" if console().options.ascii_only else "█"
+        worst = max(*past.games, 1)
         for lost in past.games[-10:]:
             say(f"{lost:6.1f}  {block * round(BAR * lost / worst)}", "cyan")

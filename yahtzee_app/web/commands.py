@@ -17,8 +17,9 @@ from yahtzee_app.web.room import STALE, Kind, Room
 from yahtzee_app.web.roster import Roster
 from yahtzee_env.errors import InputError
 from yahtzee_env.game import MAX_PLAYERS
+from yahtzee_env.rules import MAX_DICE
 
-Places = Annotated[list[Place], Field(max_length=5)]
+Places = Annotated[list[Place], Field(max_length=MAX_DICE)]
 
 
 class NewSeat(Frozen):
@@ -27,6 +28,8 @@ class NewSeat(Frozen):
 
 
 class NewTable(Frozen):
+    """A request for a new table."""
+
     kind: Kind = "local"
     seats: list[NewSeat] = Field(min_length=1, max_length=MAX_PLAYERS)
     rules: str | None = None
@@ -35,7 +38,8 @@ class NewTable(Frozen):
     key: str = Field(default_factory=secrets.token_hex)  # a repeat with the same key makes no second table
 
     def room(self, browser: str, roster: Roster) -> Room:
-        rules, seats = roster.rules_named(self.rules), list[Seat]()
+        rules = roster.rules_named(self.rules)
+        seats = list[Seat]()
         for new in self.seats:
             name = person_name(new.name) if new.agent is None else roster.checked(new.agent, rules)
             name = distinct(name, (seat.name for seat in seats))
@@ -59,7 +63,7 @@ class NewTable(Frozen):
 
 
 class Stepped(Frozen):
-    """It names the step that the page showed, so a repeated or stale one is refused."""
+    """A request that names the step that the page showed, so that a repeated or stale one is refused."""
 
     step: StrictInt
 
@@ -108,10 +112,11 @@ class Undo(Stepped):
 
 
 class Ask(Stepped):
-    """For hints. The seat is marked before they are given."""
+    """A request for hints. The seat is marked as having had help before they are given."""
 
     def apply(self, live: Live, browser: str, roster: Roster) -> Room:
-        room, table = live.room, live.room.table
+        room = live.room
+        table = live.room.table
         room.require_turn(browser, self.step)
         if not room.coach:
             raise RefusedError(403, "The coach is off at this table.")
@@ -123,16 +128,16 @@ class Ask(Stepped):
 
 
 class Next(Stepped):
-    """While watching: let the agent make the move that it has shown."""
+    """In a watch, let the agent make the move that it has shown."""
 
     do: Literal["next"]
 
     def apply(self, live: Live, browser: str, roster: Roster) -> Room:
         live.room.require_host(browser)
         live.room.require_step(self.step)
-        if live.room.kind != "watch" or live.thought is None:
+        if live.room.kind != "watch" or live.agent_move is None:
             raise RefusedError(409, "No agent's move is waiting.")
-        table = live.room.table.play(live.thought.action, live.thought.forfeit)
+        table = live.room.table.play(live.agent_move.action, live.agent_move.forfeit)
         return live.room.moved(table if table.rolled or table.game.over else table.roll())
 
 
@@ -160,7 +165,7 @@ class AddAgent(Stepped):
 
 
 class Remove(Stepped):
-    """Before the start: a guest leaves, or the host frees a seat."""
+    """Before the start, a guest leaves, or the host frees a seat."""
 
     do: Literal["remove"]
     seat: StrictInt
@@ -188,6 +193,8 @@ class Start(Stepped):
 
 
 class HandOver(Frozen):
+    """Let an agent play for an absent person, or in place of an agent that has failed."""
+
     do: Literal["hand_over"]
     seat: StrictInt
     agent: str
@@ -203,6 +210,8 @@ class HandOver(Frozen):
 
 
 class TakeBack(Frozen):
+    """A person returns to a seat that was handed over."""
+
     do: Literal["take_back"]
     seat: StrictInt
 

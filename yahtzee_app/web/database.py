@@ -6,7 +6,7 @@ import sqlite3
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple, Self, TypeVar
 
@@ -21,7 +21,11 @@ FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"Yhtz")
 NAME = "tables.sqlite"
 ROWS_A_COMMIT = 100  # older versions of SQLite take up to 999 values in a statement
-SETTINGS = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON"
+# Without `fullfsync`, a commit on macOS is only in the drive's own cache. Other systems ignore it.
+SETTINGS = """
+PRAGMA fullfsync = ON; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON
+"""
+DISK_ERRORS = ("SQLITE_FULL", "SQLITE_IOERR")  # a full disk gives either, by the file that it stops
 SCHEMA = f"""
 BEGIN;
 CREATE TABLE tables (
@@ -60,6 +64,10 @@ class Database:
             except Timeout:
                 raise InputError(f"Another server is using {folder}. Stop it, or change --data.") from None
             except sqlite3.Error as error:
+                if getattr(error, "sqlite_errorname", "").startswith(DISK_ERRORS):
+                    raise InputError(
+                        f"Cannot write {self.path}: {error}. Make room on its disk, or change --data."
+                    ) from None
                 raise self._unusable(f"cannot be opened ({error})") from None
             self._thread = stack.enter_context(ThreadPoolExecutor(1))
             self._closing = stack.pop_all()
@@ -71,7 +79,7 @@ class Database:
         self._closing.close()
 
     async def run(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        """In one transaction, which an error undoes."""
+        """Do some work in one transaction, which an error undoes."""
 
         def transaction() -> T:
             with self._db:
@@ -81,12 +89,33 @@ class Database:
         return await self._outcome(self._thread.submit(transaction))
 
     async def put(self, row: Row) -> None:
-        """It is on the disk when this returns. Rows that wait together share a commit, so a slow disk or a
-        busy interpreter lengthens the batches and not the queue."""
+        """Write a row, which is on the disk when this returns.
+
+        Rows that wait together share a commit, so a slow disk lengthens the batches and not the queue.
+        """
         done: Future[None] = Future()
         self._waiting.append((row, done))
         self._thread.submit(self._put_waiting)
         await self._outcome(done)
+
+    def fold_log(self) -> None:
+        """Copy SQLite's write-ahead log into the file, so that the file alone holds every game.
+
+        Closing does that too, but not while another program has the file open, and it reports no failure.
+        """
+        try:
+            _, logged, copied = self._thread.submit(self._checkpoint).result()
+            trouble = "another program is reading it" if copied < logged else None
+        except sqlite3.Error as error:
+            trouble = str(error)
+        if trouble:
+            raise InputError(
+                f"Cannot bring {self.path} up to date: {trouble}. No game is lost, but the latest moves are "
+                f"in {NAME}-wal, so keep the two together until the server has run again."
+            )
+
+    def _checkpoint(self) -> Sequence[int]:
+        return tuple(self._db.execute("PRAGMA wal_checkpoint(FULL)").fetchone())
 
     def _put_waiting(self) -> None:
         taken = [self._waiting.popleft() for _ in range(min(len(self._waiting), ROWS_A_COMMIT))]
@@ -109,8 +138,9 @@ class Database:
             raise RefusedError(503, f"The server's database failed ({error}). Nothing was changed.") from None
 
     def _prepare(self) -> None:
-        """Nothing is written until the file is known to be ours, sound, and no newer than this code."""
-        ours, version = number(self._db, "PRAGMA application_id"), number(self._db, "PRAGMA user_version")
+        """Check that the file is ours, sound, and no newer than this code, and only then write to it."""
+        ours = number(self._db, "PRAGMA application_id")
+        version = number(self._db, "PRAGMA user_version")
         empty = not (ours or version or number(self._db, "SELECT count(*) FROM sqlite_master"))
         if not empty and ours != APPLICATION_ID:
             raise self._unusable("is another program's database")
@@ -121,6 +151,8 @@ class Database:
         self._db.executescript(SETTINGS)
         if empty:
             self._db.executescript(SCHEMA)
+        with suppress(sqlite3.OperationalError):  # on a full disk, the games can still be read
+            self._db.execute("PRAGMA wal_checkpoint").fetchone()  # for a stop that comes before it serves
 
     def _unusable(self, why: str) -> InputError:
         return InputError(f"{self.path} {why}, and was left as it is. Move it away, or change --data.")
@@ -131,7 +163,7 @@ def number(db: sqlite3.Connection, query: str, *values: object) -> int:
 
 
 def write_rows(db: sqlite3.Connection, rows: Sequence[Row]) -> None:
-    """In one statement, since the thread waits for the interpreter after each."""
+    """Write rows in one statement, since the thread must wait for the interpreter's lock after each."""
     marks = ", ".join([f"({', '.join('?' * len(Row._fields))})"] * len(rows))
     changes = ", ".join(f"{name} = excluded.{name}" for name in Row._fields[1:])
     values = [value for row in rows for value in row]

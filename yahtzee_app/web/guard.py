@@ -36,7 +36,10 @@ def digest_of(token: str) -> str:
 
 
 def browser_of(request: HTTPConnection) -> str:
-    """Who is asking, or "" for nobody. The database has only these digests, which cannot move."""
+    """The digest of the asking browser's token, or "" if it has none.
+
+    The database stores only this digest, so a copy of it gives nobody a seat.
+    """
     token = token_of(request)
     return digest_of(token) if token else ""
 
@@ -46,13 +49,16 @@ def address_of(request: HTTPConnection) -> str:
 
 
 def give_token(request: HTTPConnection, response: Response) -> None:
-    token, secure = token_of(request) or secrets.token_urlsafe(32), request.url.scheme == "https"
+    token = token_of(request) or secrets.token_urlsafe(32)
+    secure = request.url.scheme == "https"
     response.set_cookie(COOKIE, token, COOKIE_SECONDS, secure=secure, httponly=True, samesite="lax")
 
 
 class Guard:
     def __init__(self, app: ASGIApp, site: Site, rates: Rates) -> None:
-        self._app, self._site, self._rates = app, site, rates
+        self._app = app
+        self._site = site
+        self._rates = rates
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_headers(message: Message) -> None:
@@ -72,7 +78,8 @@ class Guard:
             await self._app(scope, receive, with_headers)
 
     def _check(self, request: HTTPConnection) -> None:
-        headers, host = request.headers, request.headers.get("host", "")
+        headers = request.headers
+        host = request.headers.get("host", "")
         if not self._site.answers_to(host):
             raise RefusedError(
                 403, "This server has another name. To use this one, start it with --public-url."

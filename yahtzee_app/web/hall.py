@@ -21,8 +21,12 @@ GONE = "There is no such table. Check the link, or ask for a new one."
 
 
 class Hall:
+    """The one place where tables are found, made, changed and forgotten."""
+
     def __init__(self, store: Store, roster: Roster, delay: float) -> None:
-        self.store, self.roster, self._delay = store, roster, delay
+        self.store = store
+        self.roster = roster
+        self._delay = delay
         # A table has one `Live` for as long as any request, page or agent uses it.
         self._live: WeakValueDictionary[str, Live] = WeakValueDictionary()
         self._recent: OrderedDict[str, Live] = OrderedDict()
@@ -36,6 +40,7 @@ class Hall:
         raise RefusedError(404, GONE)
 
     async def make(self, room: Room) -> Live:
+        """Store a new table, or return the one that a repeated request has already made."""
         async with self._making:
             if live := await self._find(room.id):
                 return live
@@ -48,6 +53,7 @@ class Hall:
         return live
 
     async def change(self, live: Live, make: Callable[[], Room]) -> Room:
+        """Replace a table's room with the one that `make` gives. It may raise, and then nothing changes."""
         async with live.lock:
             if live.deleted:
                 raise RefusedError(404, GONE)
@@ -60,6 +66,7 @@ class Hall:
             return room
 
     async def forget(self, browser: str, table: str) -> None:
+        """Take a table off a browser's list, and delete it if it is on no other."""
         live = self._live.get(table)
         async with live.lock if live else asyncio.Lock():
             if await self.store.forget(browser, table) and (live := self._live.pop(table, None)):
@@ -68,8 +75,10 @@ class Hall:
 
     @contextmanager
     def viewing(self, live: Live, browser: str, address: str) -> Iterator[Viewer]:
+        """Count a page as open at a table, within the limits. A full table never shuts out its players."""
+        at_table = 0 if browser in live.room.members else len(live.viewers)
         for count, most, where in (
-            (len(live.viewers) * (browser not in live.room.members), limits.LIVE_A_TABLE, "at this table"),
+            (at_table, limits.LIVE_A_TABLE, "at this table"),
             (self._pages[address], limits.LIVE_AN_ADDRESS, "from this address"),
             (self._pages.total(), limits.LIVE_IN_ALL, "on this server"),
         ):
@@ -101,6 +110,7 @@ class Hall:
         return live
 
     def _wake(self, live: Live) -> None:
+        """Start the table's agents, if one is to move and they are not at work already."""
         if has_work(live) and (live.agents is None or live.agents.done()):
             live.agents = asyncio.create_task(AgentTurns(live, self.roster, self._delay, self.change).play())
             self._tasks.add(live.agents)

@@ -6,7 +6,8 @@ from time import monotonic
 BODY_BYTES = 4096
 CONNECTIONS = 4000  # of any kind
 LIVE_IN_ALL, LIVE_AN_ADDRESS, LIVE_A_TABLE = 2000, 500, 100  # open pages
-UNFINISHED_A_BROWSER, TABLES = 250, 200_000
+UNFINISHED_A_BROWSER = 250
+TABLES = 200_000
 REMEMBERED = 50_000  # clients, for each rate
 
 
@@ -22,7 +23,9 @@ class Rate:
     """A token bucket for each client."""
 
     def __init__(self, a_second: float, burst: int, message: str) -> None:
-        self._a_second, self._burst, self._message = a_second, burst, message
+        self._a_second = a_second
+        self._burst = burst
+        self._message = message
         self._buckets: OrderedDict[str, tuple[float, float]] = OrderedDict()
 
     def spend(self, client: str) -> None:
@@ -37,7 +40,7 @@ class Rate:
 
 
 class Rates:
-    """A whole school may share one address."""
+    """The limits on how often clients may ask. Those by address are high, since a school may share one."""
 
     def __init__(self) -> None:
         self.browser = Rate(30, 300, "Too many requests from this browser. Wait a moment.")

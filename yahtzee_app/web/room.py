@@ -16,12 +16,12 @@ STALE = "The table has moved on, so nothing was changed."
 
 @dataclass(frozen=True)
 class Room:
-    """Browsers are known by the digests of their tokens."""
+    """A `Table` with its host and its seats' owners. Browsers are known by the digests of their tokens."""
 
     id: str
     kind: Kind
     host: str
-    owners: tuple[str | None, ...]  # a seat each; None for an agent's
+    owners: tuple[str | None, ...]  # each seat's browser, or None for an agent's seat
     coach_allowed: bool  # by the host, at the start
     waiting: bool  # for players, and for the host to start
     step: int  # counts the changes that make a request stale
@@ -40,6 +40,7 @@ class Room:
         return None if self.waiting or self.table.game.over else self.table.mover.agent
 
     def moved(self, table: Table) -> Self:
+        """The room after a change that makes every earlier request stale."""
         return replace(self, table=table, step=self.step + 1)
 
     def with_seat_added(self, seat: Seat, owner: str | None) -> Self:
@@ -50,12 +51,14 @@ class Room:
         return self._reseated((*seats, seat), (*self.owners, owner))
 
     def with_seat_removed(self, number: int) -> Self:
-        seats, owners = self.table.seats, self.owners
+        seats = self.table.seats
+        owners = self.owners
         return self._reseated(seats[:number] + seats[number + 1 :], owners[:number] + owners[number + 1 :])
 
     def with_seat_played_by(self, number: int, agent: str | None) -> Self:
-        """Another player's move in flight stays good."""
-        table, seat = self.table.with_seat(number, agent=agent), self.table.seats[number]
+        """Give a seat to an agent, or with None, back to its person. Another seat's pending move stands."""
+        table = self.table.with_seat(number, agent=agent)
+        seat = self.table.seats[number]
         if agent and not seat.person and agent != seat.agent:
             table = table.with_seat(number, name=distinct(agent, (other.name for other in table.seats)))
         return self.moved(table) if number == table.game.seat else replace(self, table=table)

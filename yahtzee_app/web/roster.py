@@ -10,22 +10,24 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Self, TypeVar
 
-from yahtzee_agents.baselines import BestMoveAgent
 from yahtzee_agents.coach.hints import hints
-from yahtzee_agents.learned import LearnedAgent
-from yahtzee_agents.loading import BUILT_IN, load, located, pretrained_file
+from yahtzee_agents.players.learned import LearnedAgent
+from yahtzee_agents.players.loading import BUILT_IN, absolute_name, load, pretrained_file
+from yahtzee_agents.players.solver_agents import BestMoveAgent
+from yahtzee_agents.tabletop.agent_move import AgentMove, ask_for_move, warm_up
 from yahtzee_agents.tabletop.names import agent_name, distinct
 from yahtzee_agents.tabletop.table import Table
-from yahtzee_agents.thinking import Thought, rehearse, think
-from yahtzee_app.agents import load_agents
-from yahtzee_app.web.workers import Workers
+from yahtzee_app.cli.agent_arguments import load_agents
+from yahtzee_app.web.workers import Source, Workers
 from yahtzee_env import Card, Position
-from yahtzee_env.base_agent import BaseAgent, RandomAgent
+from yahtzee_env.agent.base import BaseAgent, RandomAgent
 from yahtzee_env.errors import unknown
 from yahtzee_env.rules import PRESETS, Rules
+from yahtzee_env.solver.sizes import has_many_cards, is_slow_to_solve
 
 T = TypeVar("T")
 
+# What the page says of each built-in agent, in the order that it lists them.
 ABOUT = {
     "ppo": "learned, near perfect",
     "optimal": "perfect for points",
@@ -39,24 +41,28 @@ THREADS = 4
 
 
 class Roster:
-    """A page knows an agent by its name alone. The path or module that it came from stays here."""
+    """The agents that a page may choose. It knows them by name, and their paths or modules stay here."""
 
-    def __init__(self, sources: Sequence[str], rules: str, trust: bool) -> None:
-        self.rules = Rules(rules)
-        self.all_rules = list(dict.fromkeys([self.rules, *map(Rules, PRESETS)]))
+    def __init__(self, sources: Sequence[str], rules: str | None, trust: bool) -> None:
+        own = list(dict.fromkeys(absolute_name(source) for source in sources if source not in ABOUT))
+        agents = load_agents(own, rules, trust, sample=False, mask=None)
+        self.rules = agents[0].rules if agents else Rules(rules or "official")
+        quick = [preset for preset in map(Rules, PRESETS) if not is_slow_to_solve(preset)]
+        self.all_rules = list(dict.fromkeys([self.rules, *quick]))
         self._own: list[str] = []
         self._loaded: dict[tuple[str, Rules], BaseAgent] = {}
-        self._threads, self._workers = ThreadPoolExecutor(THREADS), {"to-win": Workers("to-win", False)}
-        own = list(dict.fromkeys(located(source) for source in sources if source not in ABOUT))
-        for source, agent in zip(own, load_agents(own, rules, trust, False, None), strict=True):
+        self._threads = ThreadPoolExecutor(THREADS)
+        self._workers = {"to-win": Workers(Source("to-win"))}
+        for source, agent in zip(own, agents, strict=True):
             self._own.append(name := distinct(agent_name(source), [*self._own, *ABOUT]))
             if type(agent) in QUICK:
                 self._loaded[name, self.rules] = agent
             else:
-                self._workers[name] = Workers(source, trust)
+                self._workers[name] = Workers(Source.of(source, agent, trust))
         # Compiling would stall every table, so it comes first.
-        rehearse(load("optimal", self.rules), 1)
-        hints(card := Card.of(rules=self.rules), Position.of(card, "12246"))
+        self._loaded["optimal", self.rules] = load("optimal", self.rules)
+        warm_up(self._loaded["optimal", self.rules], 1)
+        hints(card := Card.of(rules=self.rules), Position.of(card, "122466"[: self.rules.dice]))
 
     def __enter__(self) -> Self:
         return self
@@ -67,7 +73,7 @@ class Roster:
         self._threads.shutdown(cancel_futures=True)
 
     def rules_named(self, name: str | None) -> Rules:
-        """Only those on offer, since each new set costs a solve."""
+        """The rules of this name. Only those that the server lists are allowed, since each costs a solve."""
         by_name = {str(rules): rules for rules in self.all_rules}
         if name is not None and name not in by_name:
             raise unknown("rules", name, by_name)
@@ -76,7 +82,12 @@ class Roster:
     def offered(self, rules: Rules) -> dict[str, str]:
         """The names of the agents that can play these rules, each with a few words."""
         own = dict.fromkeys(self._own if rules == self.rules else [], "the host's own")
-        return own | {n: about for n, about in ABOUT.items() if n in BUILT_IN or pretrained_file(n, rules)}
+        ours = {
+            name: about for name, about in ABOUT.items() if name in BUILT_IN or pretrained_file(name, rules)
+        }
+        if has_many_cards(rules):
+            del ours["to-win"]
+        return own | ours
 
     def checked(self, name: str, rules: Rules) -> str:
         if name not in self.offered(rules):
@@ -86,10 +97,11 @@ class Roster:
     async def on_a_thread(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
-    async def think(self, name: str, table: Table, with_probabilities: bool) -> Thought:
-        game, draws = table.game, table.draws()
+    async def ask_for_move(self, name: str, table: Table, with_probabilities: bool) -> AgentMove:
+        game = table.game
+        draws = table.draws()
         if name in self._workers:
-            return await self._workers[name].think(game, draws, with_probabilities)
+            return await self._workers[name].ask_for_move(game, draws, with_probabilities)
         if (name, game.rules) not in self._loaded:
             self._loaded[name, game.rules] = await self.on_a_thread(lambda: load(name, game.rules))
-        return think(self._loaded[name, game.rules], game, draws, with_probabilities)
+        return ask_for_move(self._loaded[name, game.rules], game, draws, with_probabilities)

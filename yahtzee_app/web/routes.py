@@ -57,7 +57,8 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
     async def act(
         request: Request, table: str, command: Annotated[Command, Body(discriminator="do")]
     ) -> Response:
-        browser, live = _known(request), await hall.open(table)
+        browser = _known(request)
+        live = await hall.open(table)
         await hall.change(live, lambda: command.apply(live, browser, hall.roster))
         return _json(view(live, request))
 
@@ -68,14 +69,16 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
 
     @api.post("/tables/{table}/hints")
     async def advise(request: Request, table: str, ask: Ask) -> Response:
-        browser, live = _known(request), await hall.open(table)
+        browser = _known(request)
+        live = await hall.open(table)
         at = (await hall.change(live, lambda: ask.apply(live, browser, hall.roster))).table
         moves = await hall.roster.on_a_thread(lambda: views.advice(at, hints(at.game.card, at.game.position)))
         return _json({"step": ask.step, "moves": moves})
 
     @api.get("/tables/{table}/reviews/{seat}")
     async def review(request: Request, table: str, seat: int) -> Response:
-        room, browser = (await hall.open(table)).room, browser_of(request)
+        room = (await hall.open(table)).room
+        browser = browser_of(request)
         room.require_seat(seat)
         if not room.table.game.over:
             raise RefusedError(409, "The review comes when the game is over.")
@@ -92,7 +95,8 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
 
     @api.get("/tables/{table}/qr.svg")
     async def qr_code(request: Request, table: str) -> Response:
-        url, picture = link(await hall.open(table), request), io.BytesIO()
+        url = link(await hall.open(table), request)
+        picture = io.BytesIO()
         await hall.roster.on_a_thread(
             lambda: segno.make_qr(url).save(picture, "svg", light="#fff", omitsize=True)
         )
@@ -100,7 +104,7 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
 
     @api.websocket("/tables/{table}/live")
     async def follow(socket: WebSocket, table: str) -> None:
-        """The view, whenever it changes. Moves go by POST, so any message from the page ends this."""
+        """Send the view whenever it changes. Moves go by POST, so a message from the page ends this."""
 
         async def tell(live: Live, viewer: Viewer) -> None:
             while not live.deleted:
@@ -115,7 +119,8 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
         await socket.accept()
         with suppress(WebSocketDisconnect):
             try:
-                live, browser = await hall.open(table), browser_of(socket)
+                live = await hall.open(table)
+                browser = browser_of(socket)
                 if live.room.kind == "online" and browser in live.room.members:
                     await hall.store.relist(browser, table)  # they may have removed it, and come back
                 with hall.viewing(live, browser, address_of(socket)) as viewer:

@@ -14,7 +14,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from rich.text import Text
 
-from yahtzee_app.console import console, say
+from yahtzee_agents.training.signals import Stopped, StopRequest
+from yahtzee_app.cli.console import console, say
 from yahtzee_app.web import limits
 from yahtzee_app.web.guard import Guard
 from yahtzee_app.web.hall import Hall
@@ -28,7 +29,8 @@ HALVES = " ▄▀█"  # two of a QR code's rows to a line
 
 
 def application(hall: Hall, site: Site) -> Guard:
-    app, rates = FastAPI(openapi_url=None, max_body_size=limits.BODY_BYTES, redirect_slashes=False), Rates()
+    app = FastAPI(openapi_url=None, max_body_size=limits.BODY_BYTES, redirect_slashes=False)
+    rates = Rates()
     app.include_router(router(hall, site, rates))
     for ending, kind in ((".js", "text/javascript"), (".css", "text/css"), (".svg", "image/svg+xml")):
         mimetypes.add_type(kind, ending)  # Windows' registry often has them wrong
@@ -39,6 +41,7 @@ def application(hall: Hall, site: Site) -> Guard:
 
 
 def run(hall: Hall, site: Site, listener: socket.socket) -> None:
+    """Serve until Ctrl-C, SIGTERM or a closed terminal, and leave every game in the database's one file."""
     config = uvicorn.Config(
         application(hall, site),
         log_level="warning",
@@ -53,8 +56,16 @@ def run(hall: Hall, site: Site, listener: socket.socket) -> None:
     _allow_connections()
     gc.freeze()  # a full collection would otherwise walk all of Numba, and stall every table
     sys.setswitchinterval(0.001)  # the longest that a thread keeps the event loop waiting
-    with suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])
+    server = uvicorn.Server(config)
+
+    def shut_down(stop: Stopped) -> None:
+        server.should_exit = True
+
+    # uvicorn leaves SIGHUP alone, and sends itself any other signal again once it has shut down.
+    with StopRequest(shut_down):
+        with suppress(KeyboardInterrupt):
+            server.run([listener])
+        hall.store.fold_log()
 
 
 def announce(site: Site, database: Path) -> None:
@@ -70,8 +81,9 @@ def announce(site: Site, database: Path) -> None:
 
 
 def _print_qr(url: str) -> None:
-    """Black on white, whatever the terminal's own colours."""
-    screen, rows = console(), [list(row) for row in segno.make_qr(url).matrix_iter(border=3)]
+    """Print a QR code in black on white, whatever the terminal's own colours."""
+    screen = console()
+    rows = [list(row) for row in segno.make_qr(url).matrix_iter(border=3)]
     if screen.options.ascii_only:
         lines = ["".join("##" if dark else "  " for dark in row) for row in rows]
     else:
@@ -82,7 +94,7 @@ def _print_qr(url: str) -> None:
 
 
 def _allow_connections() -> None:
-    """macOS starts a process with room for only 256."""
+    """Raise the limit on open files. macOS starts a process with room for only 256."""
     if sys.platform != "win32":
         import resource
 

@@ -41,7 +41,7 @@ def listening(host: str, port: int) -> socket.socket:
 
 
 def public_address(text: str) -> str:
-    """As a browser would spell it, with a final slash."""
+    """The address that `--public-url` gives, as a browser would spell it, with a final slash."""
     with suppress(ValidationError):
         url = HttpUrl(text.strip())
         if not (url.query or url.fragment or url.username or url.password):
@@ -70,7 +70,7 @@ class Site:
         return is_loopback(self.urls[0])
 
     def answers_to(self, host: str) -> bool:
-        """Any other name may be another site's, made to point here so that its pages can read ours."""
+        """Whether a host name is ours. Another site may point its own name here, to read our pages."""
         name = _name(f"//{host}")
         return name in self.names or _numeric(name) is not None
 
@@ -82,7 +82,7 @@ class Site:
         return origin == f"http://{host}"
 
     def link(self, table: str, host: str) -> str:
-        """The host's own way in is known to work, unless it is by this computer's private name."""
+        """A table's link to share. It uses the address that the host came by, if others can reach that."""
         own = f"http://{host}/"
         return f"{self.urls[0] if self.public or (is_loopback(own) and not self.private) else own}#/{table}"
 
@@ -107,7 +107,7 @@ def _numeric(name: str) -> IPv4Address | IPv6Address | None:
 
 
 def _own_addresses(family: int) -> list[str]:
-    """Home networks first, then the rest, such as containers', and the loopback address last."""
+    """This computer's addresses: home networks first, then any others, and loopback last."""
     up = {name for name, state in psutil.net_if_stats().items() if state.isup}
     cards = (addresses for name, addresses in psutil.net_if_addrs().items() if name in up)
     found = [ip_address(one.address) for card in cards for one in card if one.family == family]

@@ -51,7 +51,8 @@ class Summary(Frozen):
 
     @classmethod
     def of(cls, room: Room, given_up: Sequence[float]) -> Self:
-        table, game = room.table, room.table.game
+        table = room.table
+        game = room.table.game
         seats = zip(table.seats, room.owners, game.cards, chain(given_up, repeat(None)), strict=False)
         return cls(
             id=room.id,
@@ -73,6 +74,10 @@ class Store:
     def __init__(self, database: Database) -> None:
         self._database = database
 
+    def fold_log(self) -> None:
+        """Make the database's file hold every game by itself."""
+        self._database.fold_log()
+
     async def load(self, table: str) -> Room | None:
         def read(db: Connection) -> Room | None:
             row = db.execute("SELECT kind, state FROM tables WHERE id = ?", (table,)).fetchone()
@@ -81,7 +86,7 @@ class Store:
         return await self._database.run(read)
 
     async def save(self, room: Room, before: Room | None, given_up: Sequence[float] = ()) -> None:
-        """It is on the disk when this returns."""
+        """Store a room in place of `before`. It is on the disk when this returns."""
         summary = Summary.of(room, given_up)
         fields = {name: getattr(room, name) for name in State.model_fields.keys() - {"game"}}
         state = State(**fields, game=room.table.saved).model_dump_json()
@@ -96,7 +101,8 @@ class Store:
         """A browser's unfinished tables and latest results, the last played first."""
 
         def read(db: Connection) -> list[Summary]:
-            query, found = f"SELECT summary {_THEIRS} AND finished = ? ORDER BY updated DESC LIMIT ?", []
+            query = f"SELECT summary {_THEIRS} AND finished = ? ORDER BY updated DESC LIMIT ?"
+            found = []
             for finished, most in ((False, -1), (True, PAST_GAMES)):
                 for (text,) in db.execute(query, (browser, finished, most)):
                     with suppress(ValueError):  # one damaged row should not hide the rest

@@ -1,28 +1,31 @@
-"""What a page is told. It draws this and works nothing out; no view has a token or a die not yet rolled."""
+"""What a page is told, with all scoring done. No view has a token, or a die that is not yet rolled."""
 
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from yahtzee_agents.coach.hints import SLIGHT, Hint
+from yahtzee_agents.coach.hints import Hint
 from yahtzee_agents.coach.review import Form, reviews
+from yahtzee_agents.evaluation.judging import is_mistake
 from yahtzee_agents.tabletop.names import MAX_NAME
 from yahtzee_agents.tabletop.table import Table
-from yahtzee_app import phrases
+from yahtzee_app.cli import phrases
 from yahtzee_app.web.live import Live
 from yahtzee_app.web.room import Room
 from yahtzee_app.web.roster import Roster
 from yahtzee_app.web.store import Summary
 from yahtzee_env.boxes import Dice
 from yahtzee_env.card import Card
-from yahtzee_env.dice import N_HOLDS, REROLLS, kept
 from yahtzee_env.drawing.scene import joker_note
+from yahtzee_env.encoding.actions import box_filled_by, dice_kept_by
 from yahtzee_env.game import MAX_PLAYERS
 from yahtzee_env.rules import Rules, sheet
+from yahtzee_env.wording import move_for_players
 
 View = dict[str, Any]
 
-ENDINGS, MISTAKES = 4, 10
+ENDINGS = 4
+MISTAKES = 10
 
 
 def home(roster: Roster, listed: Sequence[Summary], browser: str) -> View:
@@ -46,8 +49,10 @@ def home(roster: Roster, listed: Sequence[Summary], browser: str) -> View:
 
 
 def table(live: Live, browser: str) -> View:
-    room, at, game = live.room, live.room.table, live.room.table.game
-    held, picked = at.gesture(live.thought.action) if live.thought else (at.held, None)
+    room = live.room
+    at = live.room.table
+    game = live.room.table.game
+    held, picked = at.holds_or_box(live.agent_move.action) if live.agent_move else (at.held, None)
     return {
         "id": room.id,
         "kind": room.kind,
@@ -74,7 +79,7 @@ def table(live: Live, browser: str) -> View:
         "joker": joker_note(game.card, at.dice) if at.rolled else None,
         "last_box": at.last and at.last.box,
         "news": phrases.last_box(at),
-        "thinking": live.slow and not live.thought,
+        "thinking": live.slow and not live.agent_move,
         "trouble": live.trouble,
         "analysis": _analysis(live),
         "over": game.over,
@@ -84,29 +89,31 @@ def table(live: Live, browser: str) -> View:
 
 
 def hint(card: Card, dice: Dice, one: Hint) -> View:
-    keeps = one.action < N_HOLDS
+    """One move with the coach's figures. Only a hold has endings to list."""
+    box = box_filled_by(card.rules, one.action)
+    endings = [] if box else one.endings[:ENDINGS]
     return {
-        "move": phrases.move(card, dice, one.action),
-        "keep": kept(tuple(sorted(dice)), one.action) if keeps else None,
-        "box": None if keeps else card.rules.boxes[one.action - N_HOLDS],
+        "move": move_for_players(card, dice, one.action),
+        "keep": dice_kept_by(card.rules, one.action, dice),
+        "box": box,
         "expected_score": one.expected_score,
-        "loss": one.loss,
-        "verdict": phrases.loss(one.loss),
-        "mistake": one.loss >= SLIGHT,
+        "loss": one.regret,
+        "verdict": phrases.regret(one.regret),
+        "mistake": is_mistake(one.regret),
         "endings": [
             {
                 "text": phrases.ending(card.rules, end),
                 "chance": end.chance,
                 "odds": phrases.percent(end.chance),
             }
-            for end in one.endings[: ENDINGS * keeps]
+            for end in endings
         ],
-        "upper_bonus": None if one.bonus_chance is None else phrases.percent(one.bonus_chance),
+        "upper_bonus": None if one.upper_bonus_chance is None else phrases.percent(one.upper_bonus_chance),
     }
 
 
 def advice(at: Table, ranked: Sequence[Hint]) -> list[View]:
-    return [hint(at.game.card, at.dice, one) | {"held": at.gesture(one.action)[0]} for one in ranked]
+    return [hint(at.game.card, at.dice, one) | {"held": at.holds_or_box(one.action)[0]} for one in ranked]
 
 
 def review(room: Room, number: int) -> View:
@@ -120,7 +127,7 @@ def review(room: Room, number: int) -> View:
         "mistakes": [
             {
                 "turn": len(move.card.filled) + 1,
-                "roll": REROLLS + 1 - move.position.rolls_left,
+                "roll": move.card.rules.rolls - move.position.rolls_left,
                 "dice": move.position.dice,
                 "played": hint(move.card, move.position.dice, played),
                 "best": hint(move.card, move.position.dice, best),
@@ -132,8 +139,9 @@ def review(room: Room, number: int) -> View:
 
 
 def form(room: Room, number: int, listed: Sequence[Summary]) -> View:
-    """Of the games that this person finished on their own device, under these rules."""
-    seat, who = room.table.seats[number], room.owners[number]
+    """A person's form, over the games that they finished on their own device under these rules."""
+    seat = room.table.seats[number]
+    who = room.owners[number]
     past = Form.of(
         [
             one.given_up
@@ -151,6 +159,8 @@ def _rules(rules: Rules) -> View:
     return {
         "name": str(rules),
         "boxes": [{"name": box.name, "label": box.label, "face": box.face} for box in sheet(rules).values()],
+        "dice": rules.dice,
+        "rolls": rules.rolls,
         "upper_bonus": rules.upper_bonus,
         "upper_threshold": rules.upper_threshold,
         "yahtzee_bonus": rules.yahtzee_bonus,
@@ -158,7 +168,8 @@ def _rules(rules: Rules) -> View:
 
 
 def _seat(live: Live, number: int, browser: str) -> View:
-    seat, card = live.room.table.seats[number], live.room.table.game.cards[number]
+    seat = live.room.table.seats[number]
+    card = live.room.table.game.cards[number]
     return {
         "name": seat.name,
         "person": seat.person,
@@ -182,19 +193,20 @@ def _just_held(at: Table) -> Sequence[int]:
 
 
 def _analysis(live: Live) -> list[View] | None:
-    """For a watch: every move, with the agent's probability for it."""
-    if not live.thought or not live.thought.probabilities:
+    """Every move with the agent's probability for it, while a watched agent's move is on show."""
+    if not live.agent_move or not live.agent_move.probabilities:
         return None
-    at, chances = live.room.table, live.thought.probabilities
+    at = live.room.table
+    chances = live.agent_move.probabilities
     return [
         {
-            "move": phrases.move(at.game.card, at.dice, one.action),
+            "move": move_for_players(at.game.card, at.dice, one.action),
             "probability": chances[one.action],
             "odds": phrases.percent(chances[one.action]),
             "expected_score": one.expected_score,
-            "loss": one.loss,
-            "mistake": one.loss >= SLIGHT,
-            "chosen": one.action == live.thought.action,
+            "loss": one.regret,
+            "mistake": is_mistake(one.regret),
+            "chosen": one.action == live.agent_move.action,
         }
         for one in live.hints
     ]

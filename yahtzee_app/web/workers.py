@@ -1,97 +1,82 @@
 """Processes for one agent. Each thinks for one table at a time, and is killed if that table stops waiting."""
 
 import asyncio
-import multiprocessing
 import os
-import signal
 import sys
-import threading
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from functools import cache
-from typing import Any
+from typing import NamedTuple
 
-from yahtzee_agents.loading import load
-from yahtzee_agents.thinking import Thought, think
+from yahtzee_agents.players.fingerprint import digest
+from yahtzee_agents.players.loading import agent_in, load
+from yahtzee_agents.players.user_code import Code
+from yahtzee_agents.tabletop.agent_move import AgentMove, ask_for_move
 from yahtzee_env import Game, Rules
-from yahtzee_env.base_agent import BaseAgent
+from yahtzee_env.agent.base import BaseAgent
+from yahtzee_env.encoding.seeding import Draws
 from yahtzee_env.errors import InputError
-from yahtzee_env.luck import Draws
+from yahtzee_env.support.processes import ProcessPool, WorkerDiedError
 
 PROCESSES = 8  # further tables with this agent wait for one of them
 THINKING_SECONDS = 300
 
 
-class Workers:
-    def __init__(self, source: str, trust: bool) -> None:
-        self._source, self._trust = source, trust
-        self._slots, self._threads = asyncio.Semaphore(PROCESSES), ThreadPoolExecutor(PROCESSES)
-        self._idle: list[_Worker] = []
+class Source(NamedTuple):
+    """What a process needs to load the very agent that the server began with, and no later version."""
 
-    async def think(self, game: Game, draws: Draws, with_probabilities: bool) -> Thought:
+    name: str
+    trust: bool = False
+    code: Code | None = None  # for `file.py:name`, the files as they were
+    digest: str | None = None  # for any other, whose files must not have changed
+
+    @classmethod
+    def of(cls, name: str, agent: BaseAgent, trust: bool) -> "Source":
+        return cls(name, trust, code=agent.code) if agent.code else cls(name, trust, digest=digest(agent))
+
+    def load(self, rules: Rules) -> BaseAgent:
+        if self.code:
+            return agent_in(self.code, self.name, rules)
+        agent = load(self.name, rules, trust=self.trust)
+        if self.digest not in (None, digest(agent)):
+            raise InputError(
+                f"{self.name} has changed since the server started. Restart it to play the new one."
+            )
+        return agent
+
+
+class Workers:
+    """Asks an agent for moves, without holding up the server."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._slots = asyncio.Semaphore(PROCESSES)
+        self._pool = ProcessPool(_give_way_to_the_server)
+
+    async def ask_for_move(self, game: Game, draws: Draws, with_probabilities: bool) -> AgentMove:
         async with self._slots:
-            worker = self._idle.pop() if self._idle else _Worker(self._source, self._trust)
+            call = self._pool.submit(_move_in_worker, self._source, game, draws, with_probabilities)
             try:
                 async with asyncio.timeout(THINKING_SECONDS):
-                    asked = self._threads.submit(worker.ask, game, draws, with_probabilities)
-                    answer = await asyncio.wrap_future(asked)
+                    return await asyncio.wrap_future(call)
             except TimeoutError:
                 raise InputError(f"It made no move in {THINKING_SECONDS} seconds.") from None
-            except (EOFError, OSError):
-                raise InputError("Its process died.") from None
-            else:
-                self._idle.append(worker)
+            except WorkerDiedError as error:
+                raise InputError(error) from None
             finally:
-                if worker not in self._idle:
-                    worker.kill()
-        if isinstance(answer, InputError):
-            raise answer
-        return answer
+                self._pool.kill(call)  # if it is still thinking, nobody is waiting any more
 
     def close(self) -> None:
-        for worker in self._idle:
-            worker.kill()
-        self._threads.shutdown()
+        self._pool.close()
 
 
-class _Worker:
-    def __init__(self, source: str, trust: bool) -> None:
-        context = multiprocessing.get_context("spawn")
-        self._pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(theirs, source, trust))
-        with theirs:
-            self._process.start()
-
-    def ask(self, *question: object) -> Thought | InputError:
-        self._pipe.send(question)
-        answer: Thought | InputError = self._pipe.recv()
-        return answer
-
-    def kill(self) -> None:
-        self._process.kill()
-
-
-def _serve(pipe: Any, source: str, trust: bool) -> None:
-    """It gives way to the server, and ends when the server does, however that ends."""
-
-    def end_with_the_server() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(0)
-
-    @cache
-    def agent(rules: Rules) -> BaseAgent:
-        return load(source, rules, trust=trust)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _give_way_to_the_server() -> None:
     sys.stdout = sys.stderr
     if sys.platform != "win32":
         os.nice(10)
-    threading.Thread(target=end_with_the_server, daemon=True).start()
-    with suppress(EOFError, BrokenPipeError):
-        while True:
-            game, draws, with_probabilities = pipe.recv()
-            try:
-                pipe.send(think(agent(game.rules), game, draws, with_probabilities))
-            except InputError as error:
-                pipe.send(error)
+
+
+_loaded: dict[Rules, BaseAgent] = {}  # in a worker, which only ever plays one agent
+
+
+def _move_in_worker(source: Source, game: Game, draws: Draws, with_probabilities: bool) -> AgentMove:
+    if game.rules not in _loaded:
+        _loaded[game.rules] = source.load(game.rules)
+    return ask_for_move(_loaded[game.rules], game, draws, with_probabilities)

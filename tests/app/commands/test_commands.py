@@ -12,6 +12,13 @@ from PIL import Image
 
 from tests.support import DATA, ROOT, python
 from yahtzee_agents import evaluate
+from yahtzee_agents.configuration.yaml_files import shipped
+from yahtzee_agents.players.loading import BUILT_IN, PRETRAINED
+from yahtzee_app.cli.options import AGENT_HELP, RULES_HELP
+from yahtzee_app.commands.train import CONFIG_HELP
+from yahtzee_app.main import app
+from yahtzee_app.web.roster import ABOUT
+from yahtzee_env.rules import PRESETS
 
 RUN = DATA / "run-format-1"
 
@@ -25,27 +32,27 @@ def as_json(yahtzee, *arguments):
     return result
 
 
-@pytest.mark.parametrize(
-    "command",
-    [
-        "train",
-        "evaluate",
-        "watch",
-        "advise",
-        "solve",
-        "sweep",
-        "export",
-        "compare",
-        "record",
-        "duel",
-        "play",
-        "serve",
-    ],
-)
-def test_help_has_an_example(yahtzee, command):
+@pytest.mark.parametrize("command", [command.name for command in app.registered_commands])
+def test_help_has_an_example_and_no_python_types(yahtzee, command):
     code, out, _ = yahtzee(command, "--help")
     assert code == 0
     assert f"Example: yahtzee {command}" in out
+    assert re.findall(r"<\w.*>|\.\.\.\]\.\.\.", out) == []
+
+
+def test_the_main_help_lists_the_twelve_commands_and_says_what_regret_is(yahtzee):
+    out = yahtzee("--help")[1]
+    names = "train evaluate compare duel watch play serve advise solve sweep export record"
+    assert re.findall(r"(?m)^\W (\w+)  ", out) == names.split()
+    assert "regret: the expected points" in out
+    assert "<" not in out
+
+
+def test_the_help_and_the_page_list_every_preset_agent_and_recipe():
+    agents = {*BUILT_IN, *PRETRAINED}
+    for names, text in ((PRESETS, RULES_HELP), (agents, AGENT_HELP), (shipped(), CONFIG_HELP)):
+        assert set(names) <= set(re.findall(r"[\w-]+", text))
+    assert ABOUT.keys() == agents - {"to-target"}  # its solve is long, so a host has to ask for it
 
 
 def test_solve(yahtzee):
@@ -56,7 +63,8 @@ def test_solve(yahtzee):
 def test_advise_lists_each_different_move_once_best_first(yahtzee):
     moves = as_json(yahtzee, "advise", "--dice", "6 1 6 1 6", "--rules", "free-joker")["moves"]
     scores = [move["expected_score"] for move in moves]
-    assert (moves[0]["keep"], round(scores[0], 2)) == ([6, 6, 6], 265.12)
+    assert moves[0]["keep"] == [6, 6, 6]
+    assert round(scores[0], 2) == 265.12
     assert [round(move["expected_score"], 2) for move in moves if move.get("box") == "full_house"] == [253.91]
     assert scores == sorted(scores, reverse=True)
     assert len({str(move.get("keep", move.get("box"))) for move in moves}) == len(moves) == 3 * 4 - 1 + 13
@@ -93,8 +101,8 @@ def test_evaluate_prints_what_the_library_returns(yahtzee):
     assert re.search(rf"Chance +{chance['mean_points']:.2f} +100.0% +{chance['mean_regret']:.3f}", out)
 
 
-def test_evaluate_works_on_one_game_of_every_preset(yahtzee, preset):
-    assert "Expected score" in yahtzee("evaluate", "random", "--games", 1, "--rules", preset)[1]
+def test_evaluate_works_on_one_game_of_every_preset(yahtzee, quick_preset):
+    assert "Expected score" in yahtzee("evaluate", "random", "--games", 1, "--rules", quick_preset)[1]
 
 
 def test_an_agent_under_rules_that_it_did_not_learn_gets_a_note(yahtzee):
@@ -126,6 +134,7 @@ def test_a_gif_has_a_frame_for_each_move_and_the_end(yahtzee, tmp_path):
         assert gif.n_frames == len(re.findall(r"(?m) 0\.00$", out)) + 1
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
 def test_watch_draws_dice_holds_and_the_card_in_a_terminal():
     ours, theirs = os.openpty()
@@ -142,6 +151,7 @@ def test_watch_draws_dice_holds_and_the_card_in_a_terminal():
         assert text in shown.decode()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "arguments",
     [
@@ -197,11 +207,14 @@ def test_a_mistake_exits_2_with_one_line_and_writes_nothing(
 ):
     monkeypatch.chdir(tmp_path)
     code, out, err = yahtzee(*arguments)
-    assert (code, out, len(err.splitlines())) == (2, "", 1)
+    assert code == 2
+    assert out == ""
+    assert len(err.splitlines()) == 1
     assert message in err
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "arguments", "shown"),
     [

@@ -10,7 +10,9 @@ from scipy import stats
 
 from tests.support import DATA
 from yahtzee_agents import evaluate, ppo
-from yahtzee_agents.reports.learning import curve_of
+from yahtzee_agents.evaluation.reports.learning import curve_of
+
+pytestmark = pytest.mark.slow
 
 MINI = ["--rules", "mini"]
 
@@ -45,11 +47,9 @@ def test_a_difference_is_a_paired_t_interval(yahtzee):
 
     test = stats.ttest_rel(by_game("random"), by_game("greedy"))
     (difference,) = compared(yahtzee, "greedy", "random", "--games", 8, "--seed", 4)["differences"]
-    assert (difference["name"], difference["baseline"], difference["interval_covers"]) == (
-        "random",
-        "greedy",
-        "dice",
-    )
+    assert difference["name"] == "random"
+    assert difference["baseline"] == "greedy"
+    assert difference["interval_covers"] == "dice"
     assert difference["interval"] == pytest.approx(list(test.confidence_interval()))
 
 
@@ -62,7 +62,8 @@ def test_a_group_s_interval_is_across_its_runs_and_the_dice(yahtzee, runs):
     result = compared(yahtzee, "optimal", f"mine={runs}/mine-*", "--games", 20_000)
     scores = [evaluate(runs / f"mine-{seed}", 20_000, rules="mini")["expected_score"] for seed in range(3)]
     single, group = result["agents"]
-    assert (single["interval_covers"], group["interval_covers"]) == ("dice", "seeds")
+    assert single["interval_covers"] == "dice"
+    assert group["interval_covers"] == "seeds"
     assert [member["expected_score"] for member in group["members"]] == scores
     assert stats.sem(scores) < group["error"] < 1.2 * stats.sem(scores)
     across = stats.ttest_1samp(scores, 0).confidence_interval()
@@ -109,7 +110,8 @@ def test_names_stay_text(yahtzee, name):
         assert cell[0] not in "=+-@\t\r"
         assert cell.endswith(name[-1])
     row = shown("markdown").splitlines()[2].replace("\\\\", "")
-    assert (row.count("|") - row.count("\\|"), row.count("<") - row.count("\\<")) == (6, 0)
+    assert row.count("|") - row.count("\\|") == 6
+    assert row.count("<") - row.count("\\<") == 0
     assert "\x1b" not in shown("text")
 
 
@@ -124,10 +126,10 @@ def test_a_path_that_looks_like_a_formula_stays_text(yahtzee, runs, tmp_path, mo
 
 
 def test_learning_curves_are_read_and_drawn(yahtzee, runs, tmp_path):
-    assert curve_of(runs / "mine-0")[0].tolist() == [512, 1024, 1536]
+    assert curve_of(runs / "mine-0", "validation/expected_score")[0].tolist() == [512, 1024, 1536]
     for name in ("curves.png", "curves.svg"):
         assert compared(yahtzee, f"_$a_{{$={runs}/mine-*", "greedy", "--games", 2, "--plot", tmp_path / name)
-    assert "_$a_{$ (3 runs)" in (tmp_path / "curves.svg").read_text()
+    assert "_$a_{$ (3 runs, 95% interval)" in (tmp_path / "curves.svg").read_text()
     with Image.open(tmp_path / "curves.png") as image:
         assert (0x25, 0x63, 0xC9) in {color for _, color in image.convert("RGB").getcolors(10**6)}
 
@@ -147,4 +149,7 @@ def test_learning_curves_are_read_and_drawn(yahtzee, runs, tmp_path):
 )
 def test_a_mistake_is_named(yahtzee, arguments, message):
     code, out, err = yahtzee("compare", *arguments)
-    assert (code, out, err.count("\n"), message in err) == (2, "", 1, True)
+    assert code == 2
+    assert out == ""
+    assert err.count("\n") == 1
+    assert message in err

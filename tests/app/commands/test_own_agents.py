@@ -12,7 +12,8 @@ import pytest
 
 from tests.support import DATA, launched, wait_until
 from yahtzee_agents import evaluate, load
-from yahtzee_env import Card, luck
+from yahtzee_env import Card
+from yahtzee_env.encoding import seeding
 
 CODE = """
 import numpy as np
@@ -58,7 +59,8 @@ def _in_a_folder_with_an_agent(tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", ["mine.py:last", "./mine.py:model", "mine:last", "mine:model"])
 def test_files_and_modules_work_and_their_printing_leaves_the_json_whole(yahtzee, name):
     code, out, err = yahtzee("evaluate", name, *MINI, "--games", 30, "--json")
-    assert (code, "loading" in err) == (0, True)
+    assert code == 0
+    assert "loading" in err
     assert json.loads(out)["boxes"] == evaluate(last, 30, rules="mini")["boxes"]
 
 
@@ -70,10 +72,8 @@ def test_every_command_takes_one_and_counts_its_illegal_moves(yahtzee):
     assert run("compare", "--games", 2)["agents"][0]["members"][0]["illegal_moves"] == 6
     assert run("record", "--games", 2, "--out", ".")["illegal_moves"] == 6
     watched = run("watch", "--seed", 0)
-    assert (watched["illegal_moves"], watched["scores"]) == (
-        [3],
-        [run("evaluate", "--games", 1)["mean_score"]],
-    )
+    assert watched["illegal_moves"] == [3]
+    assert watched["scores"] == [run("evaluate", "--games", 1)["mean_score"]]
     assert yahtzee("watch", "mine.py:stubborn", *MINI)[1].count("forfeit ") == 3
 
 
@@ -101,9 +101,9 @@ def test_two_agents_each_get_their_own_neighbour_of_one_name(tmp_path):
         (["other:last"], "No module named 'other'"),
         (["typo.py:last"], "SyntaxError"),
         (["quits.py:last"], "SystemExit"),
-        (["mine.py:last", "--sample"], "no move probabilities"),
+        (["mine.py:last", "--sample"], "no move probabilities. Leave out --sample."),
         (["mine.py:last", "--mask"], "takes no action_masks"),
-        (["optimal", "--no-mask"], "needs its mask"),
+        (["optimal", "--no-mask"], "Cannot use --no-mask: optimal needs its mask"),
         (["optimal", "--exact", "--log", "moves.jsonl"], "Leave one out"),
         (["optimal", "--log", "nowhere/moves.jsonl"], "a folder that exists"),
         (["optimal", "--report", "mine.py"], ".html"),
@@ -113,8 +113,14 @@ def test_a_mistake_is_named(yahtzee, tmp_path, arguments, message):
     (tmp_path / "typo.py").write_text("def last(:")
     (tmp_path / "quits.py").write_text("raise SystemExit(0)")
     code, out, err = yahtzee("evaluate", *arguments, *MINI, "--games", 5)
-    assert (code, out) == (2, "")
+    assert code == 2
+    assert out == ""
     assert message in err.splitlines()[-1].replace(f"{tmp_path}/", "")
+
+
+def test_python_callers_are_told_of_arguments_and_not_flags():
+    with pytest.raises(ValueError, match=r"Leave out sample=True\.$"):
+        evaluate(last, rules="mini", sample=True)
 
 
 def test_the_position_that_breaks_a_batch_is_the_one_named():
@@ -133,7 +139,7 @@ def test_few_games_get_a_warning(yahtzee):
 
 
 def test_an_agent_that_knows_the_dice_to_come_gets_a_warning(tmp_path):
-    keys, game = luck.branches(luck.seed_key(0, luck.Purpose.EVALUATION), 0, 60).tolist(), -1
+    keys, game = seeding.branches(seeding.seed_key(0, seeding.Purpose.EVALUATION), 0, 60).tolist(), -1
 
     def peeks(position):
         nonlocal game
@@ -141,7 +147,7 @@ def test_an_agent_that_knows_the_dice_to_come_gets_a_warning(tmp_path):
         game += (turn, position.rolls_left) == (0, 2)
         if not position.rolls_left:
             return max(position.legal_actions(), key=lambda action: position.outcomes(action)[0][1])
-        faces = luck.faces(luck.branch(keys[game], 0), turn, 3 - position.rolls_left)
+        faces = seeding.faces(position.rules, seeding.branch(keys[game], 0), turn, 3 - position.rolls_left)
 
         def points(hold):
             dice = [*(die for i, die in enumerate(position.dice) if hold >> i & 1), *faces][:5]
@@ -166,7 +172,8 @@ def test_a_log_changes_no_result_and_its_regrets_add_up(agent):
     assert sum(move["regret"] for move in moves) / 10 == pytest.approx(
         result["optimal_score"] - result["expected_score"]
     )
-    assert (sum(move["illegal"] for move in moves), moves[-1]["game"]) == (result["illegal_moves"], 9)
+    assert sum(move["illegal"] for move in moves) == result["illegal_moves"]
+    assert moves[-1]["game"] == 9
 
 
 def test_no_move_is_asked_for_twice_whatever_stops_the_evaluation():
@@ -189,6 +196,7 @@ def test_no_move_is_asked_for_twice_whatever_stops_the_evaluation():
     assert result["mean_score"] == evaluate(costly, 6, rules="mini")["mean_score"]
 
 
+@pytest.mark.slow
 def test_a_killed_evaluation_goes_on_and_a_second_one_is_kept_out(yahtzee):
     Path("slow.py").write_text(
         "import os, time\nact = lambda p: time.sleep(0.1 * ('SLOW' in os.environ)) or p.legal_actions()[-1]"
@@ -234,3 +242,21 @@ def test_another_log_is_refused_and_left_alone(old, new, message):
     with pytest.raises(ValueError, match=message):
         evaluate(act, 2, rules="mini", log=path)
     assert path.read_text() == text
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+def test_a_log_on_a_full_disk_is_named_and_goes_on_later(yahtzee):
+    import resource
+
+    arguments = ["evaluate", "mine.py:stubborn", *MINI, "--games", 20, "--log", "moves.jsonl", "--json"]
+    with launched(
+        *arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
+    ) as process:
+        err = process.communicate()[1]
+    assert process.returncode == 2
+    assert "Cannot write moves.jsonl: File too large" in err
+    assert not list(Path().glob(".*.lock"))
+    result = json.loads(yahtzee(*arguments)[1])
+    assert result["logged_moves"] > 10
+    assert result["mean_score"] == evaluate("mine.py:stubborn", 20, rules="mini")["mean_score"]

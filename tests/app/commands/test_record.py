@@ -1,13 +1,21 @@
 import json
+import os
 import shutil
+import signal
 
 import minari
 import numpy as np
 import pytest
+from minari.namespace import create_namespace, get_namespace_metadata, list_local_namespaces
 
-from tests.support import DATA
-from yahtzee_agents import datasets
+from tests.disks import files_up_to, no_space, posix
+from tests.support import DATA, launched, wait_until
+from yahtzee_agents.evaluation import datasets
 from yahtzee_env import solve
+
+pytestmark = pytest.mark.slow
+
+MINI = ["record", "greedy", "--rules", "mini", "--games"]
 
 
 @pytest.fixture(autouse=True)
@@ -47,7 +55,8 @@ def test_minari_loads_a_recording_and_its_episodes_replay(yahtzee, monkeypatch, 
     result = json.loads(yahtzee("record", *flags, "--games", 5, "--json")[1])
     dataset = minari.load_dataset(f"yahtzee/{flags[0]}-v0")
     assert list(minari.list_local_datasets()) == [result["dataset"]]
-    assert (len(dataset), dataset.total_steps) == (5, result["steps"])
+    assert len(dataset) == 5
+    assert dataset.total_steps == result["steps"]
     assert np.mean([episode.rewards.sum() for episode in dataset]) == result["mean_score"]
     assert len({episode.actions.tobytes() for episode in dataset}) == 5
     assert ("action_values" in dataset[0].infos) == ("--values" in flags)
@@ -67,4 +76,68 @@ def test_nothing_is_overwritten_and_a_failure_leaves_nothing(yahtzee, root, tmp_
     assert "never overwritten" in yahtzee("record", "greedy", *small, "--name", "yahtzee/greedy-v0")[2]
     assert "like yahtzee/mine-v0" in yahtzee("record", "greedy", *small, "--name", "../up-v0")[2]
     assert "TypeError" in yahtzee("record", "builtins:len", *small)[2]
-    assert sorted(path.name for path in root.glob("*/*")) == ["greedy-v0", "greedy-v1"]
+    assert sorted(path.name for path in root.glob("*/*")) == [
+        "greedy-v0",
+        "greedy-v1",
+        "namespace_metadata.json",
+    ]
+
+
+def test_each_folder_in_a_name_is_a_namespace_and_keeps_its_description(yahtzee):
+    create_namespace("ours", description="Kept.")
+    yahtzee(*MINI, 1, "--name", "ours/dice/small/greedy-v0")
+    assert [name.replace(os.sep, "/") for name in list_local_namespaces()] == [
+        "ours",
+        "ours/dice",
+        "ours/dice/small",
+    ]
+    assert get_namespace_metadata("ours") == {"description": "Kept."}
+
+
+@posix
+@pytest.mark.parametrize("size", [100, 20_000, 1_000_000])
+def test_a_disk_that_fills_gives_one_line_and_leaves_nothing(root, size):
+    with launched(*MINI, 100, **files_up_to(size)) as process:
+        _, error = process.communicate(timeout=200)
+    assert error == (
+        f"Error: Cannot write {root.resolve()}/yahtzee/greedy-v0: File too large. "
+        "Nothing was saved. Make room, or change --out.\n"
+    )
+    assert process.returncode == 2
+    assert list(root.rglob("*")) == [root / "yahtzee"]
+
+
+def test_a_disk_that_says_it_is_full_only_at_the_end_leaves_no_dataset(yahtzee, root, monkeypatch):
+    create_namespace("yahtzee")
+    monkeypatch.setattr(os, "fsync", no_space)
+    assert "greedy-v0: No space left on device. Nothing was saved." in yahtzee(*MINI, 1)[2]
+    assert sorted(path.name for path in root.rglob("*")) == ["namespace_metadata.json", "yahtzee"]
+
+
+def wait_for_episodes(root, process):
+    wait_until(lambda: any(path.stat().st_size for path in root.glob(".recording-*/*/*/*.hdf5")), process)
+
+
+@posix
+@pytest.mark.parametrize(("name", "send"), [("SIGINT", "killpg"), ("SIGTERM", "kill"), ("SIGHUP", "killpg")])
+def test_a_signal_leaves_nothing(root, name, send):
+    number = getattr(signal, name)
+    default = lambda: signal.signal(number, signal.SIG_DFL)  # noqa: E731 (the tests may run under nohup)
+    with launched(*MINI, 2000, start_new_session=True, preexec_fn=default) as process:
+        wait_for_episodes(root, process)
+        getattr(os, send)(process.pid, number)
+        _, error = process.communicate(timeout=60)
+    assert error == "Stopped. Nothing was saved.\n"
+    assert process.returncode == 128 + number
+    assert list(root.rglob("*")) == [root / "yahtzee"]
+
+
+@posix
+def test_the_next_recording_clears_a_killed_one_away_but_not_a_running_one(yahtzee, root):
+    with launched(*MINI, 2000) as process:
+        wait_for_episodes(root, process)
+        process.send_signal(signal.SIGSTOP)
+        assert yahtzee(*MINI, 1)[0] == 0
+        assert len(list(root.glob(".recording-*/*/*/*.hdf5"))) == 1
+    assert yahtzee(*MINI, 1)[0] == 0
+    assert list(root.iterdir()) == [root / "yahtzee"]

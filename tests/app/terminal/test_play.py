@@ -11,9 +11,10 @@ import pytest
 
 from tests.support import DATA, played_out, table_of
 from yahtzee_agents.tabletop.files import GameFile, saved_games
-from yahtzee_app.terminal.controls import Controls
+from yahtzee_agents.tabletop.table import Table
+from yahtzee_app.terminal.controls import BOX_KEYS, Controls
 from yahtzee_app.terminal.screen import Size, screen
-from yahtzee_app.terminal.seating import Request
+from yahtzee_app.terminal.seating import Request, agents_of
 
 needs_terminal = pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
 SAMPLE = DATA / "game-format-1.json"
@@ -83,6 +84,7 @@ def only_game(folder):
     return game
 
 
+@pytest.mark.slow
 @needs_terminal
 def test_a_whole_game_with_a_quit_a_ctrl_c_and_continues(play, tmp_path, yahtzee):
     with play("human:Ana", "ppo", "--seed", 11) as terminal:
@@ -91,10 +93,12 @@ def test_a_whole_game_with_a_quit_a_ctrl_c_and_continues(play, tmp_path, yahtzee
         first = only_game(tmp_path).table.dice
         terminal.press(" ", r"1 roll left[\s\S]*2 held +3 +4 held")
         before, shown = only_game(tmp_path).table, terminal.text
-        assert (before.dice[1], before.dice[3]) == (first[1], first[3])
+        assert before.dice[1] == first[1]
+        assert before.dice[3] == first[3]
         assert re.search(rf"m Chance +\({sum(before.dice)}\)", shown)
         code, printed = terminal.leave("q")
-    assert (code, "To continue: yahtzee play" in printed) == (0, True)
+    assert code == 0
+    assert "To continue: yahtzee play" in printed
 
     with play() as terminal:
         terminal.press("", r"Continue a game\?[\s\S]*turn 1/13  Ana 0, ppo 0")
@@ -118,7 +122,8 @@ def test_a_whole_game_with_a_quit_a_ctrl_c_and_continues(play, tmp_path, yahtzee
         code, review = terminal.leave("\r")
     game = only_game(tmp_path)
     totals = [card.total for card in game.table.game.cards]
-    assert (code, game.table.game.over) == (0, True)
+    assert code == 0
+    assert game.table.game.over is True
     score, luck, lost = re.search(
         r"Ana: (\d+) = 254.6 for perfect play (. \S+) luck - (\S+) given up", review
     ).groups()
@@ -126,12 +131,15 @@ def test_a_whole_game_with_a_quit_a_ctrl_c_and_continues(play, tmp_path, yahtzee
         int(score) == totals[0] == pytest.approx(254.6 + float(luck.replace(" ", "")) - float(lost), abs=0.2)
     )
     losses = [float(loss) for loss in re.findall(r"-(\d+\.\d)  Turn", review)]
-    assert (len(losses), losses) == (5, sorted(losses, reverse=True))
+    assert len(losses) == 5
+    assert losses == sorted(losses, reverse=True)
     assert f"Points given up without hints: {lost} in your one game so far." in review
     replay = json.loads(yahtzee("watch", "--replay", game.path, "--json")[1])
-    assert (replay["scores"], replay["regrets"][0]) == (totals, pytest.approx(float(lost), abs=0.05))
+    assert replay["scores"] == totals
+    assert replay["regrets"][0] == pytest.approx(float(lost), abs=0.05)
 
 
+@pytest.mark.slow
 @needs_terminal
 def test_real_dice_with_a_joker_the_coach_and_undo(play, tmp_path):
     with play("--real-dice", "--json", "human:[red]Jo") as terminal:
@@ -145,15 +153,14 @@ def test_real_dice_with_a_joker_the_coach_and_undo(play, tmp_path):
         terminal.press("uu", r"l Yahtzee +\(50\)")
         code, printed = terminal.leave("q")
     result = json.loads(printed[printed.index("{") :])
-    assert (code, result["scores"], result["games"], result["file"]) == (
-        0,
-        [0],
-        0,
-        str(only_game(tmp_path).path),
-    )
+    assert code == 0
+    assert result["scores"] == [0]
+    assert result["games"] == 0
+    assert result["file"] == str(only_game(tmp_path).path)
     assert only_game(tmp_path).table.seats[0].hinted
 
 
+@pytest.mark.slow
 @needs_terminal
 def test_an_agent_s_error_stops_the_game_which_continues_from_any_folder(play, tmp_path):
     code = (
@@ -164,11 +171,9 @@ def test_an_agent_s_error_stops_the_game_which_continues_from_any_folder(play, t
         terminal.press("", "Turn 1 of 3, to roll")
         terminal.press(" aa", "Player: Turn 2 of 3, to roll")
         status, printed = terminal.leave(" bb")
-    assert (status, "Error: The agent raised ZeroDivisionError" in printed, "Traceback" in printed) == (
-        2,
-        True,
-        False,
-    )
+    assert status == 2
+    assert "Error: The agent raised ZeroDivisionError" in printed
+    assert "Traceback" not in printed
     (tmp_path / "mine.py").write_text(code.format(""))
     sent = tmp_path / "sent.json"
     sent.write_bytes(only_game(tmp_path).path.read_bytes())
@@ -179,6 +184,7 @@ def test_an_agent_s_error_stops_the_game_which_continues_from_any_folder(play, t
         terminal.press("y", "Player: Turn 3 of 3, to roll")
 
 
+@pytest.mark.slow
 @needs_terminal
 def test_a_quit_does_not_wait_for_a_slow_agent(play, tmp_path):
     code = (
@@ -190,6 +196,14 @@ def test_a_quit_does_not_wait_for_a_slow_agent(play, tmp_path):
         terminal.press(" aa", "agent: Turn 2 of 3, 2 rolls left")
         assert "u200d" not in terminal.text
         assert terminal.leave("q")[0] == 0
+
+
+def test_a_name_that_is_no_agent_may_have_been_meant_for_a_person(tmp_path):
+    with pytest.raises(ValueError, match=r"Unknown agent 'Ana'.*write human:NAME"):
+        agents_of(Table(Request.of(["Ana"], None, False, None).as_saved(0)), trust=False)
+    with pytest.raises(ValueError, match=r"has learned the cards") as error:
+        agents_of(Table(Request.of(["ppo"], "mini", False, None).as_saved(0)), trust=False)
+    assert "human:NAME" not in str(error.value)
 
 
 def test_a_small_window_says_so(tmp_path):
@@ -213,6 +227,7 @@ def test_a_person_on_a_seed_meets_the_dice_that_watch_shows(tmp_path, yahtzee):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", ["official", "yatzy", "mini"])
 @pytest.mark.parametrize("seats", [1, 2, 8])
 def test_the_screen_fits_80_by_24_with_the_coach(tmp_path, preset, seats):
@@ -224,6 +239,22 @@ def test_the_screen_fits_80_by_24_with_the_coach(tmp_path, preset, seats):
         assert len(lines) <= 24
         assert max(line.cell_len for line in lines) <= 80
         assert any(line.plain.lstrip().startswith("Total") for line in lines)
+
+
+@pytest.mark.parametrize(("rules", "rows"), [("maxi-yatzy", 29), ("upper,dice=2,rolls=5", 24)])
+def test_any_dice_and_card_are_played_by_their_keys_and_fit_80_columns(tmp_path, rules, rows):
+    controls = Controls(GameFile.new(tmp_path, table_of("Ana", rules=rules, seed=0).saved), {})
+    game = controls.table.game
+    for key in BOX_KEYS[: len(game.rules.boxes)]:
+        for pressed in ("space", "6", "2", "space", key):
+            controls.press(pressed)
+        assert controls.table.held == ((1, 5) if game.rules.dice == 6 else (1,))
+        lines = screen(controls, Size(80, rows, ascii_only=False))
+        assert max(line.cell_len for line in lines) <= 80
+        assert any(line.plain.lstrip().startswith("Total") for line in lines)
+        assert not any("Enlarge" in line.plain for line in lines)
+        controls.press("enter")
+    assert GameFile.open(controls.file.path).table.game.over
 
 
 def test_a_name_in_a_saved_game_cannot_drive_the_terminal(tmp_path, yahtzee):
@@ -244,14 +275,14 @@ def test_only_unfinished_games_that_fit_the_arguments_are_offered():
 
 def test_an_unfinished_game_replays_as_far_as_it_went(yahtzee, tmp_path):
     code, out, _ = yahtzee("watch", "--replay", SAMPLE, "--gif", tmp_path / "game.gif")
-    assert (code, "Zoë (seat 1) scored 180" in out, "not finished" in out, "Winner" in out) == (
-        0,
-        True,
-        True,
-        False,
-    )
+    assert code == 0
+    assert "Zoë (seat 1) scored 180" in out
+    assert "not finished" in out
+    assert "Winner" not in out
     result = json.loads(yahtzee("watch", "--replay", SAMPLE, "--json")[1])
-    assert (result["scores"], result["winners"], result["illegal_moves"]) == ([180, 30], [], [0, 1])
+    assert result["scores"] == [180, 30]
+    assert result["winners"] == []
+    assert result["illegal_moves"] == [0, 1]
 
 
 @pytest.mark.parametrize(
@@ -269,4 +300,6 @@ def test_an_unfinished_game_replays_as_far_as_it_went(yahtzee, tmp_path):
 )
 def test_a_mistake_is_one_line(yahtzee, arguments, message):
     code, _, error = yahtzee(*arguments)
-    assert (code, error.count("\n"), message in error) == (2, 1, True)
+    assert code == 2
+    assert error.count("\n") == 1
+    assert message in error

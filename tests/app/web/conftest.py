@@ -3,7 +3,7 @@ from contextlib import ExitStack, contextmanager
 import pytest
 from starlette.testclient import TestClient
 
-from tests.web.visitor import Visitor
+from tests.app.web.visitor import Visitor
 from yahtzee_app.web.database import Database
 from yahtzee_app.web.hall import Hall
 from yahtzee_app.web.roster import Roster

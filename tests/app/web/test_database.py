@@ -1,13 +1,15 @@
+import asyncio
 import shutil
 import sqlite3
 from contextlib import closing
 
 import pytest
 
+from tests.app.web.visitor import refusal
 from tests.support import DATA
-from tests.web.visitor import refusal
 from yahtzee_app.web import database
-from yahtzee_app.web.database import NAME, Database
+from yahtzee_app.web.database import NAME, Database, Row
+from yahtzee_env.errors import InputError
 
 SAMPLE = DATA / "tables-format-1.sqlite"
 DICE = [6, 6, 6, 1, 2]  # on its online table
@@ -32,7 +34,10 @@ def test_format_1_opens_whole(serving, tmp_path):
             ("Ben", True),
             ("ppo", False),
         ]
-        assert (view["dice"], view["held"], view["coach"], view["step"]) == (DICE, [0, 3], True, 6)
+        assert view["dice"] == DICE
+        assert view["held"] == [0, 3]
+        assert view["coach"] is True
+        assert view["step"] == 6
         assert ben.do(online["id"], "score", box="chance")["seats"][1]["total"] == sum(DICE)
 
 
@@ -50,7 +55,9 @@ def test_a_damaged_or_newer_database_is_named_and_left_alone(yahtzee, tmp_path, 
     spoil(path := tmp_path / shutil.copy(SAMPLE, tmp_path / NAME))
     before = path.read_bytes()
     code, _, error = yahtzee("serve", "--data", tmp_path, "--port", 0)
-    assert (code, message in error, path.read_bytes() == before) == (2, True, True)
+    assert code == 2
+    assert message in error
+    assert path.read_bytes() == before
 
 
 def test_one_damaged_game_spoils_no_other(serving, tmp_path):
@@ -81,3 +88,26 @@ def test_a_move_that_cannot_be_committed_is_neither_confirmed_nor_shown(browser,
         )
     assert ana.look(table) == before
     assert ana.do(table, "roll")["rolls_left"] == 2
+
+
+def test_commits_reach_the_drive_itself_on_macos(tmp_path):
+    with Database(tmp_path) as opened:
+        assert asyncio.run(opened.run(lambda db: database.number(db, "PRAGMA fullfsync"))) == 1
+
+
+def test_a_log_that_cannot_be_folded_in_is_named(tmp_path):
+    with Database(tmp_path) as opened, closing(sqlite3.connect(tmp_path / NAME)) as reader:
+        asyncio.run(opened.run(lambda db: db.execute("PRAGMA busy_timeout = 0").fetchall()))
+        asyncio.run(opened.put(Row("first", "local", False, 0, "", "")))
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM tables").fetchall()
+        asyncio.run(opened.put(Row("second", "local", False, 0, "", "")))
+        with pytest.raises(InputError, match=r"another program is reading it.* tables\.sqlite-wal"):
+            opened.fold_log()
+
+
+def test_a_new_database_s_file_is_whole_before_it_is_closed(tmp_path):
+    with Database(tmp_path):
+        backup = shutil.copy(tmp_path / NAME, tmp_path / "backup")
+    with closing(sqlite3.connect(backup)) as db:
+        assert db.execute("SELECT count(*) FROM tables").fetchone() == (0,)

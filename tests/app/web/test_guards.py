@@ -6,10 +6,12 @@ import socket
 import pytest
 from starlette.websockets import WebSocketDisconnect
 
-from tests.web.visitor import refusal
+from tests.app.web.visitor import refusal
 from yahtzee_app.web import limits
 from yahtzee_app.web.server import PAGE
 from yahtzee_app.web.site import Site, listening, public_address
+
+pytestmark = pytest.mark.slow
 
 PUBLIC = "https://dice.example.org/games/"
 
@@ -38,7 +40,8 @@ def test_another_site_s_page_can_neither_read_nor_move(browser, headers):
 
 def test_a_link_from_elsewhere_opens_the_page_which_loads_nothing_from_elsewhere(browser):
     page = browser().client.get("/", headers={"sec-fetch-site": "cross-site", "sec-fetch-dest": "document"})
-    assert (page.status_code, "default-src 'self'" in page.headers["content-security-policy"]) == (200, True)
+    assert page.status_code == 200
+    assert "default-src 'self'" in page.headers["content-security-policy"]
     for file in PAGE.iterdir():
         text = file.read_text(encoding="utf-8")
         assert set(re.findall(r"https?://[^\"]*|innerHTML", text)) <= {"http://www.w3.org/2000/svg"}
@@ -52,7 +55,8 @@ def test_behind_a_proxy_the_public_address_is_let_in_and_shared(serving):
         ana, new = browser(), {"seats": [{}], "kind": "online"}
         for host in ("dice.example.org", "127.0.0.1:8000"):  # a proxy may pass on either
             view = ana.ask("tables", new, host=host, origin="https://dice.example.org").json()
-            assert (view["link"], view["link_is_private"]) == (f"{PUBLIC}#/{view['id']}", False)
+            assert view["link"] == f"{PUBLIC}#/{view['id']}"
+            assert view["link_is_private"] is False
         assert ana.ask("home", host="dice.example.org", origin="http://dice.example.org").status_code == 403
         assert ana.ask(f"tables/{view['id']}/qr.svg").text.count("<svg") == 1
     assert public_address(" HTTPS://Dice.Example.org:443/games ") == PUBLIC
@@ -155,7 +159,8 @@ def test_open_pages_are_limited(browser, monkeypatch, limit):
         first.receive_json()
         with browser().follow(table) as second, pytest.raises(WebSocketDisconnect) as closed:
             second.receive_json()
-    assert (closed.value.code, "which is the limit" in closed.value.reason) == (4429, True)
+    assert closed.value.code == 4429
+    assert "which is the limit" in closed.value.reason
 
 
 @pytest.mark.parametrize(
@@ -170,10 +175,13 @@ def test_open_pages_are_limited(browser, monkeypatch, limit):
 )
 def test_a_mistake_in_the_command_is_one_line(yahtzee, tmp_path, arguments, message):
     code, _, error = yahtzee("serve", "--data", tmp_path, *arguments)
-    assert (code, error.count("\n"), message in error) == (2, 1, True)
+    assert code == 2
+    assert error.count("\n") == 1
+    assert message in error
 
 
 def test_a_port_in_use_is_named(yahtzee, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         code, _, error = yahtzee("serve", "--data", tmp_path, "--port", taken.getsockname()[1])
-    assert (code, "Try another --port" in error) == (2, True)
+    assert code == 2
+    assert "Try another --port" in error

@@ -1,18 +1,24 @@
 """The real command, in a process of its own."""
 
+import shutil
 import signal
+import sqlite3
 import sys
+from contextlib import closing
 
 import httpx2
 import psutil
 import pytest
 import segno
 
+from tests.app.web.visitor import Visitor
+from tests.disks import posix
 from tests.support import launched, wait_until
-from tests.web.visitor import Visitor
 from tools.server import Server
 from yahtzee_app.web.server import HALVES, announce
 from yahtzee_app.web.site import Site
+
+pytestmark = pytest.mark.slow
 
 AGENTS = """
 import os, pathlib
@@ -88,11 +94,30 @@ def test_by_default_it_listens_on_the_loopback_address_and_ctrl_c_stops_it(tmp_p
         assert set(listening) == {"127.0.0.1"}
         process.send_signal(signal.SIGINT)
         _, error = process.communicate(timeout=60)
-    assert (process.returncode, error, "add --host 0.0.0.0" in out) == (
-        0,
-        "Stopped. Every game is saved.\n",
-        True,
-    )
+    assert process.returncode == 0
+    assert error == "Stopped. Every game is saved.\n"
+    assert "add --host 0.0.0.0" in out
+
+
+@posix
+@pytest.mark.parametrize("names", ["SIGTERM", "SIGHUP", "SIGTERM SIGHUP"])
+def test_after_a_signal_the_database_s_file_alone_holds_every_game(tmp_path, names):
+    hangs_up = lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)  # noqa: E731 (even under nohup)
+    with launched("serve", "--port", 0, "--data", tmp_path, preexec_fn=hangs_up) as process:
+        url = process.stdout.readline().removeprefix("Play at ").strip()
+        with httpx2.Client(base_url=url, trust_env=False, timeout=60) as client:
+            table = Visitor(client).make("Ana")
+        # While another program has it open, closing the database folds nothing in.
+        with closing(sqlite3.connect(tmp_path / "tables.sqlite")) as other:
+            other.execute("SELECT * FROM tables").fetchall()
+            for name in names.split():
+                process.send_signal(getattr(signal, name))
+            _, error = process.communicate(timeout=60)
+            backup = shutil.copy(tmp_path / "tables.sqlite", tmp_path / "backup")
+    with closing(sqlite3.connect(backup)) as db:
+        assert db.execute("SELECT id FROM tables").fetchall() == [(table,)]
+    assert error == "Stopped. Every game is saved.\n"
+    assert process.returncode == 0
 
 
 def test_on_a_network_it_prints_the_address_and_its_qr_code(capsys, tmp_path):

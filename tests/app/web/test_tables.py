@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.app.web.visitor import refusal
 from tests.support import DATA
-from tests.web.visitor import refusal
 from yahtzee_app.web import live
 
 
@@ -27,18 +27,19 @@ def test_a_game_against_an_agent_is_listed_reviewed_and_replayed(browser, tmp_pa
         ana.take_turn(table)
     totals = [seat["total"] for seat in ana.wait(table, lambda view: view["over"])["seats"]]
     (listed,), review = ana.get("home")["tables"], ana.get(f"tables/{table}/reviews/0")
-    assert (listed["over"], [seat["score"] for seat in listed["seats"]]) == (True, totals)
+    assert listed["over"] is True
+    assert [seat["score"] for seat in listed["seats"]] == totals
     assert review["form"]["games"] == [review["given_up"]] == [listed["seats"][0]["given_up"]]
-    assert (browser().get("home")["tables"], browser().get(f"tables/{table}/reviews/0")["form"]) == ([], None)
+    assert browser().get("home")["tables"] == []
+    assert browser().get(f"tables/{table}/reviews/0")["form"] is None
     (tmp_path / "game.json").write_bytes(ana.ask(f"tables/{table}/game.json").content)
     replay = json.loads(yahtzee("watch", "--replay", tmp_path / "game.json", "--json")[1])
-    assert (replay["scores"], replay["seed"], replay["regrets"][0]) == (
-        totals,
-        None,
-        pytest.approx(review["given_up"]),
-    )
+    assert replay["scores"] == totals
+    assert replay["seed"] is None
+    assert replay["regrets"][0] == pytest.approx(review["given_up"])
 
 
+@pytest.mark.slow
 def test_every_agent_on_offer_takes_its_turn(browser):
     ana = browser()
     offered = {rules["name"]: [one["name"] for one in rules["agents"]] for rules in ana.get("home")["rules"]}
@@ -46,7 +47,8 @@ def test_every_agent_on_offer_takes_its_turn(browser):
     for rules, names in (("mini", offered["mini"]), ("official", ["ppo", "ppo-to-win"])):
         table = ana.make(*({"agent": name} for name in names), "Ana", rules=rules)
         view = ana.wait(table, lambda view: view["trouble"] or view["seats"][view["to_move"]]["mine"])
-        assert (view["trouble"], view["to_move"]) == (None, len(names))
+        assert view["trouble"] is None
+        assert view["to_move"] == len(names)
 
 
 def test_a_game_with_hints_is_left_out_of_a_player_s_form(browser):
@@ -65,7 +67,8 @@ def test_a_game_with_hints_is_left_out_of_a_player_s_form(browser):
 def test_a_repeated_or_stale_request_changes_nothing(browser):
     ana = browser()
     table = ana.make("Ana", key="tap")
-    assert (ana.make("Ana", key="tap"), len(ana.get("home")["tables"])) == (table, 1)
+    assert ana.make("Ana", key="tap") == table
+    assert len(ana.get("home")["tables"]) == 1
     assert browser().make("Ana", key="tap") != table
     headers, path = {"cookie": f"yahtzee_token={ana.token}"}, f"/api/v1/tables/{table}"
     with ThreadPoolExecutor(8) as pool:
@@ -78,7 +81,8 @@ def test_a_repeated_or_stale_request_changes_nothing(browser):
     assert ana.attempt(table, "hold", held=[0], was=[]).status_code == 409
     for command in ({"do": "score", "box": "chance"}, {"do": "hold", "held": [1], "was": []}):
         assert "409 The table has moved on" in refusal(ana.attempt(table, **command, step=0))
-    assert (ana.look(table), before["rolls_left"]) == (before, 2)
+    assert ana.look(table) == before
+    assert before["rolls_left"] == 2
 
 
 def test_only_a_seat_s_holder_moves_for_it_and_only_the_host_runs_the_table(browser):
@@ -108,7 +112,8 @@ def test_a_table_seats_eight_and_a_guest_may_leave(browser):
     ben.do(table, "join")
     assert "409 The table is full" in refusal(browser().attempt(table, "join"))
     assert len(ben.get("home")["tables"]) == 1
-    assert (len(ben.do(table, "remove", seat=7)["seats"]), ben.get("home")["tables"]) == (7, [])
+    assert len(ben.do(table, "remove", seat=7)["seats"]) == 7
+    assert ben.get("home")["tables"] == []
 
 
 @pytest.mark.parametrize("coach", [False, True])
@@ -119,7 +124,9 @@ def test_among_several_people_the_coach_needs_the_host_s_word_and_all_see_it(bro
         assert ben.ask(f"tables/{table}/hints", {"step": step}).status_code == 403
         assert ana.ask(f"tables/{table}/hints", {"step": step}).status_code == (200 if coach else 403)
         seen = ben.look(table)
-        assert (seen["coach"], seen["seats"][0]["hinted"], seen["analysis"]) == (coach, coach, None)
+        assert seen["coach"] == coach
+        assert seen["seats"][0]["hinted"] == coach
+        assert seen["analysis"] is None
 
 
 def test_the_host_hands_over_an_absent_seat_and_its_holder_takes_it_back(browser, monkeypatch):
@@ -138,7 +145,10 @@ def test_the_host_hands_over_an_absent_seat_and_its_holder_takes_it_back(browser
     ana.wait(table, lambda view: not view["seats"][1]["present"])
     ana.do(table, "hand_over", seat=1, agent="ppo")
     seat = ana.wait(table, lambda view: view["turn"] == 1)["seats"][1]
-    assert (seat["name"], seat["agent"], seat["covered"], len(seat["entries"])) == ("Ben", "ppo", True, 1)
+    assert seat["name"] == "Ben"
+    assert seat["agent"] == "ppo"
+    assert seat["covered"] is True
+    assert len(seat["entries"]) == 1
     assert ana.attempt(table, "take_back", seat=1).status_code == 403
     ben.do(table, "take_back", seat=1)
     ana.take_turn(table)
@@ -170,14 +180,16 @@ def test_a_watch_shows_probabilities_beside_exact_values_and_waits_for_each_step
     with serving(str(DATA / "run-format-1")) as browser:
         ana = browser()
         own = ana.get("home")["rules"][0]["agents"][0]["name"]
-        assert (own, str(DATA) in ana.ask("home").text) == ("run-format-1", False)
+        assert own == "run-format-1"
+        assert str(DATA) not in ana.ask("home").text
         table = ana.make({"agent": own}, kind="watch")
         view = ana.wait(table, lambda view: view["analysis"])
         moves = view["analysis"]
         assert sum(move["probability"] for move in moves) == pytest.approx(1)
         assert max(moves, key=lambda move: move["probability"])["chosen"]
         assert moves[-1]["loss"] == pytest.approx(moves[0]["expected_score"] - moves[-1]["expected_score"])
-        assert (view["throws"], browser().attempt(table, "next").status_code) == (1, 403)
+        assert view["throws"] == 1
+        assert browser().attempt(table, "next").status_code == 403
         assert ana.do(table, "next")["throws"] == 2
         newer = [ana.make({"agent": "random"}, kind="watch") for _ in range(3)]
         assert {one["id"] for one in ana.get("home")["tables"]} == set(newer)
@@ -188,7 +200,8 @@ def test_real_dice_are_typed_and_undone(browser):
     table = ana.make("Ana", real_dice=True)
     ana.do(table, "roll", faces="31662")
     assert ana.do(table, "roll", held=[2, 3], faces="656")["dice"] == [6, 5, 6, 6, 6]
-    assert (ana.do(table, "undo")["dice"], ana.look(table)["held"]) == ([3, 1, 6, 6, 2], [2, 3])
+    assert ana.do(table, "undo")["dice"] == [3, 1, 6, 6, 2]
+    assert ana.look(table)["held"] == [2, 3]
     assert "one device" in refusal(ana.ask("tables", {"seats": [{}], "kind": "online", "real_dice": True}))
 
 
@@ -197,11 +210,9 @@ def test_a_table_is_deleted_once_it_is_on_nobody_s_list(browser):
     table = online(ana, ben)
     for one in (browser(), ana):
         one.ask(f"tables/{table}", method="DELETE")
-    assert (ana.get("home")["tables"], len(ben.get("home")["tables"]), ben.look(table)["id"]) == (
-        [],
-        1,
-        table,
-    )
+    assert ana.get("home")["tables"] == []
+    assert len(ben.get("home")["tables"]) == 1
+    assert ben.look(table)["id"] == table
     with ana.follow(table) as line:
         line.receive_json()
     assert len(ana.get("home")["tables"]) == 1

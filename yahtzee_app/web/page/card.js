@@ -29,8 +29,14 @@ export function card(sitting) {
           `${seat.upper_total}/${rules.upper_threshold}`,
           bar(seat.upper_total / rules.upper_threshold),
         );
+  // On a phone, a long lower section begins under the upper one, so that the two columns are level.
+  const lower = rules.boxes.filter((box) => !box.face);
+  const leftRows = rules.boxes.length - lower.length + (rules.upper_bonus > 0) + 1;
+  const beside = lower.slice(0, Math.max(Math.floor((lower.length - leftRows) / 2), 0));
   const rows = (upper) =>
-    rules.boxes.filter((box) => box.face > 0 === upper).map((box) => row(sitting, box, cell));
+    rules.boxes
+      .filter((box) => box.face > 0 === upper)
+      .map((box) => row(sitting, box, cell, beside.includes(box)));
   const fiveAlike = rules.boxes.find((box) => box.name === "yahtzee");
   const names = seats.map((seat, number) => cell(number, {}, h("bdi", seat.name)));
   return h(
@@ -76,7 +82,7 @@ export function seatButtons(sitting) {
 
 const isMoving = (view, number) => number === view.to_move && !view.over;
 
-function row(sitting, { name, label, face }, cell) {
+function row(sitting, { name, label, face }, cell, beside) {
   const { view, cardShown } = sitting;
   const offer = sitting.tumbling ? undefined : view.choices[name];
   const picked = sitting.picked === name;
@@ -97,7 +103,7 @@ function row(sitting, { name, label, face }, cell) {
   const state = entry !== undefined ? `filled with ${entry}` : mayScore ? `would score ${offer}` : "open";
   const pick = sitting.mayPick && offer !== undefined && (() => sitting.pick(picked ? null : name));
   const props = {
-    class: { upper: face > 0, lower: !face, done: entry !== undefined, picked },
+    class: { upper: face > 0, lower: !face, beside, done: entry !== undefined, picked },
     "aria-label": `${label}, ${state}`,
     "aria-pressed": picked,
     tabindex: pick ? 0 : -1,

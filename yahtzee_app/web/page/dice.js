@@ -6,7 +6,9 @@ import { button, closeDialog, icon, openDialog, redraw } from "./ui.js";
 // Each face's pips, as cells of a grid of three by three.
 const PIPS = [[], [4], [2, 6], [2, 4, 6], [0, 2, 6, 8], [0, 2, 4, 6, 8], [0, 2, 3, 5, 6, 8]];
 const FACES = [1, 2, 3, 4, 5, 6];
-const PLACES = [0, 1, 2, 3, 4];
+
+/** The numbers from 0 up to `count`. */
+export const upTo = (count) => [...Array(count).keys()];
 
 /** Face 0 is blank. */
 export function die(face) {
@@ -38,7 +40,8 @@ export function tray(sitting) {
     const caption = h("span.caption", { "aria-hidden": true }, isHeld ? "held" : h("kbd", hold && place + 1));
     return button(".place", hold, props, die(rolling ? tumbling[place] : face), caption);
   };
-  return h(".dice", { role: "group", "aria-label": "Dice" }, PLACES.map(one));
+  const props = { role: "group", "aria-label": "Dice", style: `--dice: ${view.rules.dice}` };
+  return h(".dice", props, upTo(view.rules.dice).map(one));
 }
 
 /** Asks for the faces of real dice. `done` gets them, and resolves with whether they were taken. */
@@ -56,7 +59,7 @@ export function askForFaces(count, done) {
     event.preventDefault();
     action();
   };
-  const typed = () => diceInLine(PLACES.slice(0, count).map((place) => faces[place] ?? 0));
+  const typed = () => diceInLine(upTo(count).map((place) => faces[place] ?? 0));
   openDialog(count === 1 ? "The die that you rolled" : `The ${count} dice that you rolled`, () =>
     h(
       ".keypad",

@@ -7,7 +7,7 @@ import { agentSelect } from "./setup.js";
 import { button, closeDialog, openDialog, themeButton } from "./ui.js";
 
 const KEYS = {
-  "1–5": "hold",
+  "1 2 3…": "hold",
   R: "roll",
   "Tab ↑ ↓": "boxes",
   S: "score",

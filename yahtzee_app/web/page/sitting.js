@@ -79,7 +79,7 @@ export class Sitting {
   }
 
   get mayRoll() {
-    return this.#ready && this.view.rolls_left > 0 && this.held.length < 5;
+    return this.#ready && this.view.rolls_left > 0 && this.held.length < this.view.rules.dice;
   }
 
   get coachOpen() {
@@ -130,8 +130,9 @@ export class Sitting {
   }
 
   roll() {
-    const [held, { step, real_dice }] = [this.held, this.view];
-    if (real_dice) askForFaces(5 - held.length, (faces) => this.send({ do: "roll", step, held, faces }));
+    const [held, { step, real_dice, rules }] = [this.held, this.view];
+    const count = rules.dice - held.length;
+    if (real_dice) askForFaces(count, (faces) => this.send({ do: "roll", step, held, faces }));
     else this.move({ do: "roll", held });
   }
 

@@ -2,7 +2,7 @@
 
 import { card, focusBox, seatButtons } from "./card.js";
 import { analysisPanel, coachPanel } from "./coach.js";
-import { tray } from "./dice.js";
+import { tray, upTo } from "./dice.js";
 import { h } from "./dom.js";
 import { lobbyView } from "./lobby.js";
 import { offerSeat, openMenu } from "./menu.js";
@@ -66,7 +66,8 @@ export function pressKey(sitting, event) {
     keys.arrowup = () => focusBox(-1);
     keys.arrowdown = () => focusBox(1);
   }
-  if (sitting.mayHold && /^[1-5]$/.test(event.key)) keys[event.key] = () => sitting.toggle(event.key - 1);
+  const isDie = /^[1-6]$/.test(event.key) && event.key <= sitting.view.rules.dice;
+  if (sitting.mayHold && isDie) keys[event.key] = () => sitting.toggle(event.key - 1);
   const action = keys[event.key.toLowerCase()];
   if (!action) return;
   event.preventDefault();
@@ -101,13 +102,15 @@ function status(sitting) {
     myTurn && alone ? "Your turn" : mover.person && mover.agent ? [mover.agent, " for ", name] : name;
   if (!view.rolled) return line([who, !(myTurn && alone) && " to roll"], view.news);
   const news = view.thinking ? "Thinking…" : view.news;
-  return line([who, ` · roll ${3 - view.rolls_left} of 3`], myTurn ? task(sitting) : news);
+  const { rolls } = view.rules;
+  return line([who, ` · roll ${rolls - view.rolls_left} of ${rolls}`], myTurn ? task(sitting) : news);
 }
 
 function task({ picked, held, view }) {
   if (picked) return "Press Score to fill it.";
   if (!view.rolls_left) return "Pick a box.";
-  return held.length === 5 ? "Let a die go, or pick a box." : "Tap dice to hold them, or pick a box.";
+  if (held.length === view.rules.dice) return "Let a die go, or pick a box.";
+  return "Tap dice to hold them, or pick a box.";
 }
 
 function actions(sitting) {
@@ -145,8 +148,8 @@ function actions(sitting) {
     ];
   }
   if (!view.seats.some((seat) => seat.mine)) return h("p.note", "You are watching.");
-  const left = [1, 2, 3].map((count) =>
-    h("i", { class: { used: !sitting.myTurn || count > view.rolls_left } }),
+  const left = upTo(view.rules.rolls).map((count) =>
+    h("i", { class: { used: !sitting.myTurn || count >= view.rolls_left } }),
   );
   const rolling = view.real_dice ? "Roll…" : "Roll";
   return [

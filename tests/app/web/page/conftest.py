@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.phone import Phone
+from tests.app.web.page.phone import Phone
 from tools import chromium
 from tools.server import Server
 

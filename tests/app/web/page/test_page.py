@@ -5,8 +5,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.phone import Phone
+from tests.app.web.page.phone import Phone
 from tests.support import wait_until
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_whole_game_on_a_phone_with_no_scrolling(phone):
@@ -29,12 +31,30 @@ def test_a_whole_game_on_a_phone_with_no_scrolling(phone):
     optimum, luck, lost, score = (
         float(text.replace("\u2212", "-")) for text in review.locator("dd").all_inner_texts()
     )
-    assert (len(entries), score) == (13, pytest.approx(optimum + luck + lost, abs=0.2))
+    assert len(entries) == 13
+    assert score == pytest.approx(optimum + luck + lost, abs=0.2)
     assert score - sum(entries.values()) in (0, 35, 100, 135)
     ana.tap("Close")
     ana.fits()
     ana.page.get_by_label("Start page").tap()
     expect(ana.page.locator("section", has_text="Results")).to_contain_text(f"Ana {score:.0f}")
+
+
+def test_six_dice_and_four_rolls_come_from_the_rules(phone, server):
+    with server.started_with("--rules", rules := "maxi-yatzy,rolls=4,boxes=sixes+villa"):
+        ana = phone()
+        ana.begin(rules=rules)
+        ana.roll()
+        ana.sees("roll 1 of 4")
+        ana.tap("Die 6")
+        last = ana.dice()[5]
+        for _ in range(3):
+            ana.roll()
+        ana.sees("roll 4 of 4")
+        assert ana.dice()[5][0] == last[0]
+        ana.fits(boxes=2)
+        ana.score()
+        ana.sees("Turn 2 of 2")
 
 
 def test_two_browsers_and_an_agent_finish_a_game_while_a_third_watches(phone):
