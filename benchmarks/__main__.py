@@ -5,7 +5,17 @@ import importlib
 import os
 import platform
 
-PARTS = ("environments", "solver", "commands", "training", "evaluation", "serving")
+PARTS = (
+    "environments",
+    "solver",
+    "large_solves",
+    "commands",
+    "training",
+    "cores",
+    "pretrained",
+    "evaluation",
+    "serving",
+)
 
 parser = argparse.ArgumentParser(description="Time yahtzee-env beside its peers. Run nothing else meanwhile.")
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; all by default")

@@ -13,12 +13,13 @@ import yatzy_solver
 
 from benchmarks.measuring import Row, interleaved, require, seconds, speed_row
 from yahtzee_agents import load
-from yahtzee_env import solve, tables
-from yahtzee_env.dice import ROLL_DICE
+from yahtzee_env import solve
+from yahtzee_env.dice import dice_tables
+from yahtzee_env.encoding import tables
+from yahtzee_env.encoding.states import action_masks
 from yahtzee_env.kernels import turn
 from yahtzee_env.position import Positions
 from yahtzee_env.solver import induction
-from yahtzee_env.states import action_masks
 
 VARIANT = "american+forced-joker"  # its name for `official`
 
@@ -61,7 +62,7 @@ def peer_arrays(positions: Positions) -> tuple[Any, ...]:
         (2**13 - 1 - states.open).astype(np.uint32),
         states.upper.astype(np.uint16),
         states.bonus.astype(bool),
-        ROLL_DICE[states.roll].astype(np.uint8),
+        dice_tables(5).roll_dice[states.roll].astype(np.uint8),
         states.rolls_left.astype(np.uint8),
     )
 
@@ -84,10 +85,10 @@ def rows(tiny: bool) -> Iterator[Row]:
     positions = mid_game(count)
     our_values = partial(solve().action_values, positions)
     their_values = partial(peers[0].option_values_batch, *peer_arrays(positions))
-    offered = np.where(action_masks(positions.rules, positions.states), our_values(), np.nan)
+    legal = np.where(action_masks(positions.rules, positions.states), our_values(), np.nan)
     listed = their_values()[1]
     same = np.allclose(
-        np.sort(offered)[:, : listed.shape[1]], np.sort(listed), rtol=0, atol=1e-9, equal_nan=True
+        np.sort(legal)[:, : listed.shape[1]], np.sort(listed), rtol=0, atol=1e-9, equal_nan=True
     )
     require(same, "the values of moves differ")
     ours, theirs = interleaved(

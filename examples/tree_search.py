@@ -19,7 +19,7 @@ rng = np.random.default_rng(0)
 worth_of_keep: dict[tuple[str, int], float] = {}  # rolls that share a keep share its outcomes
 
 
-def worth(position: Position, action: int) -> float:
+def action_value(position: Position, action: int) -> float:
     if action >= N_HOLDS:
         points, _ = position.sample(action, rng)  # a box's points are certain; only the next roll is not
         return points - PAR[action - N_HOLDS]
@@ -31,12 +31,12 @@ def worth(position: Position, action: int) -> float:
 
 @lru_cache(maxsize=1000)
 def value(position: Position) -> float:
-    return max(worth(position, action) for action in position.legal_actions())
+    return max(action_value(position, action) for action in position.legal_actions())
 
 
 def agent(position: Position) -> int:
     worth_of_keep.clear()  # the card may have changed
-    return max(position.legal_actions(), key=lambda action: worth(position, action))
+    return max(position.legal_actions(), key=lambda action: action_value(position, action))
 
 
 if __name__ == "__main__":

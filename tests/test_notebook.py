@@ -8,9 +8,12 @@ from urllib.request import ProxyHandler, build_opener
 
 import nbformat
 import psutil
+import pytest
 from nbclient import NotebookClient
 
 from tests.support import ROOT, wait_until
+
+pytestmark = pytest.mark.slow
 
 
 def tensorboard_runs(port):
@@ -40,6 +43,8 @@ def test_the_first_evening(tmp_path, monkeypatch):
     scores = dict(re.findall(r"(?m)^(\w[\w ]*?) +([\d.]+) ±", printed))
     assert len(scores) == 5
     assert min(map(float, scores.values())) > 100  # random has under 50
-    assert scores["gambler"] != scores["plain"]
+    assert len({scores[name] for name in ("your run", "shallow", "gambler")}) == 3
+    assert float(re.search(r"critic is ([\d.]+) points off", printed)[1]) < 60
+    assert sum("image/png" in output.get("data", {}) for output in outputs) == 2
     assert printed.count("-> score") == 13
     assert "image/png" in outputs[-1]["data"]

@@ -1,0 +1,39 @@
+"""What the default recipe gains from more cores, beside the same run on one thread."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+from benchmarks.measuring import Row, interleaved
+from benchmarks.training import train
+
+
+def rows(tiny: bool) -> Iterator[Row]:
+    # A fifth of the default run, with a fifth of its validations.
+    short = ["--steps", "16384" if tiny else "500k", "--set", "validations=2", "--set", "evaluation_games=2"]
+
+    def speed(threads: str = "auto") -> float:
+        return float(json.loads(train(*short, "--set", f"threads={threads}").output)["steps_per_second"])
+
+    def beside_a_busy_process() -> float:
+        with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
+            try:
+                return speed()
+            finally:
+                busy.kill()
+
+    def two_runs() -> float:
+        with ThreadPoolExecutor(2) as pool:
+            return sum(pool.map(speed, ["1", "1"]))
+
+    measures = {
+        "Default training": speed,
+        "The same while another process uses one core": beside_a_busy_process,
+        "Two separate runs of one thread, together": two_runs,
+    }
+    one_thread, *speeds = interleaved([lambda: speed("1"), *measures.values()], 1 if tiny else 3)
+    for work, ours in zip(measures, speeds, strict=True):
+        ratio = f"{ours / one_thread:.2f}x"
+        yield Row(f"{work}, steps/s (one thread)", f"{ours:,.0f}", f"{one_thread:,.0f}", ratio)
