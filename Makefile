@@ -1,4 +1,4 @@
-# `make run` and `make test` need only Python 3.11 or later. Both install into .venv.
+# `make run` and `make test` need only a Python that docs/installing.md lists. Both install into .venv.
 
 ifeq ($(OS),Windows_NT)
 PYTHON ?= python
@@ -9,6 +9,13 @@ BIN := .venv/bin
 endif
 EXAMPLES_BIN := .venv/examples/$(notdir $(BIN))
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PYTEST := $(BIN)/python -m pytest --numprocesses 2 --dist worksteal
+
+# Where pip would find no wheels, make stops with one line. An existing .venv has its own Python.
+VENV_PYTHON = $(wildcard $(BIN)/python $(BIN)/python.exe)
+stop = $(if $(1),$(error $(1)))
+check = $(call stop,$(shell $(or $(VENV_PYTHON),$(PYTHON)) -m tools.platforms $(1)))
+MAKE_VENV = $(if $(VENV_PYTHON),,$(PYTHON) -m venv .venv)
 
 export PYTHONDONTWRITEBYTECODE :=
 
@@ -16,7 +23,7 @@ ifndef RUN
 RUN := runs/$(shell $(PYTHON) -c "import time; print(time.strftime('%Y%m%d-%H%M%S'))")
 endif
 
-.PHONY: run test lint lint-windows chromium bench examples screenshots
+.PHONY: run quick test lint types docs chromium bench examples screenshots
 
 # Train, evaluate and watch an agent. For a quick try: make run TRAIN="--steps 300k"
 run: .venv/train-installed
@@ -24,18 +31,26 @@ run: .venv/train-installed
 	$(BIN)/yahtzee evaluate "$(RUN)"
 	$(BIN)/yahtzee watch "$(RUN)"
 
+# For use while working: the linters, and the tests that are not marked slow.
+quick: lint
+	$(PYTEST) -m "not slow and not other_libraries"
+
 test: .venv/dev-installed
-	@$(MAKE) --no-print-directory --jobs 3 lint lint-windows chromium
-	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
+	@$(MAKE) --no-print-directory --jobs 3 lint types docs chromium
+	$(PYTEST)
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-lint-windows: .venv/dev-installed
+types: .venv/dev-installed
+	$(BIN)/mypy
 	$(BIN)/mypy --platform win32 --cache-dir .mypy_win32_cache
+
+# The docs as a site, in build/docs.
+docs: .venv/dev-installed
+	$(BIN)/mkdocs build
 
 # If it cannot get one, it says so, and the browser's tests are skipped. With CI set, it fails instead.
 chromium: .venv/dev-installed
@@ -49,21 +64,23 @@ screenshots: chromium
 
 # Every example, briefly. RLlib needs a Gymnasium of its own, so they get a second environment.
 examples: .venv/examples/installed
-	$(EXAMPLES_BIN)/python -m pytest --noconftest -W default tests/test_examples.py -m "rllib or not rllib"
+	$(EXAMPLES_BIN)/python -m pytest --noconftest -W default tests/examples -m "other_libraries or not other_libraries"
 
 .venv/examples/installed: pyproject.toml examples/requirements.txt
+	$(call check,dev)
 	$(PYTHON) -m venv .venv/examples
 	$(EXAMPLES_BIN)/python -m pip install --quiet --requirement examples/requirements.txt --editable .
 	@echo done > $@
 
-.venv/pyvenv.cfg:
-	$(PYTHON) -m venv .venv
-
-.venv/train-installed: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+.venv/train-installed: pyproject.toml constraints.txt
+	$(call check,train)
+	$(MAKE_VENV)
 	$(INSTALL) --editable ".[train]"
 	@echo done > $@
 
 # Most of these files are never imported, and the rest are compiled when they are.
-.venv/dev-installed: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+.venv/dev-installed: pyproject.toml constraints.txt
+	$(call check,dev)
+	$(MAKE_VENV)
 	$(INSTALL) --no-compile --editable ".[sweep,multiplayer,plots,web,datasets,dev]"
 	@echo done > $@

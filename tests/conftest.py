@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import settings
@@ -13,6 +14,9 @@ settings.load_profile("seeded")
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # for a recipe that sets its own threads
 
+# Tests press Ctrl-C, which a process ignores if a shell has started it in the background.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _private_cache(tmp_path_factory):
@@ -23,6 +27,12 @@ def _private_cache(tmp_path_factory):
 @pytest.fixture(params=PRESETS)
 def preset(request):
     return request.param
+
+
+@pytest.fixture
+def quick_preset(preset):
+    """Every preset, but for Maxi Yatzy just a part of its card, which solves at once."""
+    return "maxi-yatzy,boxes=fives+sixes+villa+yahtzee" if preset == "maxi-yatzy" else preset
 
 
 @pytest.fixture

@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 import safetensors.numpy
 from hypothesis import strategies as st
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from tools.tables import played_by
 from yahtzee_agents import load
 from yahtzee_agents.tabletop.saved import Saved, Seat
 from yahtzee_agents.tabletop.table import Table
-from yahtzee_agents.watching import played_by
 from yahtzee_env import Card, Rules
 from yahtzee_env.card import possible_entries
+from yahtzee_env.rules import JOKERS, LIMITS, PRESETS
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
@@ -39,7 +39,7 @@ def card_with_open(*names, rules="official", **filled):
 
 
 def box_action(name, rules="official"):
-    return 32 + Rules(rules).boxes.index(name)
+    return 2 ** Rules(rules).dice + Rules(rules).boxes.index(name)
 
 
 @st.composite
@@ -52,8 +52,24 @@ def starts(draw, rules):
         open_.discard("yahtzee")
     card = {name: draw(st.sampled_from(possible_entries(rules, name))) for name in names if name not in open_}
     face = st.integers(1, 6)
-    dice = draw(st.lists(face, min_size=5, max_size=5) | face.map(lambda f: [f] * 5))
-    return {"card": card, "dice": dice, "rolls_left": draw(st.integers(0, 2))}
+    dice = draw(
+        st.lists(face, min_size=rules.dice, max_size=rules.dice) | face.map(lambda f: [f] * rules.dice)
+    )
+    return {"card": card, "dice": dice, "rolls_left": draw(st.integers(0, rules.rerolls))}
+
+
+@st.composite
+def switched(draw, most_boxes=20):
+    """Any preset, with a random choice of its boxes and random values of its switches."""
+    name = draw(st.sampled_from(sorted(PRESETS)))
+    values = {"joker": st.sampled_from(JOKERS)} | {
+        key: st.integers(*limits) for key, limits in LIMITS.items()
+    }
+    switches = {key: draw(values[key]) for key in (*PRESETS[name].takes, "rolls")}
+    boxes = draw(st.permutations(Rules(name).boxes))[: draw(st.integers(1, most_boxes))]
+    if "joker" in switches and draw(st.booleans()):
+        boxes = {*boxes[1:], "yahtzee"}
+    return Rules(name, boxes=boxes, **switches)
 
 
 def python(*arguments, env=None, cwd=None, executable=sys.executable, check=True):
@@ -96,6 +112,8 @@ def tensors(path):
 
 def curves(run):
     """Each curve's steps and values, as TensorBoard reads them."""
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
     events = EventAccumulator(str(run / "tensorboard")).Reload()
     return {tag: [(p.step, p.value) for p in events.Scalars(tag)] for tag in events.Tags()["scalars"]}
 

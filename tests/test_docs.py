@@ -30,7 +30,7 @@ def test_the_docs_way_to_bring_vecnormalize_plays_as_the_model_did(tmp_path, mon
     model.save("model.zip")
     env.save("vecnormalize.pkl")
     manual = (ROOT / "docs" / "your-agent.md").read_text(encoding="utf-8")
-    (tmp_path / "normalised.py").write_text(re.search(r"```py\n(.*?)```", manual, re.S)[1])
+    (tmp_path / "normalised.py").write_text(re.findall(r"```py\n(.*?)```", manual, re.S)[-1])
     assert evaluate("normalised.py:model", 20) == evaluate(model, 20)
 
 
@@ -39,6 +39,7 @@ def test_the_readme_s_game_is_played_to_its_end(capsys):
     assert "Game over" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_the_readme_s_stock_agent_learns_in_a_tenth_of_its_steps(capsys):
     assert "4_096_000" in EXAMPLES["README-2"]
     exec(EXAMPLES["README-2"].replace("4_096_000", "409_600"), {})

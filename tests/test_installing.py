@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import sysconfig
 import venv
 import zipfile
@@ -14,7 +15,7 @@ import pytest
 from packaging.requirements import Requirement
 
 from tests.support import ROOT, TINY, python
-from yahtzee_agents.weights import Weights
+from yahtzee_agents.network.weights import Weights
 from yahtzee_app.web.server import PAGE
 
 
@@ -61,12 +62,13 @@ class Environment:
 
     def check_the_main_job(self):
         trained = json.loads(self.run("train", "yatzy", "--out", "run", *TINY, "--json").stdout)
-        assert (trained["rules"], trained["steps"]) == ("yatzy", 256)
+        assert trained["rules"] == "yatzy"
+        assert trained["steps"] == 256
         assert b"Two pairs" in self.run("evaluate", "run", "--rules", "yatzy", "--games", 20).stdout
         assert b"run scored" in self.run("watch", "run", "--rules", "yatzy").stdout
 
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")]
 
 
 def test_a_wheel_plays_without_torch_and_trains_with_it(source, tmp_path):
@@ -76,7 +78,7 @@ def test_a_wheel_plays_without_torch_and_trains_with_it(source, tmp_path):
         names = {name.split("/")[0] for name in archive.namelist() if ".dist-info" not in name}
         assert {
             "yahtzee_agents/pretrained/yatzy.safetensors",
-            "yahtzee_agents/reports/page.html",
+            "yahtzee_agents/evaluation/reports/page.html",
             *(f"yahtzee_app/web/page/{file.name}" for file in PAGE.iterdir()),
             "yahtzee_agents/configs/sweeps/seeds.yaml",
         } <= set(archive.namelist())
@@ -87,7 +89,8 @@ def test_a_wheel_plays_without_torch_and_trains_with_it(source, tmp_path):
     assert not (environment.site / "torch").exists()
     assert b"ppo scored" in environment.run("watch").stdout
     refused = environment.run("train", check=False)
-    assert (refused.returncode, refused.stderr.count(b"\n")) == (2, 1)
+    assert refused.returncode == 2
+    assert refused.stderr.count(b"\n") == 1
     assert b'".[train]"' in refused.stderr
     assert b'".[web]"' in environment.run("serve", check=False).stderr
 
@@ -96,7 +99,9 @@ def test_a_wheel_plays_without_torch_and_trains_with_it(source, tmp_path):
 
 
 def test_a_git_url_trains_evaluates_and_watches(source, tmp_path):
-    environment = Environment(tmp_path / "venv", f"git+{source.as_uri()}")
+    form = "yahtzee-env[train] @ git+file://localhost"
+    assert f'pip install "{form}/' in (ROOT / "docs" / "installing.md").read_text(encoding="utf-8")
+    environment = Environment(tmp_path / "venv", form + source.as_uri().removeprefix("file://"))
     environment.provide("train")
     environment.check_the_main_job()
     head = subprocess.run(["git", "rev-parse", "HEAD"], cwd=source, capture_output=True, text=True).stdout
@@ -113,3 +118,26 @@ def test_kernels_compile_where_no_cache_can_be_written(source, tmp_path):
     code = "import yahtzee_env as y; print(y.__file__, y.solve('mini').expected_score > 0)"
     out = python("-c", code, cwd=source, env=places).stdout.decode()
     assert out.split() == [str(source / "yahtzee_env" / "__init__.py"), "True"]
+
+
+@pytest.mark.skipif(not shutil.which("make"), reason="needs make")
+@pytest.mark.parametrize(
+    ("goal", "version", "message"),
+    [("run", (3, 16), "does not support Python 3.16"), ("test", (3, 15), "The tests need Ray")],
+)
+def test_make_stops_in_one_line_before_it_installs_on_another_python(
+    source, tmp_path, goal, version, message
+):
+    (tmp_path / "sitecustomize.py").write_text(f"import sys; sys.version_info = {version}")
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
+    done = subprocess.run(
+        ["make", "--dry-run", goal, f"PYTHON={sys.executable}"],
+        cwd=source,
+        env=environment | {"PYTHONPATH": str(tmp_path)},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 2
+    assert done.stdout == ""
+    assert done.stderr.count("\n") == 1
+    assert message in done.stderr

@@ -52,4 +52,4 @@ if __name__ == "__main__":
         found = find(driver)
     if not found and required():
         sys.exit(f"{MISSING} CI never skips the browser's tests.")
-    print(f"Chromium: {found}" if found else f"{MISSING} The tests in tests/browser will be SKIPPED.")
+    print(f"Chromium: {found}" if found else f"{MISSING} The tests in tests/app/web/page will be SKIPPED.")

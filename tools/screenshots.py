@@ -17,12 +17,12 @@ from rich.text import Text
 
 from tools import chromium
 from tools.server import Server
+from tools.tables import played_by
 from yahtzee_agents import load
 from yahtzee_agents.coach.review import reviews
 from yahtzee_agents.tabletop.files import GameFile
 from yahtzee_agents.tabletop.saved import Saved, Seat
 from yahtzee_agents.tabletop.table import Table
-from yahtzee_agents.watching import played_by
 from yahtzee_app.terminal.controls import Controls
 from yahtzee_app.terminal.screen import COLUMNS, ROWS, Size, screen
 from yahtzee_app.web.database import Database

@@ -4,6 +4,8 @@ import json
 import os
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 from urllib.parse import urlsplit
@@ -33,6 +35,21 @@ class Server:
             printed += line
         self.url: str = json.loads(printed)["url"]
         self.port = urlsplit(self.url).port or 0
+
+    @contextmanager
+    def started_with(self, *arguments: str) -> Iterator[None]:
+        """Restart it with these arguments too, for the block."""
+        usual = self.arguments
+        try:
+            self._restart((*usual, *arguments))
+            yield
+        finally:
+            self._restart(usual)
+
+    def _restart(self, arguments: tuple[str, ...]) -> None:
+        self.kill()
+        self.arguments = arguments
+        self.start()
 
     def kill(self) -> None:
         """With no chance to tidy up."""
