@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 from playwright.sync_api import Browser, Playwright, sync_playwright
 
@@ -22,9 +23,13 @@ def find(playwright: Playwright) -> str | None:
     return next(filter(None, map(shutil.which, places)), None)
 
 
-def launch(playwright: Playwright) -> Browser:
+def options(playwright: Playwright) -> dict[str, Any]:
     flags = ["--no-first-run", *(f"--disable-{feature}" for feature in QUIET)]
-    return playwright.chromium.launch(executable_path=find(playwright), args=flags)
+    return {"executable_path": find(playwright), "args": flags}
+
+
+def launch(playwright: Playwright) -> Browser:
+    return playwright.chromium.launch(**options(playwright))
 
 
 def required() -> bool:

@@ -12,8 +12,11 @@ from urllib.parse import urlsplit
 
 
 class Server:
-    def __init__(self, data: Path, *arguments: str, **environment: str) -> None:
-        self._command = [sys.executable, "-m", "yahtzee_app", "serve", "--json", "--data", str(data)]
+    """`prelude` is Python to run in the process first, for instance to shorten a wait."""
+
+    def __init__(self, data: Path, *arguments: str, prelude: str = "", **environment: str) -> None:
+        program = f"{prelude}\nfrom yahtzee_app.main import main\nmain()"
+        self._command = [sys.executable, "-c", program, "serve", "--json", "--data", str(data)]
         self._environment, self.arguments, self.port = os.environ | environment, arguments, 0
 
     def __enter__(self) -> Self:

@@ -14,5 +14,5 @@ def played_by(agents: Sequence[BaseAgent], table: Table, turns: int | None = Non
         if table.game.turn == turns:
             break
         move = ask_for_move(agents[table.game.seat], table.game, table.draws())
-        table = table.play(move.action, move.forfeit)
+        table = table.play(*move)
     return table

@@ -22,6 +22,7 @@ from yahtzee_app.commands import (
     play,
     record,
     serve,
+    site,
     solve,
     sweep,
     train,
@@ -54,7 +55,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for module in (train, evaluate, compare, duel, watch, play, serve, advise, solve, sweep, export, record):
+for module in (
+    train,
+    evaluate,
+    compare,
+    duel,
+    watch,
+    play,
+    serve,
+    site,
+    advise,
+    solve,
+    sweep,
+    export,
+    record,
+):
     name = module.__name__.rpartition(".")[2]
     app.command(name, cls=_Command, epilog=f"Example: {module.EXAMPLE}")(module.command)
 

@@ -22,8 +22,12 @@ def move_for_players(card: Card, dice: Dice, action: int) -> str:
     """A legal move as a player would say it: `Keep 6 6 6`, `Roll all five` or `25 in Full house`."""
     if box := box_filled_by(card.rules, action):
         return entry_in_box(card.rules, box, card.choices(dice)[box])
-    keep = dice_kept_by(card.rules, action, dice)
-    return f"Keep {spaced(keep)}" if keep else f"Roll {all_dice(card.rules)}"
+    return keep_for_players(card.rules, dice_kept_by(card.rules, action, dice) or ())
+
+
+def keep_for_players(rules: Rules, keep: Dice) -> str:
+    """The dice to keep, as a player would say it: `Keep 6 6 6` or `Roll all five`."""
+    return f"Keep {spaced(keep)}" if keep else f"Roll {all_dice(rules)}"
 
 
 def all_dice(rules: Rules) -> str:

@@ -47,6 +47,14 @@ def command(
             show_default="official, or your agents' own if their card differs",
         ),
     ] = None,
+    target: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            help="A score that a lone player or agent may aim at, under those rules.",
+            show_default="your agents' own, or 300",
+        ),
+    ] = None,
     delay: options.PaceOption = options.PACE,
     trust: options.TrustOption = False,
     as_json: options.JsonOption = False,
@@ -69,7 +77,7 @@ def command(
     with listening(host, port) as listener, Database(data_folder(data)) as database:
         site = Site.of(host, listener, public)
         with running_agents(), spinner():
-            roster = Roster(agents or [], rules, trust)
+            roster = Roster(agents or [], rules, trust, target)
         if as_json:
             print_json({"rules": str(roster.rules), "url": site.urls[0], "database": str(database.path)})
         else:

@@ -81,7 +81,7 @@ class Controls:
                 self.agent_move = move if table is self.table else None
                 redraw()
                 await asyncio.sleep(delay)
-                after = table.play(move.action, move.forfeit)
+                after = table.play(*move)
             if table is self.table:
                 self._make(after)
                 redraw()

@@ -45,6 +45,8 @@ class Replay:
     def of(cls, path: Path) -> "Replay":
         """A saved game, as far as it has gone. Its agents are not loaded."""
         table = GameFile.open(path).table
+        if table.saved.scores_only:
+            raise InputError(f"{path} has only each turn's final dice, so it has no moves to show.")
         if not (moves := judge_table(solve(table.game.rules), table)):
             raise InputError(f"{path} has no moves yet. Continue it with: yahtzee play --resume FILE")
         return cls([seat.name for seat in table.seats], None, table.saved.seed, moves, table.game.over)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import typer
 from rich.text import Text
 
-from yahtzee_agents.coach.hints import solution_for
+from yahtzee_agents.coach.goals import solution_for
 from yahtzee_agents.configuration.references import is_reference
 from yahtzee_agents.players.loading import UnknownAgentError, absolute_name, load_together
 from yahtzee_agents.tabletop.agent_move import warm_up
@@ -97,7 +97,7 @@ def agents_of(table: Table, trust: bool) -> dict[str, BaseAgent]:
     names = list(dict.fromkeys(seat.agent for seat in table.seats if seat.agent))
     with running_agents(), spinner():
         try:
-            agents = load_agents(names, table.saved.rules, trust, sample=False, mask=None)
+            agents = load_agents(names, table.saved.rules, trust, False, None, table.saved.target)
         except UnknownAgentError as error:
             if table.saved.throws:  # an agent of a game in progress is gone, and was not mistyped
                 raise
@@ -122,7 +122,11 @@ def _seats(arguments: Sequence[str]) -> tuple[Seat, ...]:
     seats: list[Seat] = []
     for text in arguments if any(map(_is_human, arguments)) else (HUMAN, *arguments):
         person = _is_human(text)
-        name = person_name(text.partition(":")[2].translate(NO_JOINERS)) if person else agent_name(text)
+        name = (
+            person_name(text.partition(":")[2].translate(NO_JOINERS))
+            if person
+            else agent_name(text, arguments)
+        )
         name = distinct(name, (seat.name for seat in seats))
         seats.append(Seat(name=name, person=person, agent=None if person else absolute_name(text)))
     if len(seats) > MAX_PLAYERS:

@@ -25,17 +25,22 @@ def show(file: GameFile, past: Sequence[Table]) -> None:
     screen.print(Text("\n").join(card_lines(table, range(len(table.seats)), screen.width)), soft_wrap=True)
     say()
     say(phrases.result(table), "bold")
-    for seat, review in zip(table.seats, reviews(table), strict=True):
+    for seat, review in zip(table.seats, reviews(table), strict=False):
         say()
         say(
             f"{seat.name}: {review.score} = {review.optimum:.1f} for perfect play "
             f"{'-' if review.luck < 0 else '+'} {abs(review.luck):.1f} luck - {review.given_up:.1f} given up",
             "bold" if seat.person else None,
         )
+        if list(players := review.by_player()) != [seat.name]:
+            say(", ".join(f"{name} gave up {own.given_up:.1f}" for name, own in players.items()) + ".")
         if seat.person:
             _show_mistakes(review)
             _show_form(form(seat.name, table, past), seat.unaided)
     say()
+    if table.saved.scores_only:
+        say(phrases.NOT_JUDGED, "dim")
+        return
     if len(table.seats) > 1:
         say(phrases.FOR_POINTS, "dim")
     say(f"To see it again: yahtzee watch --replay {as_argument(file.path)}", "dim")

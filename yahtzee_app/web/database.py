@@ -17,7 +17,7 @@ from yahtzee_env.errors import InputError
 
 T = TypeVar("T")
 
-FORMAT = 1
+FORMAT = 2  # its rows may have more fields than format 1's, which are read as they are
 APPLICATION_ID = int.from_bytes(b"Yhtz")
 NAME = "tables.sqlite"
 ROWS_A_COMMIT = 100  # older versions of SQLite take up to 999 values in a statement
@@ -152,6 +152,8 @@ class Database:
         if empty:
             self._db.executescript(SCHEMA)
         with suppress(sqlite3.OperationalError):  # on a full disk, the games can still be read
+            if version < FORMAT:
+                self._db.execute(f"PRAGMA user_version = {FORMAT}")
             self._db.execute("PRAGMA wal_checkpoint").fetchone()  # for a stop that comes before it serves
 
     def _unusable(self, why: str) -> InputError:

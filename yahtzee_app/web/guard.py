@@ -9,6 +9,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from yahtzee_agents.tabletop.saved import MAX_BYTES
 from yahtzee_app.web import limits
 from yahtzee_app.web.limits import Rates, RefusedError
 from yahtzee_app.web.site import Site
@@ -86,7 +87,7 @@ class Guard:
             )
         foreign = "origin" in headers and not self._site.made(headers["origin"], host)
         # A link from elsewhere may open the page, which changes nothing.
-        linked = request.scope["path"] == "/" and headers.get("sec-fetch-dest") == "document"
+        linked = request.scope["path"] in ("/", "/offline/") and headers.get("sec-fetch-dest") == "document"
         if foreign or (headers.get("sec-fetch-site") in ("cross-site", "same-site") and not linked):
             raise RefusedError(
                 403, "Requests from other sites are refused. Behind a proxy, use --public-url."
@@ -94,5 +95,6 @@ class Guard:
         if (browser := browser_of(request)) and request.scope["path"].startswith("/api/"):
             self._rates.browser.spend(browser)
         self._rates.address.spend(address_of(request))
-        if int(headers.get("content-length", 0)) > limits.BODY_BYTES:
-            raise RefusedError(413, f"A request has up to {limits.BODY_BYTES:,} bytes.")
+        most = MAX_BYTES if request.scope["path"] == "/api/v1/games" else limits.BODY_BYTES
+        if int(headers.get("content-length", 0)) > most:
+            raise RefusedError(413, f"A request has up to {most:,} bytes.")

@@ -10,13 +10,13 @@ from yahtzee_agents.coach.review import reviews
 from yahtzee_app.web import limits
 from yahtzee_app.web.agent_turns import AgentTurns, has_work
 from yahtzee_app.web.limits import RefusedError
-from yahtzee_app.web.live import Live, Viewer
+from yahtzee_app.web.live import Live
+from yahtzee_app.web.presence import Viewer
 from yahtzee_app.web.room import Room
 from yahtzee_app.web.roster import Roster
 from yahtzee_app.web.store import Store
 
 IN_MEMORY = 1000  # tables that nobody has open
-WATCHES = 3  # kept for a browser; they hold nobody's moves
 GONE = "There is no such table. Check the link, or ask for a new one."
 
 
@@ -44,13 +44,8 @@ class Hall:
         async with self._making:
             if live := await self._find(room.id):
                 return live
-            await self.store.save(room, None)
-            live = self._remembered(self._live.setdefault(room.id, Live(room)))
-        if room.kind == "watch":
-            watches = [one for one in await self.store.listed(room.host) if one.kind == "watch"]
-            for old in sorted(watches, key=lambda one: -one.updated)[WATCHES:]:
-                await self.forget(room.host, old.id)
-        return live
+            await self._save(room, None)
+            return self._remembered(self._live.setdefault(room.id, Live(room)))
 
     async def change(self, live: Live, make: Callable[[], Room]) -> Room:
         """Replace a table's room with the one that `make` gives. It may raise, and then nothing changes."""
@@ -58,11 +53,9 @@ class Hall:
             if live.deleted:
                 raise RefusedError(404, GONE)
             if (room := make()) is not live.room:
-                over = room.table.game.over
-                judged = await self.roster.on_a_thread(lambda: reviews(room.table)) if over else []
-                await self.store.save(room, live.room, [review.given_up for review in judged])
+                await self._save(room, live.room)
                 live.become(room)
-                self._wake(live)
+            self._wake(live)
             return room
 
     async def forget(self, browser: str, table: str) -> None:
@@ -76,7 +69,7 @@ class Hall:
     @contextmanager
     def viewing(self, live: Live, browser: str, address: str) -> Iterator[Viewer]:
         """Count a page as open at a table, within the limits. A full table never shuts out its players."""
-        at_table = 0 if browser in live.room.members else len(live.viewers)
+        at_table = 0 if browser in live.room.members else len(live.presence.viewers)
         for count, most, where in (
             (at_table, limits.LIVE_A_TABLE, "at this table"),
             (self._pages[address], limits.LIVE_AN_ADDRESS, "from this address"),
@@ -85,15 +78,21 @@ class Hall:
             if count >= most:
                 raise RefusedError(429, f"{most:,} pages are open {where}, which is the limit.")
         viewer = Viewer(browser, asyncio.Event())
-        live.viewers.append(viewer)
+        live.presence.viewers.append(viewer)
         self._pages[address] += 1
         live.publish()
         try:
             yield viewer
         finally:
-            live.viewers.remove(viewer)
+            live.presence.viewers.remove(viewer)
+            live.presence.claims.pop(browser, None)
+            live.saw(browser)
             self._pages -= Counter([address])
             live.publish()
+
+    async def _save(self, room: Room, before: Room | None) -> None:
+        judged = await self.roster.on_a_thread(lambda: reviews(room.table)) if room.table.game.over else []
+        await self.store.save(room, before, [review.given_up for review in judged])
 
     async def _find(self, table: str) -> Live | None:
         live = self._live.get(table)

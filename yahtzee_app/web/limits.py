@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from time import monotonic
 
-BODY_BYTES = 4096
+BODY_BYTES = 4096  # but for a saved game, which has the limit of its file
 CONNECTIONS = 4000  # of any kind
 LIVE_IN_ALL, LIVE_AN_ADDRESS, LIVE_A_TABLE = 2000, 500, 100  # open pages
 UNFINISHED_A_BROWSER = 250

@@ -2,18 +2,21 @@
 
 import asyncio
 import time
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from yahtzee_agents.coach.hints import Hint
 from yahtzee_agents.tabletop.agent_move import AgentMove
+from yahtzee_app.web.presence import Presence
 from yahtzee_app.web.room import Room
 
-IDLE_SECONDS = 60  # a player who takes longer over one move counts as absent
+Work = Literal["move", "chances"]  # an agent's move, or the table of chances that judges it
 
 
-class Viewer(NamedTuple):
-    browser: str
-    behind: asyncio.Event  # set while there is news for it; a slow viewer skips to the latest
+class Slow(NamedTuple):
+    """Work that is taking long enough for the page to show a clock."""
+
+    work: Work
+    since: float
 
 
 class Live:
@@ -22,23 +25,28 @@ class Live:
     def __init__(self, room: Room) -> None:
         self.room = room
         self.lock = asyncio.Lock()
-        self.viewers: list[Viewer] = []
+        self.presence = Presence()
         self.agent_move: AgentMove | None = None  # an agent's move, shown before it is made
         self.hints: list[Hint] = []  # beside that move, for those who watch it
-        self.thinking: asyncio.Task[AgentMove] | None = None
-        self.slow = False  # whether that is taking long
+        self.thinking: asyncio.Task[Any] | None = None
+        self.slow: Slow | None = None
         self.trouble: str | None = None  # why the agent to move cannot
         self.agents: asyncio.Task[None] | None = None
-        self.serial = 0  # lets a page tell the later of two views
+        self.hurry = asyncio.Event()  # set while agents are to move without pauses
+        # It lets a page tell the later of two views. Starting from the time keeps that true across restarts.
+        self.serial = time.time_ns() // 1000
         self.deleted = False
-        self._touched = time.monotonic()
 
     def become(self, room: Room) -> None:
         """Show a new room to everyone. It must have been stored already."""
         if room.step != self.room.step:
             self._drop_agent_move()
+            self.presence.saw_a_move()
+        if room.owners != self.room.owners:  # a claim names a seat by its number
+            self.presence.claims.clear()
+        if not room.agent_to_move:
+            self.hurry.clear()
         self.room = room
-        self._touched = time.monotonic()
         self.publish()
 
     def delete(self) -> None:
@@ -49,33 +57,32 @@ class Live:
     def publish(self) -> None:
         """Tell every open page that there is a new view to fetch."""
         self.serial += 1
-        for viewer in self.viewers:
+        for viewer in self.presence.viewers:
             viewer.behind.set()
 
-    def present(self, browser: str | None) -> bool:
-        return any(viewer.browser == browser for viewer in self.viewers)
+    def saw(self, browser: str) -> None:
+        """Note a player's sign of life, which the others at an online table are told of."""
+        if self.room.kind == "online" and browser in self.room.members:
+            self.presence.saw(browser)
+            self.publish()
 
-    def may_hand_over(self, browser: str, number: int) -> bool:
-        """Whether a browser may give a seat to an agent. The host may, for an absent player or a stuck agent.
-
-        So that no game is stranded, any player may once the table has stalled on the host, or without them.
-        """
+    def wait_to_hand_over(self, browser: str, number: int) -> float | None:
+        """The seconds until a browser may give a seat to an agent, or None if waiting will not allow it."""
         room = self.room
-        to_move = number == self.room.table.game.seat
         owner = room.owners[number]
-        stalled = to_move and time.monotonic() - self._touched > IDLE_SECONDS
-        if room.waiting or room.table.game.over or owner == browser:
-            return False
-        if browser != room.host:
-            return browser in room.owners and stalled and (owner == room.host or not self.present(room.host))
-        if room.table.seats[number].agent:
-            return to_move and (self.trouble is not None or (stalled and self.agent_move is None))
-        return stalled or not self.present(owner)
+        if room.waiting or room.table.game.over or owner == browser or browser not in room.members:
+            return None
+        has_left = not room.table.seats[number].agent and not self.presence.has_page(owner)
+        if has_left and browser == room.host:
+            return 0
+        if number != room.table.game.seat or (self.agent_move and not self.trouble):
+            return None
+        return 0 if self.trouble else self.presence.wait_for_the_mover(room)
 
     def _drop_agent_move(self) -> None:
         self.agent_move = None
         self.hints = []
-        self.slow = False
+        self.slow = None
         self.trouble = None
         if self.thinking:
             self.thinking.cancel()

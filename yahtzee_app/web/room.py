@@ -1,17 +1,25 @@
 """A table on the server, with who may do what at it."""
 
+import base64
+import hashlib
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 from yahtzee_agents.tabletop.names import distinct
-from yahtzee_agents.tabletop.saved import Seat
+from yahtzee_agents.tabletop.saved import Saved, Seat
 from yahtzee_agents.tabletop.table import Table
 from yahtzee_app.web.limits import RefusedError
 from yahtzee_env.game import MAX_PLAYERS
 
 Kind = Literal["local", "online", "watch"]
 
-STALE = "The table has moved on, so nothing was changed."
+STALE = "The table has moved on since that request was made."
+
+
+def table_id(*sources: str) -> str:
+    """The id that these words always give, so that a repeated request makes no second table."""
+    digest = hashlib.sha256(":".join(sources).encode(errors="replace")).digest()
+    return base64.b32encode(digest[:10]).decode().lower()
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,7 @@ class Room:
     waiting: bool  # for players, and for the host to start
     step: int  # counts the changes that make a request stale
     table: Table
+    rematch_by: str | None = None  # the name of the player who has offered one
 
     @property
     def members(self) -> set[str]:
@@ -33,7 +42,8 @@ class Room:
 
     @property
     def coach(self) -> bool:
-        return self.coach_allowed or (not self.waiting and sum(seat.person for seat in self.table.seats) < 2)
+        alone = not self.waiting and sum(seat.person for seat in self.table.seats) < 2
+        return (self.coach_allowed or alone) and not self.table.saved.scores_only
 
     @property
     def agent_to_move(self) -> str | None:
@@ -55,17 +65,49 @@ class Room:
         owners = self.owners
         return self._reseated(seats[:number] + seats[number + 1 :], owners[:number] + owners[number + 1 :])
 
-    def with_seat_played_by(self, number: int, agent: str | None) -> Self:
+    def with_seat_played_by(self, number: int, agent: str | None, handed_by: str | None = None) -> Self:
         """Give a seat to an agent, or with None, back to its person. Another seat's pending move stands."""
-        table = self.table.with_seat(number, agent=agent)
+        table = self.table.with_seat(number, agent=agent, handed_by=handed_by)
         seat = self.table.seats[number]
         if agent and not seat.person and agent != seat.agent:
-            table = table.with_seat(number, name=distinct(agent, (other.name for other in table.seats)))
+            table = table.with_seat_renamed(number, distinct(agent, (other.name for other in table.seats)))
         return self.moved(table) if number == table.game.seat else replace(self, table=table)
+
+    def with_seat_owned_by(self, number: int, browser: str) -> Self:
+        """Move a person's seat to another browser. If it was the host's, that browser is the host."""
+        host = browser if self.owners[number] == self.host else self.host
+        return replace(self, owners=(*self.owners[:number], browser, *self.owners[number + 1 :]), host=host)
+
+    def rematch(self, browser: str) -> Self:
+        """A new table with the same people, agents and rules, which waits for this player to start it."""
+        self.require_player(browser)
+        if self.kind != "online" or not self.table.game.over:
+            raise RefusedError(409, "A rematch follows a finished online game.")
+        seats = tuple(
+            Seat(name=seat.name, person=seat.person, agent=None if seat.person else seat.agent)
+            for seat in self.table.seats
+        )
+        table = Table(Saved(rules=self.table.saved.rules, seats=seats))
+        new = table_id("rematch", self.id)
+        return replace(self, id=new, host=browser, waiting=True, step=0, table=table, rematch_by=None)
+
+    def name_of(self, browser: str) -> str | None:
+        """The name of a browser's first seat, if it has one."""
+        return self.table.seats[self.owners.index(browser)].name if browser in self.owners else None
 
     def require_host(self, browser: str) -> None:
         if browser != self.host:
             raise RefusedError(403, "Only the host can do that.")
+
+    def require_scorekeeper(self, browser: str, step: int) -> None:
+        self.require_host(browser)
+        self.require_step(step)
+        if self.kind == "watch":
+            raise RefusedError(409, "A watched game cannot be changed.")
+
+    def require_player(self, browser: str) -> None:
+        if browser not in self.members:
+            raise RefusedError(403, "You have no seat at this table.")
 
     def require_seat(self, number: int) -> Seat:
         if not 0 <= number < len(self.owners):
@@ -91,4 +133,5 @@ class Room:
             raise RefusedError(403, "It is not your turn.")
 
     def _reseated(self, seats: tuple[Seat, ...], owners: tuple[str | None, ...]) -> Self:
-        return replace(self.moved(Table(self.table.saved.but(seats=seats))), owners=owners)
+        host = self.host if self.host in owners else next(filter(None, owners))
+        return replace(self.moved(Table(self.table.saved.but(seats=seats))), owners=owners, host=host)

@@ -1,8 +1,8 @@
-"""The rules and agents on offer, and where they think.
+"""The rules, targets and agents on offer, and where the agents think.
 
-Our networks and tables take under a millisecond a move, which is less than handing it to a thread costs.
-A user's code may take any time and hold the interpreter all the while, and `to-win` builds a table on first
-use, so each has processes of its own. The coach, and loading, use threads.
+Our networks and value tables take under a millisecond a move, which is less than a thread would cost.
+A user's code may take any time and hold the interpreter all the while, so it has processes of its own. The
+coach, loading, and the agents that play by chances use threads.
 """
 
 import asyncio
@@ -10,51 +10,57 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Self, TypeVar
 
+from yahtzee_agents.coach.goals import measure_of
 from yahtzee_agents.coach.hints import hints
 from yahtzee_agents.players.learned import LearnedAgent
-from yahtzee_agents.players.loading import BUILT_IN, absolute_name, load, pretrained_file
+from yahtzee_agents.players.loading import absolute_name, load
 from yahtzee_agents.players.solver_agents import BestMoveAgent
-from yahtzee_agents.tabletop.agent_move import AgentMove, ask_for_move, warm_up
+from yahtzee_agents.tabletop.agent_move import AgentMove, warm_up
 from yahtzee_agents.tabletop.names import agent_name, distinct
+from yahtzee_agents.tabletop.saved import Saved
 from yahtzee_agents.tabletop.table import Table
 from yahtzee_app.cli.agent_arguments import load_agents
-from yahtzee_app.web.workers import Source, Workers
+from yahtzee_app.web.catalog import OPPONENTS, Opponent, built_in_opponents
+from yahtzee_app.web.chance_tables import ChanceTables
+from yahtzee_app.web.limits import RefusedError
+from yahtzee_app.web.workers import Question, Source, Workers
 from yahtzee_env import Card, Position
 from yahtzee_env.agent.base import BaseAgent, RandomAgent
-from yahtzee_env.errors import unknown
-from yahtzee_env.rules import PRESETS, Rules
+from yahtzee_env.encoding.tables import highest_score
+from yahtzee_env.errors import InputError, unknown
+from yahtzee_env.rules import DEFAULT_TARGET, PRESETS, Rules, checked_target
 from yahtzee_env.solver.sizes import has_many_cards, is_slow_to_solve
 
 T = TypeVar("T")
 
-# What the page says of each built-in agent, in the order that it lists them.
-ABOUT = {
-    "ppo": "learned, near perfect",
-    "optimal": "perfect for points",
-    "greedy": "easier: thinks one turn ahead",
-    "random": "easiest",
-    "to-win": "hardest: plays to beat you",
-    "ppo-to-win": "learned to win",
-}
 QUICK = (LearnedAgent, BestMoveAgent, RandomAgent)
+NEED_CHANCES = ("to-win", "to-target")
 THREADS = 4
 
 
 class Roster:
     """The agents that a page may choose. It knows them by name, and their paths or modules stay here."""
 
-    def __init__(self, sources: Sequence[str], rules: str | None, trust: bool) -> None:
-        own = list(dict.fromkeys(absolute_name(source) for source in sources if source not in ABOUT))
+    def __init__(
+        self, sources: Sequence[str], rules: str | None, trust: bool, target: int | None = None
+    ) -> None:
+        ours = [one.name for one in OPPONENTS]
+        own = list(dict.fromkeys(absolute_name(source) for source in sources if source not in ours))
         agents = load_agents(own, rules, trust, sample=False, mask=None)
         self.rules = agents[0].rules if agents else Rules(rules or "official")
         quick = [preset for preset in map(Rules, PRESETS) if not is_slow_to_solve(preset)]
         self.all_rules = list(dict.fromkeys([self.rules, *quick]))
-        self._own: list[str] = []
+        self._targets = _targets(self.rules, target, agents)
+        self._own: dict[str, Opponent] = {}
+        self._short_names: dict[str, str] = {}  # stored games may name an agent by its path's last part
         self._loaded: dict[tuple[str, Rules], BaseAgent] = {}
         self._threads = ThreadPoolExecutor(THREADS)
-        self._workers = {"to-win": Workers(Source("to-win"))}
+        self._workers: dict[str, Workers] = {}
+        self._chance_tables = ChanceTables()
         for source, agent in zip(own, agents, strict=True):
-            self._own.append(name := distinct(agent_name(source), [*self._own, *ABOUT]))
+            name = distinct(agent_name(source, own), [*self._own, *ours])
+            self._own[name] = Opponent(name, name, "the host's own", target=agent.target)
+            self._short_names[distinct(agent_name(source), [*self._short_names, *ours])] = name
             if type(agent) in QUICK:
                 self._loaded[name, self.rules] = agent
             else:
@@ -70,6 +76,7 @@ class Roster:
     def __exit__(self, *error: object) -> None:
         for workers in self._workers.values():
             workers.close()
+        self._chance_tables.close()
         self._threads.shutdown(cancel_futures=True)
 
     def rules_named(self, name: str | None) -> Rules:
@@ -79,29 +86,58 @@ class Roster:
             raise unknown("rules", name, by_name)
         return by_name[name or str(self.rules)]
 
-    def offered(self, rules: Rules) -> dict[str, str]:
-        """The names of the agents that can play these rules, each with a few words."""
-        own = dict.fromkeys(self._own if rules == self.rules else [], "the host's own")
-        ours = {
-            name: about for name, about in ABOUT.items() if name in BUILT_IN or pretrained_file(name, rules)
-        }
-        if has_many_cards(rules):
-            del ours["to-win"]
-        return own | ours
+    def targets_under(self, rules: Rules) -> list[int]:
+        """The scores that a lone player may aim at. Each costs a large solve, so only the host adds any."""
+        return self._targets if rules == self.rules else []
 
-    def checked(self, name: str, rules: Rules) -> str:
-        if name not in self.offered(rules):
+    def offered(self, rules: Rules) -> dict[str, Opponent]:
+        """The agents that can play these rules, by name."""
+        ours = [
+            one for one in built_in_opponents(rules) if one.name != "to-target" or self.targets_under(rules)
+        ]
+        return (self._own if rules == self.rules else {}) | {one.name: one for one in ours}
+
+    def checked(self, name: str, rules: Rules, target: int | None = None) -> str:
+        """The name under which this agent is offered. It raises if the agent cannot play such a game."""
+        if (name := self._short_names.get(name, name)) not in self.offered(rules):
             raise unknown("agent", name, self.offered(rules))
+        if name == "to-target" and target is None:
+            raise InputError("to-target needs a target, and plays alone.")
+        return name
+
+    def still_offered(self, name: str, rules: Rules) -> str:
+        """The same for the agent of a stored game."""
+        if (name := self._short_names.get(name, name)) not in self.offered(rules):
+            raise RefusedError(409, f"This server was started without {agent_name(name)}.")
         return name
 
     async def on_a_thread(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
+    async def prepare_chances(self, saved: Saved) -> None:
+        """Wait for any table of chances that this game is judged by."""
+        if measure_of(saved.but(scores_only=False)) != "points":
+            await self._chance_tables.prepare(Rules(saved.rules), saved.target)
+
+    async def judging(self, saved: Saved, work: Callable[[], T]) -> T:
+        """Do some work that judges this game's moves."""
+        await self.prepare_chances(saved)
+        return await self.on_a_thread(work)
+
     async def ask_for_move(self, name: str, table: Table, with_probabilities: bool) -> AgentMove:
-        game = table.game
-        draws = table.draws()
+        rules = table.game.rules
+        question = Question(table.game, table.draws(), table.saved.target, with_probabilities)
         if name in self._workers:
-            return await self._workers[name].ask_for_move(game, draws, with_probabilities)
-        if (name, game.rules) not in self._loaded:
-            self._loaded[name, game.rules] = await self.on_a_thread(lambda: load(name, game.rules))
-        return ask_for_move(self._loaded[name, game.rules], game, draws, with_probabilities)
+            return await self._workers[name].ask(question)
+        if name in NEED_CHANCES:
+            return await self.on_a_thread(lambda: question.put_to(load(name, rules)))
+        if (name, rules) not in self._loaded:
+            self._loaded[name, rules] = await self.on_a_thread(lambda: load(name, rules))
+        return question.put_to(self._loaded[name, rules])
+
+
+def _targets(rules: Rules, given: int | None, agents: Sequence[BaseAgent]) -> list[int]:
+    """The given target and those of these agents. Without any, the usual one, if these rules suit it."""
+    targets = {checked_target(one) for one in (given, *(agent.target for agent in agents)) if one is not None}
+    suits = highest_score(rules) > DEFAULT_TARGET and not has_many_cards(rules)
+    return sorted(targets or ([DEFAULT_TARGET] if suits else []))

@@ -4,6 +4,7 @@ import asyncio
 import io
 from collections.abc import Coroutine
 from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated, Any
 
 import segno
@@ -11,13 +12,19 @@ from fastapi import APIRouter, Body, Request, Response, WebSocket, WebSocketDisc
 from pydantic_core import to_json
 from starlette.requests import HTTPConnection
 
-from yahtzee_agents.coach.hints import hints
-from yahtzee_app.web import views
-from yahtzee_app.web.commands import Ask, Command, NewTable
+from yahtzee_agents.tabletop.saved import MAX_BYTES
+from yahtzee_app.cli import phrases
+from yahtzee_app.web import game_views, views
+from yahtzee_app.web.catalog import View
+from yahtzee_app.web.commands import Ask, GameCommand
 from yahtzee_app.web.guard import address_of, browser_of, give_token
 from yahtzee_app.web.hall import GONE, Hall
 from yahtzee_app.web.limits import Rates, RefusedError
-from yahtzee_app.web.live import Live, Viewer
+from yahtzee_app.web.live import Live
+from yahtzee_app.web.new_tables import NewTable, room_of_saved_game
+from yahtzee_app.web.presence import Viewer
+from yahtzee_app.web.room import Room
+from yahtzee_app.web.seat_commands import SeatCommand
 from yahtzee_app.web.site import Site, is_loopback
 
 HEARTBEAT_SECONDS = 10  # a page that hears nothing for longer knows that its line is dead
@@ -31,10 +38,20 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
     def link(live: Live, request: HTTPConnection) -> str:
         return site.link(live.room.id, request.headers["host"])
 
-    def view(live: Live, request: HTTPConnection) -> views.View:
+    def view(live: Live, request: HTTPConnection) -> View:
         shared = link(live, request) if live.room.kind == "online" else None
         private = bool(shared and is_loopback(shared))
         return views.table(live, browser_of(request)) | {"link": shared, "link_is_private": private}
+
+    async def made(request: Request, room: Room) -> Response:
+        rates.new_tables.spend(address_of(request))
+        return _json(view(await hall.make(room), request))
+
+    async def watched(table: str) -> Room:
+        room = (await hall.open(table)).room
+        if room.kind != "watch":
+            raise RefusedError(409, "Only a watch shows its moves with their values.")
+        return room
 
     @api.get("/home")
     async def home(request: Request) -> Response:
@@ -45,9 +62,23 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
 
     @api.post("/tables")
     async def make(request: Request, new: NewTable) -> Response:
-        room = new.room(_known(request), hall.roster)
-        rates.new_tables.spend(address_of(request))
-        return _json(view(await hall.make(room), request))
+        return await made(request, new.room(_known(request), hall.roster))
+
+    @api.post("/games", max_body_size=MAX_BYTES)
+    async def load(request: Request, watch: bool = False) -> Response:
+        browser = _known(request)
+        data = await request.body()
+        room = await hall.roster.on_a_thread(lambda: room_of_saved_game(data, watch, browser, hall.roster))
+        return await made(request, room)
+
+    @api.post("/tables/{table}/rematch")
+    async def rematch(request: Request, table: str) -> Response:
+        browser = _known(request)
+        live = await hall.open(table)
+        response = await made(request, live.room.rematch(browser))
+        if not live.room.rematch_by:
+            await hall.change(live, lambda: replace(live.room, rematch_by=live.room.name_of(browser)))
+        return response
 
     @api.get("/tables/{table}")
     async def look(request: Request, table: str) -> Response:
@@ -55,10 +86,11 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
 
     @api.post("/tables/{table}")
     async def act(
-        request: Request, table: str, command: Annotated[Command, Body(discriminator="do")]
+        request: Request, table: str, command: Annotated[GameCommand | SeatCommand, Body(discriminator="do")]
     ) -> Response:
         browser = _known(request)
         live = await hall.open(table)
+        live.saw(browser)
         await hall.change(live, lambda: command.apply(live, browser, hall.roster))
         return _json(view(live, request))
 
@@ -72,8 +104,20 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
         browser = _known(request)
         live = await hall.open(table)
         at = (await hall.change(live, lambda: ask.apply(live, browser, hall.roster))).table
-        moves = await hall.roster.on_a_thread(lambda: views.advice(at, hints(at.game.card, at.game.position)))
+        moves = await hall.roster.judging(at.saved, lambda: game_views.advice(at))
         return _json({"step": ask.step, "moves": moves})
+
+    @api.get("/tables/{table}/moves")
+    async def history(table: str) -> Response:
+        at = (await watched(table)).table
+        return _json({"moves": await hall.roster.judging(at.saved, lambda: game_views.history(at))})
+
+    @api.get("/tables/{table}/moves/{number}")
+    async def past_move(table: str, number: int) -> Response:
+        at = (await watched(table)).table
+        if not 0 <= number < len(at.game.moves):
+            raise RefusedError(404, "There is no such move.")
+        return _json(await hall.roster.judging(at.saved, lambda: game_views.past_move(at, number)))
 
     @api.get("/tables/{table}/reviews/{seat}")
     async def review(request: Request, table: str, seat: int) -> Response:
@@ -82,10 +126,13 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
         room.require_seat(seat)
         if not room.table.game.over:
             raise RefusedError(409, "The review comes when the game is over.")
+        if room.table.saved.scores_only:
+            raise RefusedError(409, phrases.NOT_JUDGED)
         form = (
             views.form(room, seat, await hall.store.listed(browser)) if room.owners[seat] == browser else None
         )
-        return _json(await hall.roster.on_a_thread(lambda: views.review(room, seat)) | {"form": form})
+        judged = await hall.roster.judging(room.table.saved, lambda: game_views.review(room.table, seat))
+        return _json(judged | {"form": form})
 
     @api.get("/tables/{table}/game.json")
     async def download(table: str) -> Response:
@@ -131,7 +178,7 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
     return api
 
 
-def _json(view: views.View) -> Response:
+def _json(view: View) -> Response:
     return Response(to_json(view), media_type="application/json")
 
 

@@ -1,10 +1,12 @@
 """The application, and uvicorn around it."""
 
+import asyncio
 import gc
 import mimetypes
 import socket
 import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import segno
@@ -20,11 +22,12 @@ from yahtzee_app.web import limits
 from yahtzee_app.web.guard import Guard
 from yahtzee_app.web.hall import Hall
 from yahtzee_app.web.limits import Rates, RefusedError
+from yahtzee_app.web.offline.bundle import INDEX, PAGE, bundle
+from yahtzee_app.web.offline.contents import Contents
 from yahtzee_app.web.routes import router
 from yahtzee_app.web.site import Site
 from yahtzee_env.errors import InputError
 
-PAGE = Path(__file__).parent / "page"
 HALVES = " ▄▀█"  # two of a QR code's rows to a line
 
 
@@ -34,6 +37,16 @@ def application(hall: Hall, site: Site) -> Guard:
     app.include_router(router(hall, site, rates))
     for ending, kind in ((".js", "text/javascript"), (".css", "text/css"), (".svg", "image/svg+xml")):
         mimetypes.add_type(kind, ending)  # Windows' registry often has them wrong
+    building = asyncio.Lock()
+
+    @app.get("/offline/{path:path}")
+    async def offline_page(path: str) -> Response:
+        async with building:
+            files = await hall.roster.on_a_thread(_offline_files)
+        if (path := path or INDEX) not in files:
+            raise RefusedError(404, "There is no such file.")
+        return Response(files[path], media_type=mimetypes.guess_type(path)[0] or "application/octet-stream")
+
     app.frontend("/", directory=PAGE, fallback=None)
     for error in (RefusedError, InputError, RequestValidationError):
         app.add_exception_handler(error, _refusal)
@@ -78,6 +91,12 @@ def announce(site: Site, database: Path) -> None:
     else:
         _print_qr(best)
     say(f"Games are kept in {database}. Ctrl-C stops the server.", "dim")
+
+
+@cache
+def _offline_files() -> dict[str, bytes]:
+    """The usual offline site, made at its first visit. The host's own weights stay out of it."""
+    return bundle(Contents())
 
 
 def _print_qr(url: str) -> None:

@@ -26,6 +26,7 @@ class State(Frozen):
     waiting: bool
     step: int
     game: Saved
+    rematch_by: str | None = None
 
 
 class Standing(Frozen):

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import sys
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from yahtzee_agents.players.fingerprint import digest
@@ -10,6 +11,7 @@ from yahtzee_agents.players.loading import agent_in, load
 from yahtzee_agents.players.user_code import Code
 from yahtzee_agents.tabletop.agent_move import AgentMove, ask_for_move
 from yahtzee_env import Game, Rules
+from yahtzee_env.agent.adapters import NoActionError
 from yahtzee_env.agent.base import BaseAgent
 from yahtzee_env.encoding.seeding import Draws
 from yahtzee_env.errors import InputError
@@ -17,6 +19,24 @@ from yahtzee_env.support.processes import ProcessPool, WorkerDiedError
 
 PROCESSES = 8  # further tables with this agent wait for one of them
 THINKING_SECONDS = 300
+
+
+@dataclass
+class FailedError(Exception):
+    """An agent made no move."""
+
+    kind: str  # what any page may be told, worded to follow the agent's name
+    details: str  # for the server's console alone
+
+    @classmethod
+    def of(cls, error: Exception) -> "FailedError":
+        if isinstance(error, cls):
+            return error
+        if isinstance(error, NoActionError):
+            return cls("gave something that is not an action", str(error))
+        if isinstance(error, InputError) and not error.__cause__:
+            return cls("cannot play here", str(error))
+        return cls(f"raised {type(error.__cause__ or error).__name__}", str(error))
 
 
 class Source(NamedTuple):
@@ -42,24 +62,36 @@ class Source(NamedTuple):
         return agent
 
 
+class Question(NamedTuple):
+    """What an agent is asked for a move."""
+
+    game: Game
+    draws: Draws
+    target: int | None
+    with_probabilities: bool
+
+    def put_to(self, agent: BaseAgent) -> AgentMove:
+        return ask_for_move(agent.aiming_at(self.target), self.game, self.draws, self.with_probabilities)
+
+
 class Workers:
     """Asks an agent for moves, without holding up the server."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
         self._slots = asyncio.Semaphore(PROCESSES)
-        self._pool = ProcessPool(_give_way_to_the_server)
+        self._pool = ProcessPool(give_way_to_the_server)
 
-    async def ask_for_move(self, game: Game, draws: Draws, with_probabilities: bool) -> AgentMove:
+    async def ask(self, question: Question) -> AgentMove:
         async with self._slots:
-            call = self._pool.submit(_move_in_worker, self._source, game, draws, with_probabilities)
+            call = self._pool.submit(_move_in_worker, self._source, question)
             try:
                 async with asyncio.timeout(THINKING_SECONDS):
                     return await asyncio.wrap_future(call)
             except TimeoutError:
-                raise InputError(f"It made no move in {THINKING_SECONDS} seconds.") from None
+                raise FailedError(f"made no move in {THINKING_SECONDS} seconds", "It timed out.") from None
             except WorkerDiedError as error:
-                raise InputError(error) from None
+                raise FailedError("crashed: its process died", str(error)) from None
             finally:
                 self._pool.kill(call)  # if it is still thinking, nobody is waiting any more
 
@@ -67,7 +99,8 @@ class Workers:
         self._pool.close()
 
 
-def _give_way_to_the_server() -> None:
+def give_way_to_the_server() -> None:
+    """Prepare a worker's process: it prints on standard error, and has a low priority."""
     sys.stdout = sys.stderr
     if sys.platform != "win32":
         os.nice(10)
@@ -76,7 +109,11 @@ def _give_way_to_the_server() -> None:
 _loaded: dict[Rules, BaseAgent] = {}  # in a worker, which only ever plays one agent
 
 
-def _move_in_worker(source: Source, game: Game, draws: Draws, with_probabilities: bool) -> AgentMove:
-    if game.rules not in _loaded:
-        _loaded[game.rules] = source.load(game.rules)
-    return ask_for_move(_loaded[game.rules], game, draws, with_probabilities)
+def _move_in_worker(source: Source, question: Question) -> AgentMove:
+    rules = question.game.rules
+    try:
+        if rules not in _loaded:
+            _loaded[rules] = source.load(rules)
+        return question.put_to(_loaded[rules])
+    except Exception as error:  # here, since the way back to the server would lose its cause
+        raise FailedError.of(error) from None

@@ -27,6 +27,10 @@ NORMALISED = (
 BATCH_TRIES = 3  # a model that fails on its first batches is taken to want one observation at a time
 
 
+class NoActionError(InputError):
+    """A user's agent gave something that is not an action."""
+
+
 class FunctionAgent(BaseAgent):
     """An agent made of a function from a `Position` to an action.
 
@@ -184,7 +188,7 @@ def _checked_call(position: Position, function: Callable[..., Any], *arguments: 
     last = action_layout(position.rules).size - 1
     if not 0 <= action <= last:
         fix = " position.parse_move(text) turns words into one." if isinstance(result, str) else ""
-        raise InputError(
+        raise NoActionError(
             f"The agent must give one whole-number action from 0 to {last}, "
             f"but gave {quoted(result)} in {position!r}.{fix}"
         )

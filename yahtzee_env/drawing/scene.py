@@ -12,6 +12,9 @@ from yahtzee_env.winners import winning_seats
 
 Kind = Literal["filled", "open", "chosen", "bonus", "total"]
 
+WINNER = "Winner: {names}, with {total}"
+TIED = "Tied: {names}, with {total}"
+
 # Each face's pips, as (row, column) on a grid of three by three.
 _DIAGONAL = {(0, 2), (2, 0)}
 _CORNERS = {(0, 0), (0, 2), (2, 0), (2, 2)}
@@ -127,5 +130,5 @@ def joker_note(card: Card, dice: Dice) -> str | None:
 def announce_winners(names: Sequence[str], totals: Sequence[int]) -> str:
     """A finished game's result, like `Winner: Ana, with 254`."""
     seats = winning_seats(totals)
-    heading = "Winner" if len(seats) == 1 else "Tied"
-    return f"{heading}: {', '.join(names[seat] for seat in seats)}, with {totals[seats[0]]}"
+    sentence = WINNER if len(seats) == 1 else TIED
+    return sentence.format(names=", ".join(names[seat] for seat in seats), total=totals[seats[0]])

@@ -28,7 +28,7 @@ def win_chances(rules: Rules, states: States, standings: Standings) -> Values:
     return _chances(rules, outlook(rules), states, standings)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def outlook(rules: Rules) -> Outlook:
     """Every card's distribution of points to come, from the cache on disk or computed."""
     require_few_cards(rules, "Playing to win")

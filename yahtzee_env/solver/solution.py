@@ -102,6 +102,11 @@ def solve(rules: RulesLike = "official", cache: bool = True, *, target: int | No
     return Solution(rules, values)
 
 
+def value_table(solution: Solution) -> Values:
+    """The points to come on every card, between turns, as [open boxes, Yahtzee bonus, upper total]."""
+    return solution._values
+
+
 def this_turn_only(rules: Rules) -> Solution:
     """A solution whose values count this turn's points and nothing after it, as `greedy` does."""
     return Solution(rules, np.zeros(table_shape(rules)))

@@ -8,7 +8,7 @@ import numpy as np
 
 from yahtzee_env.position import Position
 from yahtzee_env.solver.sizes import table_shape
-from yahtzee_env.solver.solution import Solution, Values
+from yahtzee_env.solver.solution import Solution, Values, value_table
 
 NUDGE = 1e-6  # too small to change a move, but for ties; large enough to leave seven digits
 
@@ -22,6 +22,10 @@ class UpperBonusChances:
         rules = solution.rules
         self._plain = solution
         self._nudged = Solution(rules, card_values(rules, table_shape(rules), NUDGE))
+
+    def of_each_card(self) -> Values:
+        """The chance of the upper bonus on every card between turns, in the shape of the value table."""
+        return np.asarray(((value_table(self._nudged) - value_table(self._plain)) / NUDGE).clip(0, 1))
 
     def after_each_action(self, position: Position) -> Values:
         """The chance of the upper bonus after each action. It is 0 where the rules forbid the action."""

@@ -1,1 +1,1 @@
-"""Perfect play for points, explained to a person: hints during a game, and a review after it."""
+"""Perfect play, explained to a person: hints during a game, and a review after it."""

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from yahtzee_agents.evaluation.judging import rank_moves
+from yahtzee_agents.coach.goals import Goal, solution_for
+from yahtzee_agents.evaluation.judging import RankedMove, rank_moves
 from yahtzee_env.card import Card
 from yahtzee_env.errors import Argument, InputError
 from yahtzee_env.game import MAX_PLAYERS
-from yahtzee_env.position import Position, Positions, standings_of
+from yahtzee_env.position import Position, Positions
 from yahtzee_env.solver.sizes import require_few_cards
-from yahtzee_env.solver.solution import solve
 
 
 class Advice(NamedTuple):
@@ -28,28 +28,24 @@ def advise(
     """Each different legal move once, best first. Among equal chances, points decide."""
     if len(rivals) >= MAX_PLAYERS:
         raise InputError(f"A game has up to {MAX_PLAYERS - 1} rivals, not {len(rivals)}.")
-    if target is not None:
-        if rivals:
-            raise InputError(Argument("target"), " is for playing alone. Leave out ", Argument("rival"), ".")
-        return _for_target(card, position, target)
+    if target is not None and rivals:
+        raise InputError(Argument("target"), " is for playing alone. Leave out ", Argument("rival"), ".")
     if rivals:
         require_few_cards(card.rules, "Playing to win")
-    ranked = rank_moves(solve(card.rules), card, position)
-    if not rivals:
-        return [Advice(*move, win_chance=None) for move in ranked]
-    from yahtzee_env.solver.chances import win_chances
-
-    states = Positions.of(card.rules, [position]).states
-    chances = win_chances(card.rules, states, standings_of([card, *rivals], 0))[0].clip(0, 1).tolist()
-    ranked.sort(key=lambda move: -round(chances[move.action], 13))
-    return [Advice(*move, win_chance=chances[move.action]) for move in ranked]
+    return [
+        Advice(*move, win_chance=chance if rivals else None, chance=None if rivals else chance)
+        for move, chance in ranked_for(Goal(tuple(rivals), target), card, position)
+    ]
 
 
-def _for_target(card: Card, position: Position, target: int) -> list[Advice]:
-    from yahtzee_env.solver.target import is_best_chance
-
-    solution = solve(card.rules, target=target)
-    chances = solution.action_chances(position, card.total)
-    chances[is_best_chance(chances[None])[0]] = chances.max()  # they differ by rounding alone
-    ranked = sorted(rank_moves(solution, card, position), key=lambda move: -chances[move.action])
-    return [Advice(*move, win_chance=None, chance=float(chances[move.action])) for move in ranked]
+def ranked_for(
+    goal: Goal, card: Card, position: Position, *also: int
+) -> list[tuple[RankedMove, float | None]]:
+    """What `rank_moves` gives, in the order that the goal puts it, each move with its chance of the goal."""
+    chances = goal.chances(card, Positions.of(card.rules, [position]))
+    ranked = rank_moves(solution_for(card.rules), card, position, *also)
+    if chances is None:
+        return [(move, None) for move in ranked]
+    of_action = chances[0].clip(0, 1).tolist()
+    ranked.sort(key=lambda move: -round(of_action[move.action], 13))
+    return [(move, of_action[move.action]) for move in ranked]

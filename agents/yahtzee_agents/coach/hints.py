@@ -1,20 +1,23 @@
 """Every move in a position, with where it leads if the rest of the game is played perfectly."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from yahtzee_agents.evaluation.judging import rank_moves
+from yahtzee_agents.coach.advice import ranked_for
+from yahtzee_agents.coach.goals import POINTS, Goal, solution_for
+from yahtzee_agents.evaluation.judging import RankedMove, loss_of
 from yahtzee_env.card import Card
-from yahtzee_env.encoding.actions import action_layout
+from yahtzee_env.encoding.actions import action_layout, box_filled_by
 from yahtzee_env.encoding.states import Ints, States, action_masks
 from yahtzee_env.encoding.tables import tables
 from yahtzee_env.position import Position, Positions
 from yahtzee_env.rules import Rules
-from yahtzee_env.solver.regret import best_actions
+from yahtzee_env.solver.regret import TIE, best_actions
 from yahtzee_env.solver.sizes import is_slow_to_solve
-from yahtzee_env.solver.solution import Solution, Values, solve
+from yahtzee_env.solver.solution import Values
 from yahtzee_env.solver.upper_bonus import UpperBonusChances
 
 
@@ -26,22 +29,30 @@ class Ending(NamedTuple):
     points: float  # the mean entry
 
 
+class Trade(NamedTuple):
+    """What filling a box gains and gives up. The best for points has the most `now + bonuses - later`."""
+
+    now: int  # the entry
+    bonuses: float  # what that entry adds to the bonuses, earned or expected, beyond what a zero would
+    later: float  # the expected points that the box would bring if it were left open
+
+
 class Hint(NamedTuple):
     """A `RankedMove`, with where it leads."""
 
     action: int
     expected_score: float
     regret: float
+    chance: float | None  # of a win or a target, if that is the goal
+    chance_regret: float | None
+    is_best: bool
     endings: list[Ending]  # likeliest first
-    upper_bonus_chance: (
-        float | None
-    )  # by the game's end; None without that bonus, or if it takes long to solve
+    upper_bonus_chance: float | None  # None without that bonus, or if it takes long to solve
+    trade: Trade | None  # for a box
 
-
-@lru_cache(maxsize=8)
-def solution_for(rules: Rules) -> Solution:
-    """The solution for these rules, kept in memory, since a table asks again and again."""
-    return solve(rules)
+    @property
+    def loss(self) -> float:
+        return loss_of(self.regret, self.chance_regret)
 
 
 @lru_cache(maxsize=8)
@@ -49,27 +60,44 @@ def _upper_bonus_chances(rules: Rules) -> UpperBonusChances:
     return UpperBonusChances(solution_for(rules))
 
 
-def hints(card: Card, position: Position, *also: int) -> list[Hint]:
+def hints(card: Card, position: Position, *also: int, goal: Goal = POINTS) -> list[Hint]:
     """Each different legal move once, and the actions in `also`. Best first; among equals, the lowest."""
     rules = card.rules
-    ranked = rank_moves(solution_for(rules), card, position, *also)
-    chances = None
+    ranked = ranked_for(goal, card, position, *also)
+    best, best_chance = ranked[0]
+    bonus_chances = None
     if rules.upper_bonus and not is_slow_to_solve(rules):  # it takes a second solve
-        chances = _upper_bonus_chances(rules).after_each_action(position)
+        bonus_chances = _upper_bonus_chances(rules).after_each_action(position)
     state = Positions.of(rules, [position]).states
-    ends = _turn_ends(rules, state, np.array([move.action for move in ranked]))
+    ends = _turn_ends(card, goal, state, np.array([move.action for move, _ in ranked]))
     return [
         Hint(
             *move,
+            chance=chance,
+            chance_regret=None if chance is None or best_chance is None else best_chance - chance,
+            is_best=chance == best_chance and move.regret <= best.regret + TIE,
             endings=_endings(rules, state, ended),
-            upper_bonus_chance=None if chances is None else float(chances[move.action]),
+            upper_bonus_chance=None if bonus_chances is None else float(bonus_chances[move.action]),
+            trade=_trade(card, position, move),
         )
-        for move, ended in zip(ranked, ends, strict=True)
+        for (move, chance), ended in zip(ranked, ends, strict=True)
     ]
 
 
-def _turn_ends(rules: Rules, state: States, actions: Ints) -> Values:
+def _trade(card: Card, position: Position, move: RankedMove) -> Trade | None:
+    if not (box := box_filled_by(card.rules, move.action)):
+        return None
+    value = solution_for(card.rules).value
+    entry = card.choices(position.dice)[box]
+    with_a_zero = card.filled | {box: 0}
+    without_the_box = value(replace(card, entries=tuple(map(with_a_zero.get, card.rules.boxes))))
+    bonuses = move.expected_score - card.total - entry - without_the_box
+    return Trade(entry, bonuses, value(card) - without_the_box)
+
+
+def _turn_ends(card: Card, goal: Goal, state: States, actions: Ints) -> Values:
     """After each action, the chance that the turn ends with each roll in each box: [action, roll, box]."""
+    rules = card.rules
     layout = action_layout(rules)
     dice = layout.dice
     rolls = np.arange(dice.n_rolls)
@@ -80,8 +108,11 @@ def _turn_ends(rules: Rules, state: States, actions: Ints) -> Values:
     rolled = dice.odds[layout.keep_of(roll, actions)] * layout.is_hold(actions)[:, None]  # [action, roll]
     for left in reversed(range(state.rolls_left[0])):
         every_roll = state.take(0 * rolls)._replace(roll=rolls, rolls_left=np.full(dice.n_rolls, left))
-        values = solution_for(rules).action_values(Positions(rules, every_roll))
-        best = best_actions(values, action_masks(rules, every_roll))
+        positions = Positions(rules, every_roll)
+        mask = action_masks(rules, every_roll)
+        if (chances := goal.chances(card, positions)) is not None:
+            mask &= chances == np.where(mask, chances, -np.inf).max(axis=1, keepdims=True)
+        best = best_actions(solution_for(rules).action_values(positions), mask)
         stops = np.flatnonzero(layout.is_box(best))
         goes = np.flatnonzero(layout.is_hold(best))
         ended[:, stops, layout.box_of(best[stops])] += rolled[:, stops]
@@ -101,4 +132,4 @@ def _endings(rules: Rules, state: States, ended: Values) -> list[Ending]:
         Ending(rules.boxes[b], float(scored[b]), float(sums[b] / scored[b])) for b in scored.nonzero()[0]
     ]
     endings += [Ending(rules.boxes[b], float(zero[b]), 0.0) for b in zero.nonzero()[0]]
-    return sorted(endings, key=lambda ending: -ending.chance)
+    return sorted(endings, key=lambda ending: -round(ending.chance, 12))

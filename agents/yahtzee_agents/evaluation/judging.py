@@ -5,7 +5,7 @@ the forfeit that is played in its place.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +23,11 @@ MISTAKE = 0.1  # points of regret; less than this counts in the totals, but is n
 def is_mistake(regret: Any) -> Any:
     """Whether a move, or each of an array of moves, gave up enough points to be called a mistake."""
     return regret >= MISTAKE
+
+
+def loss_of(regret: float, chance_regret: float | None) -> float:
+    """What makes a move a mistake: the chance that it gives up, in percentage points, or else the points."""
+    return regret if chance_regret is None else 100 * chance_regret
 
 
 class Verdicts:
@@ -49,6 +54,10 @@ class PlayedMove:
     action: int  # after any forfeit
     illegal: bool  # whether that was a forfeit
     seat: int
+    _: KW_ONLY
+    rivals: tuple[Card, ...] = ()  # from the next to move
+    by: str = ""  # the name of who made it, at a table
+    tried: int | None = None  # the illegal action that it is a forfeit for, where that is known
 
     @property
     def card_after(self) -> Card:
@@ -62,6 +71,11 @@ class JudgedMove(PlayedMove):
 
     best_action: int  # the action itself, if none is better
     regret: float
+    chance_regret: float | None = None  # the chance of a win or a target that it gave up, if judged by that
+
+    @property
+    def loss(self) -> float:
+        return loss_of(self.regret, self.chance_regret)
 
 
 def judge_moves(solution: Solution, moves: Sequence[PlayedMove]) -> list[JudgedMove]:

@@ -1,7 +1,7 @@
 """The NumPy copy of a trained network, so that playing needs no torch.
 
 It mirrors `ppo/body.py`, and a change to either needs the same change in the other. Training checks that
-they agree whenever it saves weights.
+they agree whenever it saves weights. The offline page's `network.js` repeats it too.
 """
 
 from itertools import pairwise
@@ -33,6 +33,13 @@ class Network:
         if layout and embedding is not None:
             self._table = EMBEDDING_SCALE * embedding.reshape(embedding_size(layout), -1)
         self._layout = layout
+
+    def as_arrays(self) -> dict[str, Floats]:
+        """Each layer's weights, as [input, output], and biases, and any embedding as it is looked up."""
+        arrays = {} if self._table is None else {"table": self._table}
+        for number, (weight, bias) in enumerate(self._layers):
+            arrays |= {f"{number}.weight": weight, f"{number}.bias": bias}
+        return arrays
 
     def __call__(self, features: Floats) -> Floats:
         x = 2 * features - 1 if self._layout else features

@@ -18,7 +18,8 @@ LARGEST_LOG = 8.0  # of a learned factor; where the outcome is settled, learning
 _ODDS_STEPS = np.linspace(-1.5, 1.5, 13, dtype=np.float32)
 _MARGIN_STEPS = np.linspace(-60, 60, 13, dtype=np.float32)
 _NEED_STEPS = np.array([*range(0, 60, 3), *range(60, 201, 20)], np.float32)
-RACE_INPUTS = len(_ODDS_STEPS) + len(_MARGIN_STEPS) + len(_NEED_STEPS) - 3
+RAMPS = _ODDS_STEPS, _MARGIN_STEPS, _NEED_STEPS
+RACE_INPUTS = sum(len(steps) - 1 for steps in RAMPS)
 
 
 def turn_start(layout: Layout) -> Floats:
@@ -45,6 +46,6 @@ def race_inputs(layout: Layout, own: Floats, rival: Floats, need: Floats, to_com
     points that the player can expect.
     """
     margin = to_come - need
-    races = (margin / spread(layout, own, rival), _ODDS_STEPS), (margin, _MARGIN_STEPS), (need, _NEED_STEPS)
+    races = zip((margin / spread(layout, own, rival), margin, need), RAMPS, strict=True)
     ramps = [((x[:, None] - steps[:-1]) / np.diff(steps)).clip(0, 1) for x, steps in races]
     return np.hstack([rival, *ramps, own], dtype=np.float32)

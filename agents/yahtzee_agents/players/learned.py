@@ -117,6 +117,21 @@ class LearnedAgent(BaseAgent):
         turns = vectors[:, self._layout.open_boxes].sum(axis=1)
         return np.asarray(POINTS_A_UNIT * units + POINTS_A_TURN * turns)
 
+    @property
+    def policy(self) -> str:
+        """The kind of network, as the weights' header names it."""
+        return self._policy
+
+    def as_arrays(self) -> dict[str, Floats]:
+        """Just the arrays that it plays by, for the offline page."""
+        networks = {"actor": self._actor}
+        if self._policy in ("versus", "target"):
+            networks |= {"critic": self._critic, "corrector": self._corrector}
+        arrays = {
+            f"{part}.{name}": one for part in networks for name, one in networks[part].as_arrays().items()
+        }
+        return arrays if self._policy == "mlp" else arrays | {"by_points": POINTS_SCALE * self._points_weight}
+
     def weights_digest(self) -> bytes:
         return str(tensor_files.checksum(self._weights.tensors)).encode() if self._weights else b""
 

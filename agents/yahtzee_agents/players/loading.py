@@ -66,7 +66,7 @@ def load(
     agent: BaseAgent
     if isinstance(name, str) and name in BUILT_IN:
         agent = BUILT_IN[name](given or Rules(), seed)
-    elif archive := _archive(name):
+    elif archive := archive_named(name):
         require_extra("train")
         from yahtzee_agents.players.sb3_zip import model_in
 
@@ -139,7 +139,7 @@ def agent_of(
 
 def weights_named(name: str | os.PathLike[str], rules: RulesLike) -> Weights:
     """A learned agent's weights. The rules only choose among the pretrained ones."""
-    if (isinstance(name, str) and name in BUILT_IN) or _archive(name):
+    if (isinstance(name, str) and name in BUILT_IN) or archive_named(name):
         raise InputError(f"{name} has no weights in our format. Give {PPO}, a run folder or a weights file.")
     if not isinstance(name, str) or name not in PRETRAINED:
         return Weights.load(_weights_file(name))
@@ -166,7 +166,7 @@ def absolute_name(name: str) -> str:
     source, _, attribute = name.rpartition(":")
     if name in (*BUILT_IN, *PRETRAINED):
         return name
-    if _archive(name) or (name and _exists(expanded(name))):
+    if archive_named(name) or (name and _exists(expanded(name))):
         return str(expanded(name).absolute())
     if is_reference(name) and is_file(source):
         return f"{expanded(source).absolute()}:{attribute}"
@@ -188,7 +188,7 @@ def _exists(path: Path) -> bool:
     return os.path.exists(path)  # noqa: PTH110 (Path.exists raises on a very long name)
 
 
-def _archive(name: str | os.PathLike[str]) -> Path | None:
+def archive_named(name: str | os.PathLike[str]) -> Path | None:
     """The `.zip` that a name means. Stable-Baselines3 adds the ending on saving, so it may be left off."""
     path = expanded(name)
     if name in PRETRAINED or (_exists(path) and path.is_dir()):

@@ -16,8 +16,9 @@ class AgentMove(NamedTuple):
     """What an agent has chosen."""
 
     action: int  # after any forfeit; of holds that keep the same dice, the lowest
-    forfeit: bool  # whether it chose an illegal move
-    probabilities: list[float] | None = None  # of each such action, if they were asked for
+    forfeit: bool  # whether it gave no legal move
+    probabilities: list[float] | None = None  # of each action, legal or not, if they were asked for
+    tried: int | None = None  # the illegal action, if it gave one
 
 
 def ask_for_move(agent: BaseAgent, game: Game, draws: Draws, with_probabilities: bool = False) -> AgentMove:
@@ -25,15 +26,15 @@ def ask_for_move(agent: BaseAgent, game: Game, draws: Draws, with_probabilities:
     positions = Positions.in_match(game.position, game.cards, game.seat)
     mask = action_masks(game.rules, positions.states)
     chosen = int(agent.act(positions, mask, draws)[0])
-    legal = action_masks(game.rules, positions.states, distinct_holds=False)[0]
-    forfeit = chosen == FORFEIT or not legal[chosen]
-    move = AgentMove(int(_as_played(positions, np.array([chosen]))[0]), forfeit)
+    meant = _lowest_equal_actions(positions)
+    asked = chosen if chosen == FORFEIT else int(meant[chosen])
+    played = int(after_forfeits(game.rules, positions.states, [asked])[0])
+    move = AgentMove(played, forfeit=played != asked, tried=None if asked in (played, FORFEIT) else asked)
     if not with_probabilities:
         return move
-    played = _as_played(positions, np.arange(len(legal)))
     chances = agent.probabilities(positions, mask)
-    weights = np.arange(len(played)) == move.action if chances is None else chances[0]
-    return move._replace(probabilities=np.bincount(played, weights, len(played)).tolist())
+    weights = np.arange(len(meant)) == chosen if chances is None else chances[0]
+    return move._replace(probabilities=np.bincount(meant, weights, len(meant)).tolist())
 
 
 def warm_up(agent: BaseAgent, players: int) -> None:
@@ -43,10 +44,9 @@ def warm_up(agent: BaseAgent, players: int) -> None:
     ask_for_move(agent, game, np.zeros(1))
 
 
-def _as_played(positions: Positions, actions: Ints) -> Ints:
-    """What each action comes to in one position: a forfeit, the lowest hold of the same dice, or itself."""
+def _lowest_equal_actions(positions: Positions) -> Ints:
+    """For each action in one position: the lowest hold of the same dice, or for a box, the action itself."""
     layout = action_layout(positions.rules)
-    holds = layout.is_hold(actions) & (actions != FORFEIT)
-    actions = actions.copy()
-    actions[holds] = layout.dice.lowest_equal_hold[positions.states.roll[0], actions[holds]]
-    return after_forfeits(positions.rules, positions.states.take(np.zeros_like(actions)), actions)
+    actions = np.arange(layout.size)
+    actions[layout.holds] = layout.dice.lowest_equal_hold[positions.states.roll[0]]
+    return actions

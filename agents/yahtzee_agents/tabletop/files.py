@@ -147,7 +147,7 @@ def _read(path: Path) -> tuple[bytes, Saved, int]:
 
 
 def _unaided(saved: Saved) -> set[str]:
-    return {seat.name.casefold() for seat in saved.seats if seat.unaided}
+    return {seat.name.casefold() for seat in saved.seats if seat.unaided and not saved.scores_only}
 
 
 @contextmanager

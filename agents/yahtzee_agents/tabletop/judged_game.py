@@ -1,11 +1,13 @@
 """One game's moves, each beside the best move: a game that agents play now, or one on a table."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from yahtzee_agents.evaluation.judging import JudgedMove, PlayedMove, judge_moves
 from yahtzee_agents.tabletop.agent_move import ask_for_move
 from yahtzee_agents.tabletop.table import Table
 from yahtzee_env.agent.base import BaseAgent
+from yahtzee_env.card import Card
 from yahtzee_env.encoding.seeding import Purpose, first_game_key
 from yahtzee_env.game import Game, seeded_draws, seeded_faces
 from yahtzee_env.solver.solution import Solution, solve
@@ -29,11 +31,17 @@ def judge_table(solution: Solution, table: Table) -> list[JudgedMove]:
     moves = []
     for (faces, action), throw in zip(table.game.moves, table.saved.throws, strict=False):
         game.roll(faces)
-        moves.append(_play(game, action, throw.forfeit))
+        by = throw.by or table.seats[game.seat].name
+        moves.append(replace(_play(game, action, throw.forfeit), by=by, tried=throw.tried))
     return judge_moves(solution, moves)
 
 
+def rivals_in(game: Game) -> tuple[Card, ...]:
+    """The other players' cards, from the next to move."""
+    return (*game.cards[game.seat + 1 :], *game.cards[: game.seat])
+
+
 def _play(game: Game, action: int, illegal: bool) -> PlayedMove:
-    move = PlayedMove(game.card, game.position, action, illegal, game.seat)
+    move = PlayedMove(game.card, game.position, action, illegal, game.seat, rivals=rivals_in(game))
     game.play(action)
     return move

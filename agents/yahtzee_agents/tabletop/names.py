@@ -1,7 +1,7 @@
 """What a seat is called."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import count
 from pathlib import PurePath
 
@@ -23,9 +23,16 @@ def person_name(text: str) -> str:
     return name if name.strip(JOINERS + " ") else NO_NAME
 
 
-def agent_name(source: str) -> str:
-    """An agent's name at a table: its path's last part, which is short and says nothing of the machine."""
-    return printable(PurePath(source).name or source or "agent")[-2 * MAX_NAME :]
+def agent_name(source: str, others: Sequence[str] = ()) -> str:
+    """An agent's name at a table: as few of its path's last parts as tell it from the other sources.
+
+    That is short, and says little of the machine.
+    """
+    parts = PurePath(source).parts
+    rivals = [PurePath(other).parts for other in others if PurePath(other).parts != parts]
+    length = next(n for n in count(1) if all(other[-n:] != parts[-n:] for other in rivals))
+    name = "/".join(parts[-length:]) or source or "agent"
+    return printable(name)[-2 * MAX_NAME * length :][:200]
 
 
 def distinct(name: str, taken: Iterable[str]) -> str:

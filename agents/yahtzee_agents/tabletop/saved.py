@@ -4,14 +4,14 @@ import json
 from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, StrictInt, ValidationError
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, StrictInt, ValidationError
 
 from yahtzee_env.errors import InputError, quoted
 from yahtzee_env.game import MAX_PLAYERS
 from yahtzee_env.rules import MAX_DICE, Rules
 
-FORMAT = 1
-MAX_BYTES = 1_000_000  # eight whole cards take under 30,000
+FORMAT = 2  # it only adds fields to format 1, each with a default
+MAX_BYTES = 1_000_000  # eight whole cards take under 30,000, or ten times that with probabilities
 
 # Within these years, every system can give the local time.
 Moment = Annotated[
@@ -19,6 +19,9 @@ Moment = Annotated[
 ]
 Face = Annotated[StrictInt, Field(ge=1, le=6)]
 Place = Annotated[StrictInt, Field(ge=0, lt=MAX_DICE)]
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+Action = Annotated[int, Field(ge=0)]
+Probability = Annotated[float, Field(ge=0, le=1)]
 
 
 class Frozen(BaseModel):
@@ -32,11 +35,12 @@ class Frozen(BaseModel):
 
 
 class Seat(Frozen):
-    name: str = Field(min_length=1, max_length=200)
+    name: Name
     person: bool = True
     agent: str | None = None  # what moves for this seat; for a person's, while they are away
     hinted: bool = False  # this person has asked the coach
     covered: bool = False  # an agent made some of this person's moves
+    handed_by: Name | None = None  # who gave this person's seat to the agent
 
     @property
     def unaided(self) -> bool:
@@ -51,15 +55,20 @@ class Throw(Frozen):
     held: tuple[Place, ...] = Field(default=(), max_length=MAX_DICE)
     box: str | None = None
     forfeit: bool = False  # the box stands for an agent's illegal move
+    tried: Action | None = None  # that illegal move
+    by: Name | None = None  # who made the move, if not the seat's present name
+    probabilities: dict[Action, Probability] | None = None  # a watched agent's, for each action that had any
 
 
 class Saved(Frozen):
     """A whole game, as it is stored. docs/playing.md shows the JSON."""
 
-    format: Literal[1] = 1
+    format: Annotated[Literal[1, 2], AfterValidator(lambda read: FORMAT)] = 2
     rules: str
     started: Moment = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
     real_dice: bool = False
+    scores_only: bool = False  # people enter only each turn's final dice, so no move can be judged
+    target: int | None = Field(default=None, ge=0, le=10**6)  # a score that a lone player is to reach
     seed: int | None = Field(default=None, ge=0)  # without one, the system's randomness rolls
     seats: tuple[Seat, ...] = Field(min_length=1, max_length=MAX_PLAYERS)
     throws: tuple[Throw, ...] = ()

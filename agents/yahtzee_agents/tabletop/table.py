@@ -3,9 +3,11 @@
 import copy
 import secrets
 from collections.abc import Iterable, Sequence
-from itertools import compress
+from itertools import accumulate, compress
 from typing import Self
 
+from yahtzee_agents.tabletop.agent_move import AgentMove
+from yahtzee_agents.tabletop.names import agent_name
 from yahtzee_agents.tabletop.saved import Saved, Seat, Throw
 from yahtzee_env.boxes import FACES, NUMBERS, Dice
 from yahtzee_env.dice import held, spaced
@@ -24,17 +26,27 @@ class Table:
     """
 
     def __init__(self, saved: Saved) -> None:
-        self.saved = saved
         self.game = Game(saved.rules, len(saved.seats))
+        if saved.target is not None and len(saved.seats) > 1:
+            raise InputError("A target is for a game of one player.")
         for number, (before, throw) in enumerate(zip((None, *saved.throws), saved.throws, strict=False), 1):
             try:
                 if len(throw.dice) != self.game.rules.dice or max(throw.held, default=0) >= len(throw.dice):
                     raise InputError(f"It does not have the {self.game.rules.dice} dice of these rules.")
+                if max([throw.tried or 0, *(throw.probabilities or ())]) >= self.game.rules.n_actions:
+                    raise InputError("It names an action that these rules do not have.")
                 _apply_throw(self.game, before, throw.dice)
                 if throw.box is not None:
                     self.game.play(self.box_action(throw.box))
             except InputError as error:
                 raise InputError(f"Throw {number}: {error}") from None
+        # A file may spell a box as a person would type it.
+        boxes = self.game.rules.boxes
+        throws = (
+            one if one.box in (None, *boxes) else one.but(box=read_box(one.box, boxes))
+            for one in saved.throws
+        )
+        self.saved = saved.but(throws=tuple(throws))
 
     @property
     def seats(self) -> tuple[Seat, ...]:
@@ -49,6 +61,11 @@ class Table:
     def last(self) -> Throw | None:
         """The latest throw, if the game has begun."""
         return self.saved.throws[-1] if self.saved.throws else None
+
+    @property
+    def last_scored(self) -> Throw | None:
+        """The throw that ended the last turn, if there has been one."""
+        return next((throw for throw in reversed(self.saved.throws) if throw.box), None)
 
     @property
     def rolled(self) -> bool:
@@ -83,6 +100,20 @@ class Table:
     @property
     def can_undo(self) -> bool:
         return self.saved.real_dice and self._before_last_step() is not None
+
+    @property
+    def throwers(self) -> list[int]:
+        """The seat that made each throw."""
+        turns = accumulate((throw.box is not None for throw in self.saved.throws), initial=0)
+        return [turn % len(self.seats) for turn in turns][:-1]
+
+    def before_move(self, number: int) -> tuple[Self, AgentMove]:
+        """The table as it was before a move, counted from 0, and that move."""
+        *earlier, throw = self.saved.throws[: number + 1]
+        odds = throw.probabilities
+        listed = None if odds is None else [odds.get(one, 0.0) for one in range(self.game.rules.n_actions)]
+        move = AgentMove(self.game.moves[number].action, throw.forfeit, listed, throw.tried)
+        return type(self)(self.saved.but(throws=(*earlier, Throw(dice=throw.dice)))), move
 
     def box_action(self, box: str) -> int:
         """The action that fills a box, whose name may be as a person types it."""
@@ -136,21 +167,33 @@ class Table:
             game, self.saved.throws, Throw(dice=dice, held=self.held if game.rolls_left else ())
         )
 
-    def score(self, box: str, forfeit: bool = False) -> Self:
-        """Fill a box. `forfeit` records that it stands for an agent's illegal move."""
+    def score(self, box: str) -> Self:
+        """Fill a box."""
         throw = self._pending()
         action = self.box_action(box)
         game = _copy(self.game)
         game.play(action)
-        scored = Throw(dice=throw.dice, box=box_filled_by(game.rules, action), forfeit=forfeit)
+        scored = throw.but(held=(), box=box_filled_by(game.rules, action))
         return self._with(game, self.saved.throws[:-1], scored)
 
-    def play(self, action: int, forfeit: bool = False) -> Self:
-        """An agent's move: a hold with its roll, or a box."""
-        covering = self.mover.person and self.mover.agent
-        table = self.with_seat(self.game.seat, covered=True) if covering else self
+    def play(
+        self,
+        action: int,
+        forfeit: bool = False,
+        probabilities: Sequence[float] | None = None,
+        tried: int | None = None,
+    ) -> Self:
+        """An agent's move: a hold with its roll, or a box. The arguments are an `AgentMove`'s fields."""
+        stand_in = self.mover.agent if self.mover.person else None
+        odds = probabilities and {one: round(p, 6) for one, p in enumerate(probabilities) if round(p, 6)}
+        noted = self._pending().but(
+            forfeit=forfeit, tried=tried, by=stand_in and agent_name(stand_in), probabilities=odds
+        )
+        table = self._with(self.game, self.saved.throws[:-1], noted)
+        if stand_in:
+            table = table.with_seat(self.game.seat, covered=True)
         places, box = self.holds_or_box(action)
-        return table.score(box, forfeit) if box else table.hold(places).roll()
+        return table.score(box) if box else table.hold(places).roll()
 
     def undo(self) -> Self:
         """Take back a person's last roll or box, and whatever agents have done since."""
@@ -165,6 +208,17 @@ class Table:
         table = copy.copy(self)
         seats = (seat.but(**changes) if n == number else seat for n, seat in enumerate(self.seats))
         table.saved = self.saved.but(seats=tuple(seats))
+        return table
+
+    def with_seat_renamed(self, number: int, name: str) -> Self:
+        """The table with another player in a seat. The moves made so far keep the name of who made them."""
+        table = self.with_seat(number, name=name)
+        made = len(self.game.moves)
+        throws = tuple(
+            throw.but(by=throw.by or self.seats[number].name) if seat == number and index < made else throw
+            for index, (seat, throw) in enumerate(zip(self.throwers, self.saved.throws, strict=True))
+        )
+        table.saved = table.saved.but(throws=throws)
         return table
 
     def _with(self, game: Game, throws: Sequence[Throw], last: Throw) -> Self:
@@ -216,11 +270,9 @@ class Table:
     def _before_last_step(self) -> tuple[Throw, ...] | None:
         """The throws as they were before a person's last roll or box, or None if there was none."""
         throws = self.saved.throws
-        turns = sum(throw.box is not None for throw in throws)
-        for index in reversed(range(len(throws))):
-            scored = throws[index].box is not None
-            turns -= scored
-            if self.seats[turns % len(self.seats)].agent is None:
+        for index, seat in reversed(list(enumerate(self.throwers))):
+            if self.seats[seat].agent is None:
+                scored = throws[index].box is not None
                 return (*throws[:index], Throw(dice=throws[index].dice)) if scored else throws[:index]
         return None
 

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 
 from tests.support import box_action, card_with_open, played_out, starts, table_of
-from yahtzee_agents.coach.hints import Ending, hints, solution_for
+from yahtzee_agents.coach.goals import solution_for
+from yahtzee_agents.coach.hints import Ending, hints
 from yahtzee_agents.coach.review import Form, form, reviews
 from yahtzee_app.cli import phrases
 from yahtzee_env import Card, Game, Position, Rules

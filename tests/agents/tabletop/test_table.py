@@ -197,7 +197,7 @@ def test_a_save_that_an_editor_has_saved_again_is_the_same_game(tmp_path, encodi
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format": 1', '"format": 2, "more": 0', "newer version"),
+        ('"format": 1', '"format": 3, "more": 0', "newer version"),
         ("\n  ]\n}", "", "breaks at line"),
         ('"format": 1,', "", "is no saved game"),
         ('"seed": 7', '"seed": 7, "seed": 8', "'seed' twice"),

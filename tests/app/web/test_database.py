@@ -44,7 +44,7 @@ def test_format_1_opens_whole(serving, tmp_path):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda path: execute(path, "PRAGMA user_version = 2"), "from a newer version (format 2)"),
+        (lambda path: execute(path, "PRAGMA user_version = 3"), "from a newer version (format 3)"),
         (lambda path: execute(path, "PRAGMA application_id = 7"), "another program's database"),
         (lambda path: path.write_text("not a database, " * 99), "cannot be opened"),
         (lambda path: path.write_bytes(path.read_bytes()[:5000]), "left as it is"),

@@ -8,7 +8,7 @@ from starlette.websockets import WebSocketDisconnect
 
 from tests.app.web.visitor import refusal
 from yahtzee_app.web import limits
-from yahtzee_app.web.server import PAGE
+from yahtzee_app.web.offline.bundle import PAGE
 from yahtzee_app.web.site import Site, listening, public_address
 
 pytestmark = pytest.mark.slow
@@ -42,7 +42,7 @@ def test_a_link_from_elsewhere_opens_the_page_which_loads_nothing_from_elsewhere
     page = browser().client.get("/", headers={"sec-fetch-site": "cross-site", "sec-fetch-dest": "document"})
     assert page.status_code == 200
     assert "default-src 'self'" in page.headers["content-security-policy"]
-    for file in PAGE.iterdir():
+    for file in PAGE.rglob("*.*"):
         text = file.read_text(encoding="utf-8")
         assert set(re.findall(r"https?://[^\"]*|innerHTML", text)) <= {"http://www.w3.org/2000/svg"}
 

@@ -56,9 +56,10 @@ def test_agents_that_hang_die_or_raise_hold_up_no_other_table(tmp_path):
         ana.ask(f"tables/{stuck}", method="DELETE")
         wait_until(lambda: not _runs(thinker))
         stuck = ana.make({"agent": names[0]}, "Ana")
-        for table, name in zip(broken, names[1:], strict=True):
+        faults = ("crashed: its process died", "raised KeyError")
+        for table, name, fault in zip(broken, names[1:], faults, strict=True):
             trouble = ana.wait(table, lambda view: view["trouble"])["trouble"]
-            assert trouble == f"{name} failed to move. The server's console says why."
+            assert trouble == f"{name} {fault}. The server's console has more."
             ana.do(table, "hand_over", seat=0, agent="greedy")
             assert ana.wait(table, lambda view: view["to_move"] == 1)["news"].startswith("greedy scored")
 

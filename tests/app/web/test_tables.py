@@ -7,7 +7,7 @@ import pytest
 
 from tests.app.web.visitor import refusal
 from tests.support import DATA
-from yahtzee_app.web import live
+from yahtzee_app.web import presence
 
 
 def online(host, *guests, **fields):
@@ -140,7 +140,7 @@ def test_the_host_hands_over_an_absent_seat_and_its_holder_takes_it_back(browser
         )
         assert ben.attempt(table, "hand_over", seat=0, agent="ppo").status_code == 403
         with monkeypatch.context() as patch:
-            patch.setattr(live, "IDLE_SECONDS", 0)
+            patch.setattr(presence, "IDLE_SECONDS", 0)
             assert ana.look(table)["seats"][1]["replaceable"]
     ana.wait(table, lambda view: not view["seats"][1]["present"])
     ana.do(table, "hand_over", seat=1, agent="ppo")
@@ -159,7 +159,7 @@ def test_a_guest_can_go_on_once_the_table_has_stalled_on_its_host(browser, monke
     ana, ben = browser(), browser()
     table = online(ana, ben)
     assert ben.attempt(table, "hand_over", seat=0, agent="ppo").status_code == 403
-    monkeypatch.setattr(live, "IDLE_SECONDS", 0)
+    monkeypatch.setattr(presence, "IDLE_SECONDS", 0)
     assert browser().attempt(table, "hand_over", seat=0, agent="ppo").status_code == 403
     ben.do(table, "hand_over", seat=0, agent="ppo")
     ben.wait(table, lambda view: view["to_move"] == 1)
@@ -192,7 +192,7 @@ def test_a_watch_shows_probabilities_beside_exact_values_and_waits_for_each_step
         assert browser().attempt(table, "next").status_code == 403
         assert ana.do(table, "next")["throws"] == 2
         newer = [ana.make({"agent": "random"}, kind="watch") for _ in range(3)]
-        assert {one["id"] for one in ana.get("home")["tables"]} == set(newer)
+        assert {one["id"] for one in ana.get("home")["tables"]} == {table, *newer}
 
 
 def test_real_dice_are_typed_and_undone(browser):

@@ -2,6 +2,8 @@
 
 from tests.support import wait_until
 
+STEPLESS = ("join", "hand_over", "take_back", "here", "claim", "answer_claim", "skip", "retry")
+
 
 class Visitor:
     def __init__(self, client, token=None):
@@ -33,7 +35,7 @@ class Visitor:
         return self.get(f"tables/{table}")
 
     def attempt(self, table, do, **fields):
-        step = {} if do in ("join", "hand_over", "take_back") else {"step": self.look(table)["step"]}
+        step = {} if do in STEPLESS else {"step": self.look(table)["step"]}
         return self.ask(f"tables/{table}", {"do": do, **step, **fields})
 
     def do(self, table, do, **fields):

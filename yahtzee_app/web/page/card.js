@@ -1,8 +1,8 @@
 // The score card. Each row has a cell a seat: a wide screen shows them all, and a phone one.
 
-import { die } from "./dice.js";
+import { bar, button, select, shortName } from "./controls.js";
+import { askForFaces, die } from "./dice.js";
 import { h } from "./dom.js";
-import { bar, button } from "./ui.js";
 
 export function card(sitting) {
   const { view, cardShown } = sitting;
@@ -14,11 +14,11 @@ export function card(sitting) {
       { class: { shown: number === cardShown, moving: isMoving(view, number), ...flags } },
       content,
     );
-  const sum = (side, label, value, spoken = value(shown)) =>
+  const sum = (side, label, value, spoken = value(shown), whose = null) =>
     h(
       `.row.sum.${side}`,
       { role: "group", "aria-label": `${label}: ${spoken}` },
-      h("span.label", label),
+      h("span.label", whose, h("span", label)),
       seats.map((seat, number) => cell(number, {}, value(seat))),
     );
   const progress = (seat) =>
@@ -38,10 +38,14 @@ export function card(sitting) {
       .filter((box) => box.face > 0 === upper)
       .map((box) => row(sitting, box, cell, beside.includes(box)));
   const fiveAlike = rules.boxes.find((box) => box.name === "yahtzee");
-  const names = seats.map((seat, number) => cell(number, {}, h("bdi", seat.name)));
+  const names = seats.map((seat, number) => cell(number, {}, nameOf(view, seat)));
   return h(
     "section.card",
-    { "aria-label": `Card of ${shown.name}`, style: `--seats: ${seats.length}` },
+    {
+      "aria-label": `Card of ${shown.name}`,
+      class: { single: !lower.length },
+      style: `--seats: ${seats.length}`,
+    },
     h(".row.names", { "aria-hidden": true }, h("span.label"), names),
     rows(true),
     rules.upper_bonus > 0 &&
@@ -53,7 +57,13 @@ export function card(sitting) {
       ),
     rows(false),
     rules.yahtzee_bonus > 0 && sum("lower", `${fiveAlike.label} bonus`, (seat) => seat.yahtzee_bonus),
-    sum("upper.total", "Total", (seat) => seat.total),
+    sum(
+      "upper.total",
+      "Total",
+      (seat) => seat.total,
+      shown.total,
+      seats.length > 1 && h("span.whose", nameOf(view, shown)),
+    ),
   );
 }
 
@@ -63,6 +73,7 @@ export function seatButtons(sitting) {
     const away = view.kind === "online" && seat.person && !seat.present;
     const notes = [
       isMoving(view, number) && "to move",
+      isMe(view, seat) && "you",
       away && "away",
       seat.person && seat.agent && `played by ${seat.agent}`,
     ];
@@ -71,8 +82,7 @@ export function seatButtons(sitting) {
       "aria-pressed": number === sitting.cardShown,
       "aria-label": [`${seat.name} ${seat.total} points`, ...notes.filter(Boolean), "show card"].join(", "),
     };
-    const [, stem, digit] = seat.name.match(/^(.*?)( \d)?$/s); // a number outlasts a name that is cut short
-    const name = h("span.name", h("bdi", stem), digit);
+    const name = [isMe(view, seat) && h("span.you", "You"), nameOf(view, seat)];
     return button(".seat", () => sitting.lookAt(number), props, name, " ", h("b", seat.total));
   };
   const count = view.seats.length;
@@ -81,6 +91,38 @@ export function seatButtons(sitting) {
 }
 
 const isMoving = (view, number) => number === view.to_move && !view.over;
+
+const nameOf = (view, seat) =>
+  shortName(
+    seat.name,
+    view.seats.map((one) => one.name),
+  );
+
+/** Whether this is the device's only seat. */
+const isMe = (view, seat) => seat.mine && view.seats.filter((one) => one.mine).length === 1;
+
+/** Lets a box that was filled with real dice be put right, however long ago that was. */
+function correct(sitting, number, { name, label }) {
+  const { rules, seats, step } = sitting.view;
+  const seat = seats[number];
+  const boxes = rules.boxes.filter((box) => box.name === name || !(box.name in seat.entries));
+  const options = boxes.map((box) => [box.name, box.label]);
+  let to = name;
+  askForFaces(
+    rules.dice,
+    (faces) => sitting.send({ do: "correct", step, seat: number, box: name, faces, to }),
+    {
+      title: `Correct ${seat.name}'s ${label}`,
+      given: seat.final_dice[name],
+      more: () =>
+        h(
+          "label.spread",
+          "They go in",
+          select(null, options, to, (box) => (to = box)),
+        ),
+    },
+  );
+}
 
 function row(sitting, { name, label, face }, cell, beside) {
   const { view, cardShown } = sitting;
@@ -102,18 +144,21 @@ function row(sitting, { name, label, face }, cell, beside) {
   const mayScore = cardShown === view.to_move && offer !== undefined;
   const state = entry !== undefined ? `filled with ${entry}` : mayScore ? `would score ${offer}` : "open";
   const pick = sitting.mayPick && offer !== undefined && (() => sitting.pick(picked ? null : name));
+  const correctable = view.can_undo && entry !== undefined && view.seats[cardShown].person;
+  const action = correctable ? !sitting.busy && (() => correct(sitting, cardShown, { name, label })) : pick;
   const props = {
     class: { upper: face > 0, lower: !face, beside, done: entry !== undefined, picked },
-    "aria-label": `${label}, ${state}`,
+    "aria-label": `${label}, ${state}${correctable ? ", correct it" : ""}`,
     "aria-pressed": picked,
-    tabindex: pick ? 0 : -1,
+    tabindex: action ? 0 : -1,
+    "data-offer": Boolean(pick) && "",
   };
-  return button(".row", pick, props, h("span.label", face > 0 && die(face), label), cells);
+  return button(".row", action, props, h("span.label", face > 0 && die(face), label), cells);
 }
 
 /** To the next box that the dice may fill, or with -1 the one before. */
 export function focusBox(step) {
-  const rows = [...document.querySelectorAll(".card button[tabindex='0']")];
+  const rows = [...document.querySelectorAll(".card button[data-offer]")];
   const here = rows.indexOf(document.activeElement);
   rows.at((here < 0 ? Math.min(step, 0) : here + step) % rows.length)?.focus();
 }

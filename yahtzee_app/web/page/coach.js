@@ -1,55 +1,86 @@
-// The coach's hints, and an agent's probabilities beside the exact values.
+// The coach's hints.
 
+import { CHANCE_LABELS } from "./analysis.js";
+import { bar, button, clock, iconButton, withMinus } from "./controls.js";
 import { h } from "./dom.js";
-import { bar, button, iconButton, select } from "./ui.js";
+import { COMPUTING } from "./status.js";
 
 const OTHER_MOVES = 4;
-const ON_A_PHONE = 4;
-const ON_A_DESKTOP = 8;
+const SLOW_SECONDS = 2;
 
-/** One move, and why: where the turn is likely to end, and the chance of the upper bonus. */
-export function explained(title, hint) {
+export const signed = (points) => `${points <= -0.05 ? "−" : "+"}${Math.abs(points).toFixed(1)}`;
+
+/** One move, and why: where a hold is likely to end, or what a box gains now and gives up later. */
+export function explained(title, hint, judgedBy) {
+  const fact = (label, value) => h("li", h("span", label), h("b", value));
   const ending = ({ odds, text, chance }) => h("li", h("span", text), h("b", odds), bar(chance));
+  const { trade } = hint;
   return h(
     ".explained",
     { class: { mistake: hint.mistake } },
-    h("h3", title, hint.mistake && h("span.loss", hint.verdict.replace("-", "−"))),
-    h("p.move", hint.move),
-    hint.endings.length > 0 && h("p.lead", "The turn ends in"),
-    h("ul", hint.endings.map(ending)),
     h(
-      "p.facts",
-      hint.upper_bonus && h("span", "Upper bonus ", h("b", hint.upper_bonus)),
-      h("span", "Expected total ", h("b", hint.expected_score.toFixed(1))),
+      "h3",
+      h("span", `${title}: `, h("span.move", hint.move)),
+      hint.mistake && h("span.loss", withMinus(hint.verdict)),
+    ),
+    h(
+      "ul.facts",
+      hint.chance_text && fact(CHANCE_LABELS[judgedBy], hint.chance_text),
+      fact("Expected total", hint.expected_score.toFixed(1)),
+    ),
+    trade
+      ? h(
+          "ul",
+          fact("Points now", trade.now),
+          Math.abs(trade.bonuses) >= 0.05 && fact("Towards bonuses", signed(trade.bonuses)),
+          fact("Left open, brings later", trade.later.toFixed(1)),
+        )
+      : [h("p.lead", "The turn ends in"), h("ul", hint.endings.map(ending))],
+    h("ul", hint.upper_bonus && fact("Upper bonus", hint.upper_bonus)),
+  );
+}
+
+/** What to show while a judgement is awaited. A long wait is for a table of chances. */
+export function awaiting(text, since, judgedBy) {
+  const seconds = (performance.now() - since) / 1000;
+  if (seconds < SLOW_SECONDS) return h("p.muted", text);
+  return h("p.muted", `${judgedBy === "points" ? text : COMPUTING} ${clock(seconds)}`);
+}
+
+export function coachPanel(sitting) {
+  const { coach, view } = sitting;
+  const close = iconButton("close", "Close the coach", () => coach.close());
+  const waiting = coach.wanted
+    ? awaiting("Thinking…", coach.askedAt, view.judged_by)
+    : h("p.muted", "Advice comes with your next roll.");
+  const [chips, pair] = coach.hints ? advice(sitting) : [null, waiting];
+  const forPoints = view.seats.length > 1 && view.judged_by === "points";
+  // It stays between turns, so that the card and the buttons stay where they are.
+  return h(
+    "section.panel.coach",
+    { "aria-label": "Coach" },
+    h("header", h("h2", "Coach"), chips, close),
+    h(
+      ".scrolling",
+      pair,
+      forPoints && h("p.muted", "The coach judges by points here, not by the chance to win."),
     ),
   );
 }
 
-export function coachPanel(sitting) {
-  const close = iconButton("close", "Close the coach", () => sitting.closeCoach());
-  const content = sitting.hints
-    ? advice(sitting)
-    : h("p.muted", sitting.coaching ? "Thinking…" : "Advice comes with your next roll.");
-  // A desktop keeps it between turns, so that the buttons above it stay where they are.
-  return h(
-    "section.panel.coach",
-    { "aria-label": "Coach", class: { idle: !sitting.coaching } },
-    h("header", h("h2", "Coach"), close),
-    content,
-  );
-}
-
 function advice(sitting) {
-  const { hints, picked, view } = sitting;
-  const keep = sitting.held
+  const { picked, held, view } = sitting;
+  const { hints } = sitting.coach;
+  const keep = held
     .map((place) => view.dice[place])
     .sort()
     .join();
-  const yours = hints.find((hint) => (picked ? hint.box === picked : hint.keep?.join() === keep));
+  const holding = sitting.hasChosen || held.length > 0;
+  const yours = hints.find((hint) => (picked ? hint.box === picked : holding && hint.keep?.join() === keep));
   const [best] = hints;
   const choice = (hint) => {
     const take = () => (hint.box ? sitting.pick(hint.box) : sitting.hold(hint.held));
-    const verdict = h("span", { class: { loss: hint.mistake } }, hint.verdict.replace("-", "−"));
+    const verdict = h("span", { class: { loss: hint.mistake } }, withMinus(hint.verdict));
     return button(
       ".chip",
       sitting.mayPick && take,
@@ -59,53 +90,14 @@ function advice(sitting) {
       verdict,
     );
   };
-  // On a phone the panel covers the card.
-  const boxes = hints.filter((hint) => hint.box).map((hint) => [hint.box, hint.move]);
-  const compare = select("Compare a box", [["", "Compare a box…"], ...boxes], picked ?? "", (box) =>
-    sitting.pick(box || null),
-  );
-  const prompt = h("p.muted", yours ? "That is your move." : "Pick a box to compare it.");
+  const prompt = h("p.muted", yours ? "That is your move." : "Hold dice or pick a box, to compare.");
   return [
+    h(".chips", { role: "group", "aria-label": "The best moves" }, hints.slice(0, OTHER_MOVES).map(choice)),
     h(
       ".pair",
       { "aria-live": "polite" },
-      explained("Best", best),
-      yours && yours !== best ? explained("Yours", yours) : prompt,
-    ),
-    h(
-      ".chips",
-      { role: "group", "aria-label": "The best moves" },
-      hints.slice(0, OTHER_MOVES).map(choice),
-      compare,
+      explained("Best", best, view.judged_by),
+      yours && yours !== best ? explained("Yours", yours, view.judged_by) : prompt,
     ),
   ];
-}
-
-export function analysisPanel(sitting) {
-  const moves = sitting.analysis ?? [];
-  const weight = (move) =>
-    4 * move.chosen + 2 * (move === moves[0]) + (move.probability > 0.005) * move.probability;
-  const notable = [...moves].sort((a, b) => weight(b) - weight(a)).slice(0, ON_A_DESKTOP);
-  const row = (move) =>
-    h(
-      "tr",
-      { class: { chosen: move.chosen, extra: notable.indexOf(move) >= ON_A_PHONE } },
-      h("th", { scope: "row" }, move.move, move.chosen && h("span.unseen", " (its choice)")),
-      h("td.odds", h("div", bar(move.probability), h("span", move.odds))),
-      h("td", move.expected_score.toFixed(2)),
-      h("td", { class: { loss: move.mistake } }, move.loss ? `−${move.loss.toFixed(2)}` : "best"),
-    );
-  const headings = ["Move", "Agent", "Exact", "Loss"].map((text) => h("th", { scope: "col" }, text));
-  return h(
-    "section.panel.analysis",
-    {
-      "aria-label": "The agent's probabilities, and the exact expected totals",
-      class: { stale: !sitting.view.analysis },
-    },
-    h(
-      "table",
-      h("thead", h("tr", headings)),
-      h("tbody", moves.filter((move) => notable.includes(move)).map(row)),
-    ),
-  );
 }

@@ -46,3 +46,8 @@ function element(parent, old, { tag, props, children }) {
   node.props = props;
   return node;
 }
+
+/** Has the browser download an address as a file. */
+export function saveAs(href, download) {
+  Object.assign(document.createElement("a"), { href, download }).click();
+}

@@ -1,17 +1,21 @@
-// The start page: ways to play, and this device's games.
+// The start page: games to continue, ways to play, and this device's records and results.
 
-import { request } from "./api.js";
+import { backEnd, request } from "./api.js";
+import { button, iconButton, themeButton } from "./controls.js";
 import { die } from "./dice.js";
 import { h } from "./dom.js";
+import { openGuide } from "./guide.js";
+import { records } from "./records.js";
 import { openSetup } from "./setup.js";
-import { button, closeDialog, iconButton, openDialog, redraw, tell, themeButton } from "./ui.js";
+import { confirm, goToTable, openDialog, redraw, tell } from "./ui.js";
 
 const WAYS = [
   ["Play", "Alone, with agents, or pass it round", { kind: "local" }],
   ["Play online", "Share a link with up to seven friends", { kind: "online" }],
-  ["Real dice", "Keep the score, and ask the coach", { kind: "local", real_dice: true }],
-  ["Watch an agent", "Its odds beside perfect play", { kind: "watch" }],
+  ["Real dice", "Keep the score at your own table", { kind: "local", real_dice: true }],
+  ["Watch an agent", "Its choices beside perfect play", { kind: "watch" }],
 ];
+const FIRST_SHOWN = 3; // of each list
 const when = new Intl.DateTimeFormat(undefined, {
   day: "numeric",
   month: "short",
@@ -21,21 +25,9 @@ const when = new Intl.DateTimeFormat(undefined, {
 
 export function homeView(home) {
   const way = ([title, about, like], index) =>
-    button(".way", () => openSetup(home, like), {}, die(index + 1), h("b", title), h("span", about));
-  const list = (title, over) => {
-    const tables = home.tables.filter((table) => table.over === over);
-    return (
-      tables.length > 0 &&
-      h(
-        "section.games",
-        h("h2", title),
-        h(
-          "ul",
-          tables.map((table) => entry(home, table)),
-        ),
-      )
-    );
-  };
+    (like.kind !== "online" || backEnd.address) &&
+    button(".way", () => openSetup(home, title, like), {}, die(index + 1), h("b", title), h("span", about));
+  const played = home.tables.filter((table) => table.kind !== "watch");
   return h(
     "main.page.home",
     h(
@@ -45,11 +37,40 @@ export function homeView(home) {
       h(".fan", [2, 3, 4, 5, 6].map(die)),
       h("p", "With a coach who knows the odds"),
     ),
+    list(
+      home,
+      "Continue",
+      played.filter((table) => !table.over),
+    ),
     h(".ways", WAYS.map(way)),
-    list("Continue", false),
-    list("Results", true),
+    h(
+      ".buttons",
+      button("", () => openGuide(home.rules[0]), {}, "How to play"),
+      button("", openLoading, {}, "Load a game"),
+    ),
+    h(".offline.muted", backEnd.homeNote()),
+    recordsTable(home),
+    list(
+      home,
+      "Results",
+      played.filter((table) => table.over),
+    ),
+    list(
+      home,
+      "Watches",
+      home.tables.filter((table) => table.kind === "watch"),
+    ),
     h("footer.muted", "Yahtzee is a trademark of Hasbro. This project is independent of Hasbro."),
   );
+}
+
+const rulesLabel = (home, name) => home.rules.find((rules) => rules.name === name)?.label ?? name;
+
+function list(home, title, tables) {
+  const entries = tables.map((table) => entry(home, table));
+  const more = entries.splice(FIRST_SHOWN);
+  const rest = more.length > 0 && h("details", h("summary", `${more.length} more`), h("ul", more));
+  return entries.length > 0 && h("section.games", h("h2", title), h("ul", entries), rest);
 }
 
 function entry(home, table) {
@@ -57,13 +78,13 @@ function entry(home, table) {
   const mine = seats.filter((seat) => seat.mine);
   const best = Math.max(...seats.map((seat) => seat.score));
   const yourTurn = !over && !table.waiting && table.kind === "online" && seats[table.to_move].mine;
+  const judged = mine.length === 1 && mine[0].given_up !== null;
   const facts = [
-    table.waiting ? "Waiting for players" : !over && `Turn ${table.turn + 1}`,
-    over &&
-      mine.length === 1 &&
-      `Gave up ${mine[0].given_up.toFixed(1)}${mine[0].unaided ? "" : " with help"}`,
-    { online: "online", watch: "watching" }[table.kind],
-    table.rules !== "official" && table.rules,
+    table.problem ?? (table.waiting ? "Waiting for players" : !over && `Turn ${table.turn + 1}`),
+    judged && `Gave up ${mine[0].given_up.toFixed(1)}${mine[0].unaided ? "" : " with help"}`,
+    table.kind === "online" && "online",
+    table.kind === "watch" && over && "Finished",
+    table.rules !== "official" && rulesLabel(home, table.rules),
     when.format(1000 * table.updated),
   ];
   const score = (seat) =>
@@ -82,6 +103,7 @@ function entry(home, table) {
       h("span.scores", seats.map(score), yourTurn && h("span.badge.on", "Your turn")),
       h("span.muted", facts.filter(Boolean).join(" · ")),
     ),
+    table.problem && button(".chip", () => backEnd.download(`tables/${table.id}`), {}, "Download"),
     iconButton("close", `Remove the game of ${when.format(1000 * table.updated)}`, () =>
       confirmRemoval(home, table),
     ),
@@ -91,22 +113,64 @@ function entry(home, table) {
 function confirmRemoval(home, table) {
   async function remove() {
     try {
-      await request(`tables/${table.id}`, null, "DELETE");
+      await request(`tables/${table.id}`, null, { method: "DELETE" });
     } catch (error) {
       return tell(error.message);
     }
     home.tables = home.tables.filter((other) => other !== table);
-    closeDialog();
     redraw();
   }
 
-  openDialog("Remove this game?", () => [
+  const text =
+    table.kind === "online"
+      ? "It leaves your list, and is deleted once it is on nobody's."
+      : "It is deleted for good.";
+  confirm("Remove this game?", text, "Remove", remove);
+}
+
+function recordsTable(home) {
+  const row = ({ name, rules, games, best, average, wins, matches }) =>
+    h(
+      "tr",
+      h("th", { scope: "row" }, h("bdi", name), rules !== "official" && h("small", rulesLabel(home, rules))),
+      [games, best, average.toFixed(0), matches ? `${wins}/${matches}` : "–"].map((figure) =>
+        h("td", figure),
+      ),
+    );
+  const rows = records(home.tables).map(row);
+  const headings = ["Player", "Games", "Best", "Average", "Wins"].map((text) =>
+    h("th", { scope: "col" }, text),
+  );
+  const table = h(
+    "table",
+    h("caption", "Over the results listed below"),
+    h("thead", h("tr", headings)),
+    h("tbody", rows),
+  );
+  return rows.length > 0 && h("section.games.records", h("h2", "Records"), table);
+}
+
+function openLoading() {
+  let file;
+  const load = (watch) =>
+    file &&
+    (() =>
+      request(`games?watch=${watch}`, file).then(
+        (made) => goToTable(made.id),
+        (error) => tell(error.message),
+      ));
+  const onchange = (event) => ([file] = event.target.files);
+  openDialog("Load a saved game", () => [
     h(
       "p",
-      table.kind === "online"
-        ? "It leaves your list, and is deleted once it is on nobody's."
-        : "It is deleted for good.",
+      "Choose a game that was downloaded from a table's menu, or saved by yahtzee play. The file is copied.",
     ),
-    h(".buttons", button("", closeDialog, {}, "Keep it"), button(".primary", remove, {}, "Remove")),
+    h("input.file", {
+      type: "file",
+      accept: ".json,application/json",
+      "aria-label": "The saved game",
+      onchange,
+    }),
+    h(".buttons", button("", load(true), {}, "Watch it"), button(".primary", load(false), {}, "Play on")),
   ]);
 }

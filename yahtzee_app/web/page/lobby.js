@@ -1,37 +1,73 @@
-// An online table before the host starts it.
+// An online table before it starts. The list of players comes last, so nothing moves when someone joins.
 
-import { address } from "./api.js";
+import { backEnd } from "./api.js";
+import { claimNotice, openClaim } from "./company.js";
+import { button, homeLink, iconButton, themeButton } from "./controls.js";
 import { h } from "./dom.js";
-import { agentSelect, nameInput, savedNames } from "./setup.js";
-import { button, homeLink, iconButton, tell, themeButton } from "./ui.js";
+import { openGuide } from "./guide.js";
+import { knownNames, rememberNames } from "./memory.js";
+import { agentChoice, labelled, nameInput, usualAgent } from "./setup.js";
+import { confirm, tell } from "./ui.js";
 
-let name = savedNames()[0] ?? "";
+let name = knownNames()[0] ?? "";
 let agent;
 
 export function lobbyView(sitting) {
-  const { view } = sitting;
-  const player = (seat, number) => {
-    const free = view.host !== seat.mine && (() => sitting.move({ do: "remove", seat: number }));
-    const note = seat.mine ? "you" : !seat.person ? "agent" : seat.present ? "here" : "away";
-    const label = seat.mine ? "Leave the table" : `Remove ${seat.name}`;
-    return h("li", h("bdi", seat.name), h("span.muted", note), free && iconButton("close", label, free));
-  };
+  const { view, offer } = sitting;
+  const trouble = !sitting.connected ? "Reconnecting…" : sitting.outbox.stalled && "Waiting for the server…";
+  const guide = offer && iconButton("help", "How to play", () => openGuide(offer));
   return h(
     "main.page.lobby",
-    h("header.top", homeLink(), h("h1", "Online table"), themeButton()),
-    !sitting.connected && h("p.error", { role: "alert" }, "Reconnecting…"),
+    h("header.top", homeLink(), h("h1", "Online table"), guide, themeButton()),
     h(
-      "section.sheet",
-      h("h2", "Players"),
-      h("ul.players", { "aria-live": "polite" }, view.seats.map(player)),
+      "section.sheet.next",
+      h("p.seated", `Seated: ${view.seats.map((seat) => seat.name).join(", ")}`),
       next(sitting),
     ),
     h(
       "section.sheet",
       h("h2", "Invite"),
       invitation(sitting, "Share the link, or let them scan it."),
-      h("p.muted", `Rules: ${view.rules.name}. The coach is ${view.coach ? "on for everyone" : "off"}.`),
+      h("p.muted", `Rules: ${view.rules.label}. The coach is ${view.coach ? "on for everyone" : "off"}.`),
     ),
+    h(
+      "section.sheet",
+      h("h2", "Players"),
+      h(
+        "ul.players",
+        { "aria-live": "polite" },
+        view.seats.map((seat, number) => player(sitting, seat, number)),
+      ),
+    ),
+    trouble ? h(".request", { role: "alert" }, h("p", trouble)) : claimNotice(sitting),
+  );
+}
+
+const leads = (sitting) => sitting.secondsLeft(sitting.view.leads_in) === 0;
+
+function player(sitting, seat, number) {
+  const { step, seats } = sitting.view;
+  const notes = [
+    seat.mine ? "you" : !seat.person ? seat.agent : seat.present ? "here" : "away",
+    seat.host && "host",
+  ];
+  const isLastPerson = seat.person && seats.filter((one) => one.person).length === 1;
+  const remove = () => sitting.send({ do: "remove", seat: number, step });
+  const label = seat.mine ? "Leave the table" : `Remove ${seat.name}`;
+  const ask = () =>
+    confirm(
+      `${label}?`,
+      "The seat is freed. Anyone with the link can still join.",
+      seat.mine ? "Leave" : "Remove",
+      remove,
+    );
+  return h(
+    "li",
+    h("bdi", seat.name),
+    h("span.muted", notes.filter(Boolean).join(" · ")),
+    (seat.mine || leads(sitting)) &&
+      !isLastPerson &&
+      iconButton("close", label, seat.person ? ask : !sitting.busy && remove),
   );
 }
 
@@ -53,7 +89,7 @@ export function invitation(sitting, caption) {
       button("", () => copy(link), {}, "Copy"),
     ),
     !link_is_private &&
-      h("img", { src: address(`${sitting.path}/qr.svg`).href, alt: "The link as a QR code" }),
+      h("img", { src: backEnd.address(`${sitting.path}/qr.svg`).href, alt: "The link as a QR code" }),
   );
 }
 
@@ -68,35 +104,57 @@ async function copy(link) {
 }
 
 function next(sitting) {
-  const { view, agents, home } = sitting;
+  const { view, home } = sitting;
   const full = view.seats.length === home.max_seats;
-  if (view.host) {
-    if (!agents.some((one) => one.name === agent)) agent = agents[0]?.name;
-    const add = button("", !sitting.busy && (() => sitting.move({ do: "add_agent", agent })), {}, "Add");
-    return [
-      !full &&
-        h(
-          ".spread",
-          agentSelect("An agent to add", agents, agent, (chosen) => (agent = chosen)),
-          add,
-        ),
-      button(".primary", !sitting.busy && (() => sitting.move({ do: "start" })), {}, "Start the game"),
-    ];
+  if (leads(sitting)) return leading(sitting, full);
+  if (sitting.seated) {
+    const wait = sitting.secondsLeft(view.leads_in);
+    return h(
+      "p.muted",
+      `You have a seat. The host starts the game. If they stay silent, you can in ${wait} s.`,
+    );
   }
-  if (view.seats.some((seat) => seat.mine)) return h("p.muted", "You have a seat. The host starts the game.");
-  if (full) return h("p.muted", "The table is full. Stay to watch.");
   const onsubmit = (event) => {
     event.preventDefault();
-    savedNames([name]);
+    rememberNames([name]);
     sitting.send({ do: "join", name });
   };
+  const join = h(
+    "form.spread",
+    { onsubmit },
+    nameInput("Your name", home, name, (typed) => (name = typed)),
+    h("button.primary", "Join"),
+  );
   return [
+    full ? h("p.muted", "The table is full.") : join,
     h(
-      "form.spread",
-      { onsubmit },
-      nameInput("Your name", home, name, (typed) => (name = typed)),
-      h("button.primary", "Join"),
+      ".spread",
+      h("p.muted", "Or stay to watch."),
+      button(".chip", () => openClaim(sitting), {}, "I had a seat"),
     ),
-    h("p.muted", "Or stay to watch."),
+  ];
+}
+
+function leading(sitting, full) {
+  const agents = sitting.offer?.agents ?? [];
+  if (!agents.some((one) => one.name === agent)) agent = usualAgent(agents);
+  const ready = !sitting.busy;
+  const add = () => sitting.move({ do: "add_agent", ...labelled(agents, agent) });
+  const start = () => sitting.move({ do: "start" });
+  const alone = sitting.view.seats.filter((seat) => seat.person).length === 1;
+  const ask = () =>
+    confirm(
+      "Start without friends?",
+      "Nobody else has joined yet. Once the game starts, they can only watch.",
+      "Start anyway",
+      start,
+    );
+  return [
+    button(".primary", ready && (alone ? ask : start), {}, "Start the game"),
+    h(
+      ".spread.by-top",
+      agentChoice("An agent to add", agents, agent, (chosen) => (agent = chosen)),
+      button("", ready && !full && add, {}, "Add"),
+    ),
   ];
 }

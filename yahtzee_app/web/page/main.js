@@ -1,15 +1,26 @@
 // `#` is the start page, and `#/ID` a table.
 
-import { request } from "./api.js";
+import { backEnd, request } from "./api.js";
+import { button } from "./controls.js";
 import { h } from "./dom.js";
 import { homeView } from "./home.js";
+import { pressKey } from "./keys.js";
 import { Sitting } from "./sitting.js";
-import { pressKey, tableView } from "./table.js";
-import { button, show } from "./ui.js";
+import { tableView } from "./table.js";
+import { show } from "./ui.js";
 
 const RETRY_MS = 3000;
 let sitting, retry;
 let visits = 0;
+
+/** Runs the page on a back end. api.js says what one has. */
+export function start(chosen) {
+  Object.assign(backEnd, chosen);
+  addEventListener("hashchange", route);
+  addEventListener("keydown", (event) => sitting?.view && pressKey(sitting, event));
+  for (const sign of ["pointerdown", "keydown"]) addEventListener(sign, () => sitting?.showLife());
+  return route();
+}
 
 function problem(message) {
   const again = button(".primary", route, {}, "Try again");
@@ -36,7 +47,3 @@ async function route() {
   const here = (sitting = new Sitting(id, home, problem));
   show(() => tableView(here));
 }
-
-addEventListener("hashchange", route);
-addEventListener("keydown", (event) => sitting?.view && pressKey(sitting, event));
-route();

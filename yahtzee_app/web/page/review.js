@@ -1,25 +1,26 @@
 // After the game: luck and skill, the costliest mistakes, and the player's form.
 
-import { request } from "./api.js";
-import { explained } from "./coach.js";
+import { FOR_JUDGING, request } from "./api.js";
+import { awaiting, explained, signed } from "./coach.js";
+import { button, withMinus } from "./controls.js";
 import { diceInLine } from "./dice.js";
 import { h } from "./dom.js";
-import { button, openDialog, redraw, tell } from "./ui.js";
-
-const signed = (points) => `${points < 0 ? "−" : "+"}${Math.abs(points).toFixed(1)}`;
+import { openDialog, redraw } from "./ui.js";
 
 export function openReview(sitting) {
-  const { seats, result } = sitting.view;
+  const { seats, step, judged_by } = sitting.view;
   const reviews = [];
-  let shown;
+  let shown, askedAt, problem;
 
   async function choose(number) {
     shown = number;
+    askedAt = performance.now();
+    problem = null;
     redraw();
     try {
-      reviews[number] ??= await request(`${sitting.path}/reviews/${number}`);
+      reviews[number] ??= await request(`${sitting.path}/reviews/${number}`, null, FOR_JUDGING);
     } catch (error) {
-      tell(error.message);
+      problem = error.message;
     }
     redraw();
   }
@@ -33,17 +34,20 @@ export function openReview(sitting) {
       " ",
       h("b", seat.total),
     );
-  openDialog(result, () =>
-    h(
-      ".review",
-      seats.length > 1 && h(".chips", { role: "group", "aria-label": "Whose review" }, seats.map(tab)),
-      reviews[shown] ? report(reviews[shown], seats[shown]) : h("p.muted", "Going over the game…"),
-    ),
-  );
+  const content = () => {
+    if (reviews[shown]) return report(reviews[shown], seats[shown], judged_by);
+    if (problem) return [h("p.error", problem), button("", () => choose(shown), {}, "Try again")];
+    return awaiting("Going over the game…", askedAt, judged_by);
+  };
+  const tabs = () =>
+    seats.length > 1 && h(".chips", { role: "group", "aria-label": "Whose review" }, seats.map(tab));
   choose(sitting.cardShown);
+  // An undo or a correction elsewhere makes it another game.
+  openDialog("Review", () => sitting.latest.step === step && h(".review", tabs(), content()));
 }
 
-function report(review, seat) {
+function report(review, seat, judgedBy) {
+  const shared = review.players.some((player) => player.name !== seat.name);
   const term = (label, value, flags) => h(".term", { class: flags }, h("dt", label), h("dd", value));
   return [
     h(
@@ -51,7 +55,7 @@ function report(review, seat) {
       term("Perfect play", review.optimum.toFixed(1)),
       term("Luck", signed(review.luck), { gain: review.luck > 0 }),
       term("Given up", review.given_up < 0.05 ? "0.0" : signed(-review.given_up), {
-        loss: review.mistakes.length,
+        loss: review.mistakes.length && judgedBy === "points",
       }),
       term("Score", review.score, { score: true }),
     ),
@@ -59,23 +63,46 @@ function report(review, seat) {
       "p.muted",
       "Perfect play is the mean over all dice. Luck is what your rolls added; skill is giving up little.",
     ),
-    seat.covered && h("p.muted", "An agent made some of these moves."),
+    review.chance_given_up !== null &&
+      h(
+        "p",
+        `These moves gave up ${percent(review)} in the chance ${judgedBy === "win" ? "to win" : "of the target"}. `,
+        "Mistakes are judged by that, since it can be worth giving up points for.",
+      ),
+    shared
+      ? h("ul.shares", review.players.map(share))
+      : seat.covered && h("p.muted", "An agent made some of these moves."),
     review.form && form(review.form),
     h("h3", review.heading),
-    h("ol.mistakes", review.mistakes.map(mistake)),
+    h(
+      "ol.mistakes",
+      review.mistakes.map((one, index) => mistake(one, index === 0, shared, judgedBy)),
+    ),
     review.note && h("p.muted", review.note),
   ];
 }
 
-function mistake({ turn, roll, dice, played, best }, index) {
+const percent = (part) => `${(100 * part.chance_given_up).toFixed(1)}%`;
+
+/** What one of those who played a seat gave up. */
+function share(player) {
+  const chance = player.chance_given_up !== null && `${percent(player)} and `;
+  return h("li", h("b", player.name), " gave up ", chance, `${player.given_up.toFixed(1)} points`);
+}
+
+function mistake({ turn, roll, dice, by, fault, played, best }, open, shared, judgedBy) {
   const summary = h(
     "summary",
-    h("span.when", `Turn ${turn}, roll ${roll}`),
+    h("span.when", `Turn ${turn}, roll ${roll}`, shared && [" · ", h("bdi", by)]),
     diceInLine(dice),
-    h("b.loss", signed(-played.loss)),
+    h("b.loss", withMinus(played.verdict)),
   );
-  const pair = h(".pair", explained("Best", best), explained("Played", played));
-  return h("li", h("details", { open: index === 0 }, summary, pair));
+  const pair = h(
+    ".pair",
+    explained("Best", best, judgedBy),
+    explained(fault ? "Forfeit" : "Played", played, judgedBy),
+  );
+  return h("li", h("details", { open }, summary, fault && h("p.muted", `${by} ${fault}.`), pair));
 }
 
 function form({ games, text, counted }) {

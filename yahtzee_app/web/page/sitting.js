@@ -1,40 +1,42 @@
-// This page's part in one table: the server's latest view, and what the player has begun to do.
+// This page's part in one table: the back end's latest view, and what the player has begun to do.
 
-import { follow, request } from "./api.js";
+import { backEnd, request } from "./api.js";
+import { Coaching } from "./coaching.js";
 import { askForFaces } from "./dice.js";
-import { openReview } from "./review.js";
-import { inDialog, redraw, speak, tell } from "./ui.js";
+import { announce } from "./news.js";
+import { Outbox } from "./outbox.js";
+import { redraw } from "./ui.js";
+import { Watch } from "./watch.js";
 
 const TUMBLE_MS = 480;
 const SETTLE_MS = 400; // after any command, so that a double tap cannot hit what replaces its button
 const FLICKER_MS = 80;
-const WATCH_MS = 1800; // a move, at normal speed
-const REVIEW_MS = 1400; // from the last box to the review
+const TICK_MS = 500; // of clocks and countdowns
+const SIGNS_MS = 5000; // between two signs of life
 
 export class Sitting {
-  view = null;
+  latest = null;
   connected = false;
   tumbling = null; // the faces that flicker while dice roll
   lookingAt = null; // the seat whose card the player has asked for
-  analysis = null; // the latest, kept on show until the next comes
-  playing = true;
-  speed = 1;
-  busy = false;
-  #held = null; // holds that the server has not yet confirmed
+  hasChosen = false; // whether the player has touched a die or a box since the roll
+  watch = null;
+  coach = new Coaching(this);
+  outbox = new Outbox(this);
   #picked = null;
-  #hints = null;
-  #coached = new Set(); // the seats that have the coach open
-  #queue = Promise.resolve();
+  #settling = false;
+  #receivedAt = 0;
+  #lastSign = -Infinity;
   #timers = {};
   #left = false;
   #stop;
 
   constructor(id, home, onRefused) {
     Object.assign(this, { home, path: `tables/${id}` });
-    this.#stop = follow(id, {
+    this.#stop = backEnd.follow(id, {
       onView: (view, first) => {
         this.connected = true;
-        this.#receive(view, first);
+        this.receive(view, first);
       },
       onLost: () => {
         this.connected = false;
@@ -42,12 +44,24 @@ export class Sitting {
       },
       onRefused,
     });
+    this.#tick();
   }
 
   leave() {
     this.#left = true;
     this.#stop();
+    this.outbox.close();
     Object.values(this.#timers).forEach(clearTimeout);
+  }
+
+  /** The view on show, which in a watch may be that of an earlier move. */
+  get view() {
+    return this.watch?.past ?? this.latest;
+  }
+
+  /** The seconds since the latest view came, by which its clocks and countdowns have gone on. */
+  get age() {
+    return (performance.now() - this.#receivedAt) / 1000;
   }
 
   get mover() {
@@ -58,12 +72,20 @@ export class Sitting {
     return this.mover.mine && !this.mover.agent && !this.view.over && !this.view.waiting;
   }
 
+  get seated() {
+    return this.view.host || this.view.seats.some((seat) => seat.mine);
+  }
+
   get held() {
-    return this.#held ?? this.view.held;
+    return this.outbox.held ?? this.view.held;
   }
 
   get picked() {
     return this.tumbling ? null : (this.#picked ?? this.view.picked);
+  }
+
+  get busy() {
+    return this.#settling || this.outbox.command !== null;
   }
 
   get #ready() {
@@ -75,23 +97,12 @@ export class Sitting {
   }
 
   get mayHold() {
-    return this.mayPick && this.view.rolls_left > 0;
+    return this.mayPick && this.view.rolls_left > 0 && !this.view.scores_only;
   }
 
   get mayRoll() {
-    return this.#ready && this.view.rolls_left > 0 && this.held.length < this.view.rules.dice;
-  }
-
-  get coachOpen() {
-    return this.#coached.size > 0 && !this.view.over;
-  }
-
-  get coaching() {
-    return this.myTurn && this.view.rolled && this.#coached.has(this.view.to_move);
-  }
-
-  get hints() {
-    return this.coaching && this.#hints?.step === this.view.step && !this.tumbling ? this.#hints.moves : null;
+    const { rolls_left, rules, scores_only } = this.view;
+    return this.#ready && (scores_only || (rolls_left > 0 && this.held.length < rules.dice));
   }
 
   /** A phone has room for one card. It lingers on the one just filled until someone else rolls. */
@@ -102,8 +113,18 @@ export class Sitting {
     return rolled || this.myTurn || !throws ? to_move : (to_move + seats.length - 1) % seats.length;
   }
 
-  get agents() {
-    return (this.home.rules.find((rules) => rules.name === this.view.rules.name) ?? { agents: [] }).agents;
+  /** What the start page offers under this table's rules, if it still has them. */
+  get offer() {
+    return this.home.rules.find((rules) => rules.name === this.view.rules.name);
+  }
+
+  /** What is left of a wait that the latest view gave, in whole seconds. Null stays null. */
+  secondsLeft(wait) {
+    return wait === null ? null : Math.max(Math.ceil(wait - this.age), 0);
+  }
+
+  mayReplace(seat) {
+    return seat.replaceable || this.secondsLeft(seat.replaceable_in) === 0;
   }
 
   lookAt(seat) {
@@ -115,22 +136,21 @@ export class Sitting {
     this.hold(this.held.includes(place) ? this.held.filter((one) => one !== place) : [...this.held, place]);
   }
 
-  async hold(held) {
-    const was = this.held;
-    [this.#held, this.#picked] = [held, null];
-    redraw();
-    await this.#post({ do: "hold", step: this.view.step, held, was });
-    if (this.#held === held) this.#held = null;
-    redraw();
+  hold(held) {
+    this.#picked = null;
+    this.hasChosen = true;
+    this.outbox.hold(held);
   }
 
   pick(box) {
-    [this.#picked, this.lookingAt] = [box, null];
+    this.#picked = box;
+    this.lookingAt = null;
     redraw();
   }
 
   roll() {
-    const [held, { step, real_dice, rules }] = [this.held, this.view];
+    const { held } = this;
+    const { step, real_dice, rules } = this.view;
     const count = rules.dice - held.length;
     if (real_dice) askForFaces(count, (faces) => this.send({ do: "roll", step, held, faces }));
     else this.move({ do: "roll", held });
@@ -140,115 +160,73 @@ export class Sitting {
     this.move({ do: "score", box: this.picked });
   }
 
-  toggleCoach() {
-    if (!this.#coached.delete(this.view.to_move)) this.#coached.add(this.view.to_move);
-    this.#askCoach();
-    redraw();
-  }
-
-  closeCoach() {
-    this.#coached.clear();
-    redraw();
-  }
-
-  setPace(playing, speed = this.speed) {
-    Object.assign(this, { playing, speed });
-    this.#planNext();
-    redraw();
-  }
-
   /** A command that holds only for the step on show. */
   move(command) {
-    return this.send({ ...command, step: this.view.step });
+    return this.send({ ...command, step: this.latest.step });
   }
 
-  /** Resolves with whether the server took it. Until then, further moves do nothing. */
+  /** Resolves with whether the back end took it. Until then, further moves do nothing. */
   async send(command) {
-    if (this.busy && "step" in command) return false;
-    this.busy = true;
-    redraw();
-    const taken = this.#post(command);
-    const pause = command.do === "next" ? 0 : SETTLE_MS;
-    Promise.all([taken, new Promise((resolve) => setTimeout(resolve, pause))]).then(() => {
-      this.busy = false;
-      this.#planNext();
-      redraw();
-    });
-    return taken;
+    if (this.outbox.command && "step" in command) return false;
+    this.#settling = command.do !== "next";
+    this.after("settle", SETTLE_MS, () => ((this.#settling = false), redraw()));
+    return this.outbox.send(command);
   }
 
-  #post(command) {
-    const ask = async () => {
-      try {
-        this.#receive(await request(this.path, command));
-        return true;
-      } catch (error) {
-        if (!this.#left && !(command.do === "next" && error.status === 409)) tell(error.message);
-        return false;
-      }
-    };
-    return (this.#queue = this.#queue.then(ask));
+  /** Tells the others at an online table that this player is there. */
+  showLife() {
+    if (this.latest?.kind !== "online" || !this.seated || performance.now() - this.#lastSign < SIGNS_MS)
+      return;
+    this.#lastSign = performance.now();
+    request(this.path, { do: "here" }).catch(() => (this.#lastSign = -Infinity));
   }
 
-  #receive(view, first = false) {
-    const old = this.view;
-    if (this.#left || (!first && view.serial < old.serial)) return;
-    this.view = view;
-    if (!old) this.playing = view.throws < 2; // a watch that is opened again waits
-    this.analysis = view.analysis ?? this.analysis;
+  /** Takes a view, unless a later one has overtaken it. The `first` on a new line is always believed. */
+  receive(view, first = false) {
+    const old = this.latest;
+    if (this.#left || (!first && (view.step - old.step || view.serial - old.serial) < 0)) return;
+    this.latest = view;
+    this.#receivedAt = performance.now();
+    if (view.kind === "watch") this.watch ??= new Watch(this);
+    if (view.step !== old?.step) this.#beginStep(old);
+    if (old) announce(this, old);
+    else if (!document.hidden) this.showLife();
     document.title = this.myTurn && view.kind === "online" ? "Your turn · Yahtzee" : "Yahtzee";
-    if (view.step !== old?.step) {
-      this.#held = this.#picked = null;
-      if (this.myTurn || view.to_move !== old?.to_move) this.lookingAt = null;
-      if (old) this.#react(old, view);
-      this.#askCoach();
-    }
-    if (view.step !== old?.step || !view.analysis !== !old.analysis || first) this.#planNext();
+    this.watch?.update();
     redraw();
   }
 
-  #react(old, view) {
-    const thrown = view.rolled && view.throws > old.throws;
-    if (thrown && !(view.real_dice && this.myTurn)) this.#tumble();
-    if (view.over && view.kind !== "watch")
-      this.#after("review", REVIEW_MS, () => inDialog() || openReview(this));
-    if (view.waiting || (view.kind === "watch" && this.playing && !view.over)) return;
-    if (view.rolled)
-      speak(
-        `${this.mover.name} has ${view.dice.join(", ")}. Rolls left: ${view.rolls_left}. ${view.joker ?? ""}`,
-      );
-    else speak(`${view.news ?? ""} ${view.result ?? `${this.mover.name} to roll.`}`);
-  }
-
-  #tumble(left = TUMBLE_MS / Math.max(this.speed, 1)) {
-    const still = matchMedia("(prefers-reduced-motion: reduce)").matches || document.hidden;
-    this.tumbling =
-      left > 0 ? this.view.dice.map((face) => (still ? face : 1 + Math.floor(6 * Math.random()))) : null;
-    if (left > 0) this.#after("tumble", FLICKER_MS, () => (this.#tumble(left - FLICKER_MS), redraw()));
-  }
-
-  async #askCoach() {
-    const { step } = this.view;
-    if (!this.coaching || this.#hints?.step === step) return;
-    try {
-      const hints = await request(`${this.path}/hints`, { step });
-      if (step === this.view.step) this.#hints = hints;
-    } catch (error) {
-      if (step !== this.view.step) return;
-      this.#coached.clear();
-      tell(error.message);
-    }
-    redraw();
-  }
-
-  #planNext() {
-    clearTimeout(this.#timers.next);
-    if (!this.playing || !this.view.analysis || !this.view.host) return;
-    this.#after("next", WATCH_MS / this.speed, () => this.connected && this.move({ do: "next" }));
-  }
-
-  #after(name, milliseconds, action) {
+  after(name, milliseconds, action) {
     clearTimeout(this.#timers[name]);
     if (!this.#left) this.#timers[name] = setTimeout(action, milliseconds);
+  }
+
+  #beginStep(old) {
+    const view = this.latest;
+    this.#picked = null;
+    this.hasChosen = false;
+    if (this.myTurn || view.to_move !== old?.to_move) this.lookingAt = null;
+    const thrown = view.rolled && view.throws > old?.throws;
+    if (thrown && !(view.real_dice && this.myTurn) && !this.watch?.past) this.#tumble();
+    if (view.over && old) this.#refreshHome();
+    this.outbox.newStep();
+    this.coach.ask();
+  }
+
+  /** So that the players' records count the game that has just ended. */
+  async #refreshHome() {
+    this.home = await request("home").catch(() => this.home);
+    redraw();
+  }
+
+  #tumble(left = TUMBLE_MS / Math.max(this.watch?.speed ?? 1, 1)) {
+    const still = matchMedia("(prefers-reduced-motion: reduce)").matches || document.hidden;
+    const flicker = (face) => (still ? face : 1 + Math.floor(6 * Math.random()));
+    this.tumbling = left > 0 ? this.view.dice.map(flicker) : null;
+    if (left > 0) this.after("tumble", FLICKER_MS, () => (this.#tumble(left - FLICKER_MS), redraw()));
+  }
+
+  #tick() {
+    this.after("tick", TICK_MS, () => (this.#tick(), document.hidden || redraw()));
   }
 }

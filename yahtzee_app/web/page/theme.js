@@ -1,22 +1,23 @@
 // Light or dark: the system's choice, unless the player has made one. It runs before the first paint.
 
-/** What this browser remembers. It may refuse storage, and then remembers nothing. */
-var stored = {};
-try {
-  stored = localStorage;
-} catch {}
-
 {
   const system = matchMedia("(prefers-color-scheme: dark)");
-  const apply = () => {
-    const dark = (stored.theme ?? (system.matches ? "dark" : "light")) === "dark";
-    document.documentElement.dataset.theme = dark ? "dark" : "light";
+  let chosen;
+  const apply = () =>
+    (document.documentElement.dataset.theme = chosen ?? (system.matches ? "dark" : "light"));
+  const withStorage = (use) => {
+    try {
+      use(localStorage);
+    } catch {
+      // The browser may refuse storage. The choice then lasts for this visit.
+    }
   };
+  withStorage((stored) => (chosen = stored.theme));
   system.addEventListener("change", apply);
   addEventListener("switch-theme", () => {
     const wanted = document.documentElement.dataset.theme === "dark" ? "light" : "dark";
-    if ((wanted === "dark") === system.matches) delete stored.theme;
-    else stored.theme = wanted;
+    chosen = (wanted === "dark") === system.matches ? undefined : wanted;
+    withStorage((stored) => (chosen ? stored.setItem("theme", chosen) : stored.removeItem("theme")));
     apply();
   });
   apply();

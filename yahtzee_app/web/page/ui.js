@@ -1,22 +1,17 @@
-// The screen, the dialog over it, and the controls that every view uses.
+// The screen, and the sheet that opens over it.
 
+import { button, iconButton } from "./controls.js";
 import { h, patch } from "./dom.js";
 
+const SHIELD_MS = 350; // longer than the gap in a double tap
+const TOAST_MS = 4000;
 const [screen, dialog, toast, spoken] = ["screen", "dialog", "toast", "spoken"].map((id) =>
   document.getElementById(id),
 );
-const ICONS = {
-  back: "M15 5l-7 7 7 7",
-  close: "M6 6l12 12M18 6L6 18",
-  menu: "M4 7h16M4 12h16M4 17h16",
-  undo: "M9 5L4 10l5 5M4 10h10a5 5 0 010 10h-3",
-  erase: "M9 5h11v14H9l-6-7zM12 9.5l5 5M17 9.5l-5 5",
-  theme: "M20 14.5A8.5 8.5 0 119.5 4a7 7 0 0010.5 10.5z",
-  coach: "M9.5 20.5h5M9 17c0-3-3-3.5-3-7.5a6 6 0 0112 0c0 4-3 4.5-3 7.5z",
-};
 let drawScreen = () => [];
-let shown = null; // the dialog's title, view and any error
-let fading;
+let shown = null; // the sheet's title, view and any error
+let afterGoingBack = null; // what to do once the sheet's entry has left the browser's history
+let fading, shielding, pressed;
 
 export function show(view) {
   drawScreen = view;
@@ -31,38 +26,65 @@ export function redraw() {
   patch(screen, [drawScreen()]);
   if (!focused?.isConnected) screen.focus({ preventScroll: true });
   if (!shown) return;
+  const body = shown.view();
+  if (!body) return closeDialog();
   const title = h("h2", { id: "dialog-title" }, shown.title);
   const error = h("p.error", { role: "alert" }, shown.error);
-  patch(dialog, [
-    h("header", title, iconButton("close", "Close", closeDialog)),
-    error,
-    h(".body", shown.view()),
-  ]);
+  patch(dialog, [h("header", title, iconButton("close", "Close", closeDialog)), error, h(".body", body)]);
 }
 
+/** Opens a sheet, which Back closes. It closes by itself once `view` gives nothing. */
 export function openDialog(title, view) {
-  closeDialog();
+  hideDialog();
   shown = { title, view };
-  redraw();
   dialog.showModal();
+  redraw();
+  dialog.querySelector("[autofocus], button")?.focus();
+  shield();
+  if (!afterGoingBack && !history.state?.sheet) history.pushState({ sheet: true }, "");
 }
 
 export function closeDialog() {
+  hideDialog();
+  if (afterGoingBack || !history.state?.sheet) return;
+  afterGoingBack = () => shown && history.pushState({ sheet: true }, "");
+  history.back();
+}
+
+export const inDialog = () => dialog.open;
+
+/** Asks before doing something that a slip of the thumb should not. */
+export function confirm(title, text, yes, action) {
+  const agree = () => (closeDialog(), action());
+  openDialog(title, () => [
+    h("p", text),
+    h(".buttons", button("", closeDialog, {}, "Cancel"), button(".primary", agree, {}, yes)),
+  ]);
+}
+
+/** Opens a table. An open sheet leaves no step for Back. */
+export function goToTable(id) {
+  const go = () => (location.hash = `#/${id}`);
+  closeDialog();
+  if (afterGoingBack) afterGoingBack = go;
+  else go();
+}
+
+function hideDialog() {
+  if (shown) shield();
   shown = null;
   dialog.close();
   patch(dialog, []);
 }
 
-export const inDialog = () => dialog.open;
+/** Ignores taps for a moment, so that the one after a sheet opens or closes cannot press what has appeared. */
+function shield() {
+  document.body.classList.add("shielded");
+  clearTimeout(shielding);
+  shielding = setTimeout(() => document.body.classList.remove("shielded"), SHIELD_MS);
+}
 
-// A button that is clicked gives up the focus, so that Space still rolls.
-screen.addEventListener("click", (event) => {
-  if (event.detail && event.target.closest("button") && !dialog.open) screen.focus({ preventScroll: true });
-});
-dialog.addEventListener("close", () => dialog.open || (shown = null));
-dialog.addEventListener("pointerdown", (event) => event.target === dialog && closeDialog());
-
-/** A passing message. An open dialog would hide it, and so shows it itself. */
+/** A passing message. An open sheet would hide it, and so shows it itself. */
 export function tell(message) {
   if (shown) {
     shown.error = message;
@@ -70,7 +92,7 @@ export function tell(message) {
   }
   toast.textContent = message;
   clearTimeout(fading);
-  fading = setTimeout(() => (toast.textContent = ""), 4000);
+  fading = setTimeout(() => (toast.textContent = ""), TOAST_MS);
 }
 
 /** For a screen reader alone. */
@@ -78,31 +100,23 @@ export function speak(message) {
   spoken.replaceChildren(message);
 }
 
-/** With no action it is disabled, but keeps the focus, so a keyboard never loses its place. */
-export function button(selector, action, props, ...children) {
-  const state = { type: "button", "aria-disabled": !action, onclick: action ? () => action() : null };
-  return h(`button${selector}`, { ...state, ...props }, children);
-}
+addEventListener("popstate", () => {
+  const next = afterGoingBack ?? hideDialog;
+  afterGoingBack = null;
+  next();
+});
+addEventListener("resize", redraw);
+history.replaceState(null, ""); // a reload closes any sheet
 
-export const icon = (name) =>
-  h("svg.icon", { viewBox: "0 0 24 24", "aria-hidden": true }, h("path", { d: ICONS[name] }));
-
-export const iconButton = (name, label, action) =>
-  button(".round", action, { "aria-label": label, title: label }, icon(name));
-
-export const themeButton = () =>
-  iconButton("theme", "Switch light and dark", () => dispatchEvent(new Event("switch-theme")));
-
-export const homeLink = () => h("a.round", { href: "#", "aria-label": "Start page" }, icon("back"));
-
-/** `options` are pairs of a value and its text. */
-export function select(label, options, value, change) {
-  const onchange = (event) => {
-    change(event.target.value);
-    redraw();
-  };
-  const items = options.map(([one, text]) => h("option", { value: one }, text));
-  return h("select", { "aria-label": label, value, onchange }, items);
-}
-
-export const bar = (share) => h("span.bar", { style: `--share: ${share}`, "aria-hidden": true });
+// A button that is clicked gives up the focus, so that Space still rolls.
+screen.addEventListener("click", (event) => {
+  if (event.detail && event.target.closest("button") && !dialog.open) screen.focus({ preventScroll: true });
+});
+// After its own handler, whatever a field has changed is drawn.
+addEventListener("change", redraw);
+dialog.addEventListener("close", () => shown && !dialog.open && closeDialog());
+// The sheet closes at the end of a tap beside it. At the start, the rest of the tap would reach the screen.
+dialog.addEventListener("pointerdown", (event) => {
+  pressed = document.body.classList.contains("shielded") ? null : event.target;
+});
+dialog.addEventListener("click", (event) => event.target === dialog && pressed === dialog && closeDialog());

@@ -1,6 +1,8 @@
 """The report: one HTML page that loads nothing and runs no script."""
 
 import base64
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +28,7 @@ from yahtzee_env.support.files import write_atomically
 from yahtzee_env.wording import move_for_players
 
 EXAMPLES = 6
-FEWEST_GAMES = 10_000  # of perfect play, so that its curve is smooth beside a short evaluation
-LEGEND_WIDTH = 40
+LEGEND_WIDTH = 30
 
 
 class Report:
@@ -56,12 +57,13 @@ def _html(result: Evaluation, tally: Tally, mistakes: Mistakes, seed: int) -> st
         perfect, perfect_shares = _exactly(tally.solution)
     else:
         shares = tally.counts / tally.games
-        perfect, perfect_shares = _on_the_same_dice(tally.solution, max(tally.games, FEWEST_GAMES), seed)
+        perfect, perfect_shares = _on_the_same_dice(tally.solution, tally.games, seed)
     ours, theirs = _points(result, rules), _points(perfect, rules)
+    ours_by_box, theirs_by_box = np.array([*ours.values()]), np.array([*theirs.values()])
     figures = {
-        "scores": charts.distributions(shares, perfect_shares, short),
-        "boxes": charts.boxes(list(ours), np.array([*ours.values()]), np.array([*theirs.values()]), short),
-        "turns": charts.regret_by_turn(result["regret_by_turn"]),
+        "scores": _at_both_widths(partial(charts.distributions, shares, perfect_shares, short)),
+        "boxes": _at_both_widths(partial(charts.boxes, list(ours), ours_by_box, theirs_by_box, short)),
+        "turns": _at_both_widths(partial(charts.regret_by_turn, result["regret_by_turn"])),
     }
     templates = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     return templates.from_string(Path(__file__).with_name("page.html").read_text(encoding="utf-8")).render(
@@ -72,20 +74,26 @@ def _html(result: Evaluation, tally: Tally, mistakes: Mistakes, seed: int) -> st
         boxes=sheet(rules),
         games=tally.games,
         seed=seed,
-        figures={
-            key: "data:image/svg+xml;base64," + base64.b64encode(svg).decode() for key, svg in figures.items()
-        },
+        figures=figures,
         points=[(label, ours[label], theirs[label]) for label in ours],
         kinds=list(zip(KINDS, mistakes.regret_by_kind / tally.games, strict=True)),
         by_roll=[
             (f"After the {decision.removesuffix('_roll')}", regret)
             for decision, regret in result["regret_by_decision"].items()
         ],
+        by_box=[(sheet(rules)[name].label, box["mean_regret"]) for name, box in result["boxes"].items()],
         costliest=[_shown(habit) for habit in mistakes.costliest(EXAMPLES)],
         most_frequent=[_shown(habit) for habit in mistakes.most_frequent(EXAMPLES)],
         smallest_mistake=MISTAKE,
         pips=PIPS,
     )
+
+
+def _at_both_widths(draw: Callable[[bool], bytes]) -> list[str]:
+    """A chart for a wide screen and one for a phone, as data URLs. Shrinking one would shrink its labels."""
+    return [
+        "data:image/svg+xml;base64," + base64.b64encode(draw(narrow)).decode() for narrow in (False, True)
+    ]
 
 
 def _optimal(solution: Solution) -> BaseAgent:

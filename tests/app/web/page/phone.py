@@ -1,10 +1,14 @@
 """A page, used as a person or a screen reader would: by the names of things."""
 
 import re
+from urllib.parse import urljoin
 
 from playwright.sync_api import expect
 
-FITS = """() => {
+PATIENCE_MS = 60_000  # other tests share the cores
+SMALL = {"viewport": {"width": 360, "height": 640}, "is_mobile": True, "has_touch": True}
+DESKTOP = {"viewport": {"width": 1280, "height": 720}, "is_mobile": False}
+FITS = """(rowHeight) => {
   const seen = [...document.querySelectorAll(".row, .place, .actions > *, .seat, .top > *, .status p")]
     .filter((node) => node.checkVisibility());
   const outside = ({ left, top, right, bottom }) =>
@@ -13,9 +17,17 @@ FITS = """() => {
   return {
     scrolls: root.scrollHeight > innerHeight || root.scrollWidth > innerWidth,
     outside: seen.filter((node) => outside(node.getBoundingClientRect())).map((node) => node.className),
-    rows: seen.filter((node) => node.matches("button.row") && node.offsetHeight >= 24).length,
+    rows: seen.filter((node) => node.matches("button.row") && node.offsetHeight >= rowHeight).length,
   };
 }"""
+
+
+def watch_for_faults(context, url, faults):
+    own = (urljoin(url, "/"), "blob:")
+    context.set_default_timeout(PATIENCE_MS)
+    context.on("weberror", lambda error: faults.append(error.error))
+    context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+    context.on("request", lambda asked: asked.url.startswith(own) or faults.append(asked.url))
 
 
 class Phone:
@@ -33,13 +45,26 @@ class Phone:
     def sees(self, text):
         expect(self.page.get_by_text(text).locator("visible=true").first).to_be_visible()
 
-    def begin(self, way="Play Alone", name="Ana", rules="official", agents=0, people=0, go="Start"):
+    def begin(
+        self, way="Play Alone", name="Ana", rules="official", agents=(), people=0, go="Start", **fields
+    ):
+        """`fields` are the set-up's other lists, by their labels."""
         self.tap(way)
         if name:
             self.page.get_by_label("Your name").fill(name)
-        self.page.get_by_label("Rules").select_option(rules)
-        self.tap(*["Add an agent"] * agents, *["Add a person"] * people, go)
+        self.page.get_by_label("Rules", exact=True).select_option(rules)
+        for number, agent in enumerate(agents, 2 if name else 1):
+            if number > 1:
+                self.tap("Add an agent")
+            self.page.get_by_label(f"Seat {number}", exact=True).select_option(agent)
+        self.tap(*["Add a person"] * people)
+        for label, value in fields.items():
+            self.page.get_by_label(label, exact=True).select_option(value)
+        self.tap(go)
         self.page.wait_for_url(re.compile("#/"))
+
+    def watch(self, *agents, **choices):
+        self.begin("Watch an agent", name=None, agents=agents, **choices)
 
     def roll(self):
         self.tap("Roll")
@@ -69,9 +94,39 @@ class Phone:
         self.ready()
         return self.page.get_by_role("main").aria_snapshot()
 
+    @property
+    def sheet(self):
+        return self.page.get_by_role("dialog")
+
+    def confirm(self, name):
+        self.sheet.get_by_role("button", name=name, exact=True).tap()
+
+    def load(self, table, how="Play on"):
+        """Opens a game that the test has made, or the bytes of a file, as a player would."""
+        data = table if isinstance(table, bytes) else table.saved.as_bytes()
+        self.page.evaluate("location.hash = ''")
+        self.tap("Load a game")
+        file = {"name": "game.json", "mimeType": "application/json", "buffer": data}
+        self.page.get_by_label("The saved game").set_input_files(file)
+        self.tap(how)
+
+    def enter(self, faces):
+        """Taps real dice in."""
+        for face in faces:
+            self.confirm(face)
+        self.confirm("Done")
+        expect(self.sheet).to_be_hidden()
+
+    def download(self):
+        self.tap("Menu")
+        with self.page.expect_download() as file:
+            self.tap("Download this game")
+        self.tap("Close")
+        return file.value.path()
+
     def stored(self):
         base, table = self.page.url.split("#/")
         return self.page.request.get(f"{base}api/v1/tables/{table}/game.json").json()
 
-    def fits(self, boxes=13):
-        assert self.page.evaluate(FITS) == {"scrolls": False, "outside": [], "rows": boxes}
+    def fits(self, boxes=13, row_height=24):
+        assert self.page.evaluate(FITS, row_height) == {"scrolls": False, "outside": [], "rows": boxes}

@@ -26,7 +26,8 @@ def test_a_whole_game_on_a_phone_with_no_scrolling(phone):
         ana.roll()
         ana.fits()
         entries.update([ana.score()])
-    review = ana.page.get_by_role("dialog")
+    ana.tap("Review")
+    review = ana.sheet
     expect(review).to_contain_text("in your one game so far")
     optimum, luck, lost, score = (
         float(text.replace("\u2212", "-")) for text in review.locator("dd").all_inner_texts()
@@ -59,7 +60,7 @@ def test_six_dice_and_four_rolls_come_from_the_rules(phone, server):
 
 def test_two_browsers_and_an_agent_finish_a_game_while_a_third_watches(phone):
     ana, sly = phone(reduced_motion="reduce"), "<img src=x>&amp;"
-    ana.begin("Play online", agents=1, go="Make the table")
+    ana.begin("Play online", agents=["ppo"], go="Make the table")
     link = ana.page.get_by_label("The table's link").input_value()
     ben = phone(link, color_scheme="dark", reduced_motion="reduce")
     ben.page.get_by_label("Your name").fill(sly)
@@ -82,8 +83,9 @@ def test_two_browsers_and_an_agent_finish_a_game_while_a_third_watches(phone):
             mover.score()
     results = set()
     for one in (ana, ben, onlooker):
-        expect(one.page.get_by_role("dialog")).to_contain_text("Given up")
-        results.add(tuple(one.page.get_by_role("dialog").locator("h2, .chip").all_inner_texts()))
+        results.add(one.page.get_by_role("list", name="Standings").inner_text())
+        one.tap("Review")
+        expect(one.sheet).to_contain_text("Given up")
         assert one.page.locator("img").count() == 0
     assert len(results) == 1
     assert sum("box" in throw for throw in ben.stored()["throws"]) == 39
@@ -91,7 +93,7 @@ def test_two_browsers_and_an_agent_finish_a_game_while_a_third_watches(phone):
 
 def test_a_reload_a_lost_signal_and_a_killed_server_in_mid_turn_lose_nothing(phone, server):
     ana = phone()
-    ana.begin(agents=1)
+    ana.begin(agents=["ppo"])
     ana.roll()
     ana.score()
     ana.roll()
@@ -138,8 +140,7 @@ def test_a_slip_of_the_thumb_fills_no_box_and_wastes_no_roll(phone):
     ana.roll()
     assert [sorted(throw) for throw in ana.stored()["throws"]] == [["dice"], ["dice"]]
     expect(ana.button("Score")).to_be_disabled()
-    ana.tap("Coach")
-    ana.page.get_by_label("Compare a box").select_option("yahtzee")
+    ana.tap("Coach", "Show hints", "Yahtzee, would")
     expect(ana.button("Score")).to_be_enabled()
 
 
@@ -162,12 +163,15 @@ def test_real_dice_the_coach_a_joker_and_undo_by_keyboard_alone(phone):
         ana.ready()
 
     tab_to("Real dice")
+    ana.page.get_by_label("Enter", exact=True).press("ArrowDown")
     tab_to("Start")
     enter("41442")
     expect(ana.page.get_by_role("status")).to_contain_text("4, 1, 4, 4, 2. Rolls left: 2")
-    keys.type("c1")
+    keys.type("c")
+    tab_to("Show hints")
+    keys.type("1")
     expect(coach).to_contain_text(
-        re.compile(r"BestKeep 4 4 4.*Fours.*%.*Upper bonus \d+%.*Yours.*Keep 4The turn")
+        re.compile(r"Best: Keep 4 4 4.*Fours.*%.*Upper bonus\d+%Yours: Keep 4\u2212.*The turn")
     )
     ana.fits()
     keys.type("34")
@@ -186,14 +190,13 @@ def test_real_dice_the_coach_a_joker_and_undo_by_keyboard_alone(phone):
 
 def test_watching_pauses_steps_and_plays_on_at_speed(phone):
     ana = phone()
-    ana.begin("Watch an agent", name=None, rules="mini")
-    ana.tap("Pause")
+    ana.watch("optimal", rules="mini")
     expect(ana.page.get_by_role("row").filter(has_text="its choice")).to_contain_text(
         re.compile(r"100%\d+\.\d\dbest")
     )
     thrown = len(ana.stored()["throws"])
     ana.page.wait_for_timeout(2200)  # longer than a move takes while it plays
-    ana.tap("Step")
+    ana.tap("Step$")
     wait_until(lambda: len(ana.stored()["throws"]) > thrown)
     assert len(ana.stored()["throws"]) == thrown + 1
     ana.fits(boxes=3)
@@ -212,7 +215,8 @@ def test_the_host_hands_an_absent_seat_to_an_agent_until_its_player_returns(phon
     ana.tap("Start the game")
     ana.roll()
     ana.score()
-    ana.tap("Let an agent play for Player", "Hand over")
+    ana.tap("Let an agent play for Player")
+    ana.confirm("Hand over")
     ana.sees("Turn 2 of 3")
     ben.page.goto(ana.page.url)
     ben.tap("Take my seat back")

@@ -1,0 +1,47 @@
+"""Putting right one box of a game with real dice, and leaving every other turn as it was."""
+
+from yahtzee_agents.tabletop.saved import Throw
+from yahtzee_agents.tabletop.table import Table
+from yahtzee_env.boxes import Dice
+from yahtzee_env.errors import InputError
+from yahtzee_env.rules import sheet
+from yahtzee_env.support.parsing import read_box, read_faces
+
+BREAKS_A_JOKER = "That would put five alike where the joker's rules forbid it, so nothing was changed."
+
+
+def corrected(table: Table, seat: int, box: str, faces: str, to: str) -> Table:
+    """The table as if the turn that filled `box` had ended on these faces, and had filled the box `to`."""
+    rules = table.game.rules
+    box, to = read_box(box, rules.boxes), read_box(to, rules.boxes)
+    dice = read_faces(faces)
+    filled = table.game.cards[seat].filled
+    if not (table.saved.real_dice and table.seats[seat].person):
+        raise InputError("Only a box that was filled with real dice can be corrected.")
+    if len(dice) != rules.dice:
+        raise InputError(f"A box takes {rules.dice} dice, not {len(dice)}.")
+    if box not in filled:
+        raise InputError(f"{sheet(rules)[box].label} is not filled.")
+    if to != box and to in filled:
+        raise InputError(f"{sheet(rules)[to].label} is filled already.")
+    throws = list(table.saved.throws)
+    index = list(zip(table.throwers, (throw.box for throw in throws), strict=True)).index((seat, box))
+    if index and throws[index - 1].box is None:
+        throws[index - 1], dice = _fitted(throws[index - 1], dice)
+    throws[index] = Throw(dice=dice, box=to)
+    try:
+        return Table(table.saved.but(throws=tuple(throws)))
+    except InputError:
+        raise InputError(BREAKS_A_JOKER) from None
+
+
+def _fitted(before: Throw, faces: Dice) -> tuple[Throw, Dice]:
+    """The throw before, holding only dice that these faces have, and the faces with those in their places."""
+    rolled = list(faces)
+    held = []
+    for place in before.held:
+        if before.dice[place] in rolled:
+            rolled.remove(before.dice[place])
+            held.append(place)
+    dice = tuple(face if place in held else rolled.pop(0) for place, face in enumerate(before.dice))
+    return before.but(held=tuple(held)), dice

@@ -1,0 +1,185 @@
+"""What a page is told of a game, with all scoring done. No view has a die that is not yet rolled.
+
+`page/offline/views.js` makes the same views in the browser, and a test holds the two together.
+"""
+
+from collections.abc import Sequence
+
+from yahtzee_agents.coach.goals import Goal, measure_of
+from yahtzee_agents.coach.hints import Hint, hints
+from yahtzee_agents.coach.review import Review, judged_moves, reviews
+from yahtzee_agents.evaluation.judging import JudgedMove, is_mistake
+from yahtzee_agents.tabletop.agent_move import AgentMove
+from yahtzee_agents.tabletop.judged_game import rivals_in
+from yahtzee_agents.tabletop.table import Table
+from yahtzee_app.cli import phrases
+from yahtzee_app.web.catalog import View, card_of
+from yahtzee_env.boxes import Dice
+from yahtzee_env.card import Card
+from yahtzee_env.drawing.scene import joker_note
+from yahtzee_env.encoding.actions import box_filled_by, dice_kept_by
+from yahtzee_env.wording import move_for_players
+
+ENDINGS = 4
+MISTAKES = 10
+
+
+def game(table: Table, shown: AgentMove | None = None, ranked: Sequence[Hint] = ()) -> View:
+    """The dice and the cards. `shown` is a move about to be made, and `ranked` has every move's hint."""
+    saved = table.saved
+    card = table.game.card
+    held, picked = table.holds_or_box(shown.action) if shown else (table.held, None)
+    return {
+        "real_dice": saved.real_dice,
+        "scores_only": saved.scores_only,
+        "target": saved.target,
+        "judged_by": measure_of(saved),
+        "rules": card_of(card.rules),
+        "seats": [_seat(table, number) for number in range(len(table.seats))],
+        "to_move": table.game.seat,
+        "turn": table.game.turn,
+        "throws": len(saved.throws),
+        "moves": len(table.game.moves),
+        "dice": table.dice,
+        "rolled": table.rolled,
+        "rolls_left": table.game.rolls_left,
+        "held": held,
+        "just_held": saved.throws[-2].held if len(saved.throws) > 1 else (),
+        "picked": picked,
+        "choices": table.choices,
+        "joker": joker_note(card, table.dice) if table.rolled else None,
+        "last_box": table.last and table.last.box,
+        "news": phrases.last_box(table),
+        "moments": phrases.moments(table),
+        "fault": phrases.fault(card.rules, shown.tried) if shown and shown.forfeit else None,
+        "analysis": [_analysed(table, shown, one) for one in ranked] if shown and ranked else None,
+        "over": table.game.over,
+        "winners": table.game.winners,
+        "result": phrases.result(table) if table.game.over else None,
+    }
+
+
+def hints_at(table: Table, *also: int) -> list[Hint]:
+    """The hints for the player to move, by what this game is played for."""
+    goal = Goal.at(table.saved, rivals_in(table.game))
+    return hints(table.game.card, table.game.position, *also, goal=goal)
+
+
+def advice(table: Table) -> list[View]:
+    card = table.game.card
+    return [
+        _hint(card, table.dice, one) | {"held": table.holds_or_box(one.action)[0]} for one in hints_at(table)
+    ]
+
+
+def past_move(table: Table, number: int) -> View:
+    """The game as it was at one of its moves, with that move on show."""
+    before, move = table.before_move(number)
+    return game(before, move, hints_at(before, move.action))
+
+
+def history(table: Table) -> list[View]:
+    """Every move so far, with what it gave up."""
+    return [
+        _when(move)
+        | _verdict(move.regret, move.chance_regret, move.loss, is_best=True)
+        | {"seat": move.seat, "move": move_for_players(move.card, move.position.dice, move.action)}
+        for move in judged_moves(table, by_chance=True)
+    ]
+
+
+def review(table: Table, seat: int) -> View:
+    judged = reviews(table, by_chance=True)[seat]
+    for_points = len(table.seats) > 1 and measure_of(table.saved) == "points"
+    return _given_up(judged) | {
+        "score": judged.score,
+        "optimum": judged.optimum,
+        "luck": judged.luck,
+        "players": [{"name": name} | _given_up(own) for name, own in judged.by_player().items()],
+        "heading": phrases.mistake_count(judged, MISTAKES),
+        "mistakes": [
+            _when(move)
+            | {
+                "played": _hint(move.card, move.position.dice, played),
+                "best": _hint(move.card, move.position.dice, best),
+            }
+            for move, played, best in judged.explained(MISTAKES)
+        ],
+        "note": phrases.FOR_POINTS if for_points else None,
+    }
+
+
+def _seat(table: Table, number: int) -> View:
+    card = table.game.cards[number]
+    typed = zip(table.throwers, table.saved.throws, strict=True) if table.saved.real_dice else ()
+    return table.seats[number].model_dump() | {
+        "final_dice": {throw.box: throw.dice for seat, throw in typed if seat == number and throw.box},
+        "entries": card.filled,
+        "upper_total": card.upper_total,
+        "upper_bonus": card.upper_bonus,
+        "yahtzee_bonus": card.yahtzee_bonuses * card.rules.yahtzee_bonus,
+        "total": card.total,
+    }
+
+
+def _when(move: JudgedMove) -> View:
+    rules = move.card.rules
+    return {
+        "turn": len(move.card.filled) + 1,
+        "roll": rules.rolls - move.position.rolls_left,
+        "dice": move.position.dice,
+        "by": move.by,
+        "fault": phrases.fault(rules, move.tried) if move.illegal else None,
+    }
+
+
+def _given_up(judged: Review) -> View:
+    chances = [move.chance_regret for move in judged.moves if move.chance_regret is not None]
+    return {"given_up": judged.given_up, "chance_given_up": sum(chances) if chances else None}
+
+
+def _verdict(regret: float, chance_regret: float | None, loss: float, is_best: bool) -> View:
+    return {
+        "loss": regret,
+        "chance_loss": chance_regret,
+        "verdict": phrases.regret(loss, is_best, "" if chance_regret is None else "%"),
+        "mistake": is_mistake(loss),
+    }
+
+
+def _valued(card: Card, dice: Dice, one: Hint) -> View:
+    return _verdict(one.regret, one.chance_regret, one.loss, one.is_best) | {
+        "move": move_for_players(card, dice, one.action),
+        "expected_score": one.expected_score,
+        "chance": one.chance,
+        "chance_text": None if one.chance is None else phrases.percent(one.chance, 1),
+    }
+
+
+def _hint(card: Card, dice: Dice, one: Hint) -> View:
+    """One move with the coach's figures. A hold has endings to list, and a box has its trade."""
+    endings = [] if one.trade else one.endings[:ENDINGS]
+    return _valued(card, dice, one) | {
+        "keep": dice_kept_by(card.rules, one.action, dice),
+        "box": box_filled_by(card.rules, one.action),
+        "endings": [
+            {
+                "text": phrases.ending(card.rules, end),
+                "chance": end.chance,
+                "odds": phrases.percent(end.chance),
+            }
+            for end in endings
+        ],
+        "trade": one.trade and one.trade._asdict(),
+        "upper_bonus": None if one.upper_bonus_chance is None else phrases.percent(one.upper_bonus_chance),
+    }
+
+
+def _analysed(table: Table, shown: AgentMove, one: Hint) -> View:
+    """One move with the agent's probability for it, where that is known."""
+    probability = shown.probabilities[one.action] if shown.probabilities else None
+    return _valued(table.game.card, table.dice, one) | {
+        "probability": probability,
+        "odds": None if probability is None else phrases.percent(probability),
+        "chosen": one.action == shown.action,
+    }

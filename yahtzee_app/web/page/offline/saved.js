@@ -1,0 +1,93 @@
+// The saved game, in the format of tabletop/saved.py.
+
+import { site } from "./files.js";
+import { Refusal } from "./refusal.js";
+
+const REQUIRED = Symbol("required");
+const isText = (value) => typeof value === "string";
+const isName = (value) => isText(value) && value.length > 0 && [...value].length <= 200;
+const isFlag = (value) => typeof value === "boolean";
+const isCount = (value) => Number.isSafeInteger(value) && value >= 0;
+const isFace = (value) => isCount(value) && value >= 1 && value <= 6;
+const isMoment = (value) => isText(value) && /(Z|[+-]\d\d:?\d\d)$/.test(value) && Date.parse(value) > 0;
+const isObject = (value) => value?.constructor === Object;
+const isOdds = (value) =>
+  isObject(value) && Object.entries(value).every(([key, p]) => isCount(+key) && p >= 0 && p <= 1);
+const listOf = (test) => (value) => Array.isArray(value) && value.every(test);
+
+// Each field's test and default.
+const GAME = {
+  format: [(value) => isCount(value) && value > 0, REQUIRED],
+  rules: [isText, REQUIRED],
+  started: [isMoment, REQUIRED],
+  real_dice: [isFlag, false],
+  scores_only: [isFlag, false],
+  target: [isCount, null],
+  seed: [isCount, null],
+  seats: [(value) => listOf(isObject)(value) && value.length > 0 && value.length <= site.max_seats, REQUIRED],
+  throws: [listOf(isObject), []],
+};
+const SEAT = {
+  name: [isName, REQUIRED],
+  person: [isFlag, true],
+  agent: [isText, null],
+  hinted: [isFlag, false],
+  covered: [isFlag, false],
+  handed_by: [isName, null],
+};
+const THROW = {
+  dice: [listOf(isFace), REQUIRED],
+  held: [listOf(isCount), []],
+  box: [isText, null],
+  forfeit: [isFlag, false],
+  tried: [isCount, null],
+  by: [isName, null],
+  probabilities: [isOdds, null],
+};
+
+/** These fields with the defaults of the rest. It refuses one that is unknown, missing or wrong. */
+function checked(schema, fields, place = "") {
+  const wrong = (key) => new Refusal(`This game is damaged at ${place}${key}. It was left as it is.`);
+  const unknown = Object.keys(fields).find((key) => !Object.hasOwn(schema, key));
+  if (unknown !== undefined) throw wrong(unknown);
+  const entry = ([key, [test, usual]]) => {
+    const value = key in fields ? fields[key] : usual;
+    if (value === REQUIRED || (value !== usual && !test(value))) throw wrong(key);
+    return [key, value];
+  };
+  return Object.fromEntries(Object.entries(schema).map(entry));
+}
+
+export const newThrow = (fields) => checked(THROW, fields);
+
+export function newSaved(fields) {
+  const saved = checked(GAME, fields);
+  const seats = saved.seats.map((seat, number) => checked(SEAT, seat, `seats.${number}.`));
+  const throws = saved.throws.map((one, number) => checked(THROW, one, `throws.${number}.`));
+  return { ...saved, format: site.constants.format, seats, throws };
+}
+
+export function fromText(text) {
+  let fields;
+  try {
+    fields = JSON.parse(text);
+  } catch {
+    throw new Refusal("This game is damaged, or is no saved game: it is not JSON. It was left as it is.");
+  }
+  if (!isObject(fields) || !("format" in fields))
+    throw new Refusal('This is no saved game: it lacks "format".');
+  if (fields.format > site.constants.format) {
+    throw new Refusal(`This game is from a newer version (format ${fields.format}). It was left as it is.`);
+  }
+  return newSaved(fields);
+}
+
+/** JSON, with a line for each seat and throw. */
+export function asText({ seats, throws, ...fields }) {
+  const json = JSON.stringify;
+  const brief = (schema) => (item) =>
+    `\n    ${json(Object.fromEntries(Object.entries(item).filter(([key, value]) => json(value) !== json(schema[key][1]))))}`;
+  const lines = Object.entries(fields).map(([key, value]) => `"${key}": ${json(value)}`);
+  lines.push(`"seats": [${seats.map(brief(SEAT))}\n  ]`, `"throws": [${throws.map(brief(THROW))}\n  ]`);
+  return `{\n  ${lines.join(",\n  ")}\n}\n`;
+}
