@@ -12,13 +12,12 @@ from yahtzee_agents.evaluation.judging import RankedMove, loss_of
 from yahtzee_env.card import Card
 from yahtzee_env.encoding.actions import action_layout, box_filled_by
 from yahtzee_env.encoding.states import Ints, States, action_masks
-from yahtzee_env.encoding.tables import tables
-from yahtzee_env.position import Position, Positions
+from yahtzee_env.encoding.tables import score, tables
+from yahtzee_env.position import Position, Positions, card_numbers
 from yahtzee_env.rules import Rules
 from yahtzee_env.solver.regret import TIE, best_actions
 from yahtzee_env.solver.sizes import is_slow_to_solve
 from yahtzee_env.solver.solution import Values
-from yahtzee_env.solver.upper_bonus import UpperBonusChances
 
 
 class Ending(NamedTuple):
@@ -56,8 +55,10 @@ class Hint(NamedTuple):
 
 
 @lru_cache(maxsize=8)
-def _upper_bonus_chances(rules: Rules) -> UpperBonusChances:
-    return UpperBonusChances(solution_for(rules))
+def _upper_bonus_chances(rules: Rules) -> Values:
+    from yahtzee_env.solver.upper_bonus import upper_bonus_chances
+
+    return upper_bonus_chances(solution_for(rules))
 
 
 def hints(card: Card, position: Position, *also: int, goal: Goal = POINTS) -> list[Hint]:
@@ -65,11 +66,9 @@ def hints(card: Card, position: Position, *also: int, goal: Goal = POINTS) -> li
     rules = card.rules
     ranked = ranked_for(goal, card, position, *also)
     best, best_chance = ranked[0]
-    bonus_chances = None
-    if rules.upper_bonus and not is_slow_to_solve(rules):  # it takes a second solve
-        bonus_chances = _upper_bonus_chances(rules).after_each_action(position)
     state = Positions.of(rules, [position]).states
     ends = _turn_ends(card, goal, state, np.array([move.action for move, _ in ranked]))
+    bonus_chances = _bonus_chances(card, ends)
     return [
         Hint(
             *move,
@@ -77,11 +76,24 @@ def hints(card: Card, position: Position, *also: int, goal: Goal = POINTS) -> li
             chance_regret=None if chance is None or best_chance is None else best_chance - chance,
             is_best=chance == best_chance and move.regret <= best.regret + TIE,
             endings=_endings(rules, state, ended),
-            upper_bonus_chance=None if bonus_chances is None else float(bonus_chances[move.action]),
+            upper_bonus_chance=bonus_chance,
             trade=_trade(card, position, move),
         )
-        for (move, chance), ended in zip(ranked, ends, strict=True)
+        for (move, chance), ended, bonus_chance in zip(ranked, ends, bonus_chances, strict=True)
     ]
+
+
+def _bonus_chances(card: Card, ends: Values) -> list[float | None]:
+    """The chance of the upper bonus after each action, given `ends[action, roll, box]`."""
+    rules = card.rules
+    if not rules.upper_bonus or is_slow_to_solve(rules):  # it takes a second solve
+        return [None] * len(ends)
+    before = card_numbers(card)
+    after = np.zeros(ends.shape[1:])
+    for roll, box in np.argwhere(ends.any(axis=0)).tolist():
+        *_, open_, upper, bonus = score(tables(rules), *before, roll, box)
+        after[roll, box] = _upper_bonus_chances(rules)[open_, bonus, upper]
+    return list(map(float, (ends * after).sum(axis=(1, 2)).clip(max=1)))
 
 
 def _trade(card: Card, position: Position, move: RankedMove) -> Trade | None:

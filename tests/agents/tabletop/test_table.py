@@ -155,7 +155,9 @@ def test_a_function_is_certain_and_its_illegal_move_is_a_forfeit():
     move = ask_for_move(load(lambda position: 0), table.game, table.draws(), True)
     assert move.action == box_action("ones")
     assert move.forfeit is True
-    assert move.probabilities[32] == 1
+    assert move.tried == 0
+    assert move.probabilities[0] == 1
+    assert move.probabilities[move.action] == 0
 
 
 def test_names_are_tidied_numbered_and_never_controls():
@@ -184,7 +186,8 @@ def test_format_1_opens_whole():
     assert table.game.cards[0].total == 180
     assert table.dice == (2, 5, 2, 1, 4)
     assert table.held == (0, 2)
-    assert table.saved.as_bytes() == SAMPLE.read_bytes()
+    new_fields = {"format": 2, "scores_only": False, "target": None}
+    assert json.loads(table.saved.as_bytes()) == json.loads(SAMPLE.read_bytes()) | new_fields
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-8"])

@@ -32,7 +32,6 @@ from yahtzee_env import Rules
 from yahtzee_env.drawing.scene import TIED, WINNER
 from yahtzee_env.errors import InputError
 from yahtzee_env.rules import same_card
-from yahtzee_env.solver.upper_bonus import NUDGE
 
 USUAL_RULES = ("official", "mohtzee", "yatzy")
 NO_COACH = "no coach or review here, since its value table is too large"
@@ -46,7 +45,6 @@ WORDS = phrases.WORDS | {
 }
 CONSTANTS = networks.CONSTANTS | {
     "mistake": MISTAKE,
-    "nudge": NUDGE,
     "endings": game_views.ENDINGS,
     "mistakes": game_views.MISTAKES,
     "form_games": FORM_GAMES,

@@ -19,7 +19,7 @@ from yahtzee_env.encoding.tables import box_set, tables
 from yahtzee_env.rules import joker_order
 from yahtzee_env.solver.sizes import card_count
 from yahtzee_env.solver.solution import value_table
-from yahtzee_env.solver.upper_bonus import UpperBonusChances
+from yahtzee_env.solver.upper_bonus import upper_bonus_chances
 from yahtzee_env.wording import entry_in_box, keep_for_players
 
 Arrays = dict[str, NDArray[Any]]
@@ -65,7 +65,7 @@ def values(rules: Rules) -> Arrays:
     """
     solution = solution_for(rules)
     points = value_table(solution)  # [open boxes, Yahtzee bonus, upper total]
-    chances = UpperBonusChances(solution).of_each_card() if rules.upper_bonus else np.zeros_like(points)
+    chances = upper_bonus_chances(solution) if rules.upper_bonus else np.zeros_like(points)
     scales = np.array([max(points.max(), 1), 1]) / UNITS
     cells = np.rint(np.stack([points, chances], axis=-1) / scales).astype(np.uint32)
     upper_sets = tables(rules).upper_boxes + 1

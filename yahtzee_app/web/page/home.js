@@ -143,7 +143,7 @@ function recordsTable(home) {
   );
   const table = h(
     "table",
-    h("caption", "Over the results listed below"),
+    h("caption", "Over the games listed below"),
     h("thead", h("tr", headings)),
     h("tbody", rows),
   );

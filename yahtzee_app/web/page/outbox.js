@@ -66,6 +66,7 @@ export class Outbox {
         // After a try that had no answer, a stale step most likely means that the try got through.
         const expected = error.status === STALE && (tries > 0 || command.do === "next");
         if (error.status && !expected && !this.#closed) tell(error.message);
+        if (error.status === STALE) await this.#catchUp();
         if (error.status) return false;
         await pause(BETWEEN_TRIES_MS);
       }
@@ -85,12 +86,17 @@ export class Outbox {
         return tell(error.message);
       }
       await pause(BETWEEN_TRIES_MS);
-      await this.#ask().catch(() => {}); // to learn which holds got through
+      await this.#catchUp();
     }
   }
 
   async #ask(command) {
     this.#sitting.receive(await request(this.#sitting.path, command, ONE_TRY));
+  }
+
+  /** Learns what has got through, since the live line may be stalled too. */
+  #catchUp() {
+    return this.#ask().catch(() => {});
   }
 
   #changed() {

@@ -39,7 +39,7 @@ export function openDialog(title, view) {
   shown = { title, view };
   dialog.showModal();
   redraw();
-  dialog.querySelector("[autofocus], button")?.focus();
+  (dialog.querySelector("[autofocus]") ?? dialog.querySelector("button"))?.focus();
   shield();
   if (!afterGoingBack && !history.state?.sheet) history.pushState({ sheet: true }, "");
 }

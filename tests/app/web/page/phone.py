@@ -5,7 +5,7 @@ from urllib.parse import urljoin
 
 from playwright.sync_api import expect
 
-PATIENCE_MS = 60_000  # other tests share the cores
+PATIENCE_MS = 25_000  # other tests share the cores
 SMALL = {"viewport": {"width": 360, "height": 640}, "is_mobile": True, "has_touch": True}
 DESKTOP = {"viewport": {"width": 1280, "height": 720}, "is_mobile": False}
 FITS = """(rowHeight) => {
@@ -108,7 +108,7 @@ class Phone:
         self.tap("Load a game")
         file = {"name": "game.json", "mimeType": "application/json", "buffer": data}
         self.page.get_by_label("The saved game").set_input_files(file)
-        self.tap(how)
+        self.confirm(how)
 
     def enter(self, faces):
         """Taps real dice in."""
@@ -121,7 +121,7 @@ class Phone:
         self.tap("Menu")
         with self.page.expect_download() as file:
             self.tap("Download this game")
-        self.tap("Close")
+        self.confirm("Close")
         return file.value.path()
 
     def stored(self):

@@ -1,6 +1,6 @@
 // The value of every move, by working back through one turn from Python's value table. kernels/turn.py has the idea.
 
-import { load, site } from "./files.js";
+import { load } from "./files.js";
 
 export const TIE = 1e-6; // moves whose values are this close differ by the table's rounding alone
 const CARDS_KEPT = 256;
@@ -28,15 +28,15 @@ class Solver {
     );
     this.thisTurn = this.#valuer(() => 0);
     this.perfect = this.#valuer((card) => this.pointsToCome(card));
-    // Adding a little to the upper bonus adds that much times its chance to each value.
-    this.nudged = this.#valuer(
-      (card) => this.pointsToCome(card) + site.constants.nudge * this.#lookUp(card, 1),
-    );
   }
 
   /** Under perfect play, from the start of a turn. */
   pointsToCome(card) {
     return this.#lookUp(card, 0);
+  }
+
+  upperBonusChance(card) {
+    return this.#lookUp(card, 1);
   }
 
   /** Each different legal move once: the environment's mask. */
