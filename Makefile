@@ -10,6 +10,7 @@ endif
 EXAMPLES_BIN := .venv/examples/$(notdir $(BIN))
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 PYTEST := $(BIN)/python -m pytest --numprocesses 2 --dist worksteal
+NPM = $(shell $(PYTHON) -c "import shutil; print(shutil.which('npm') or '')")
 
 # Where pip would find no wheels, make stops with one line. An existing .venv has its own Python.
 VENV_PYTHON = $(wildcard $(BIN)/python $(BIN)/python.exe)
@@ -23,7 +24,7 @@ ifndef RUN
 RUN := runs/$(shell $(PYTHON) -c "import time; print(time.strftime('%Y%m%d-%H%M%S'))")
 endif
 
-.PHONY: run quick test lint types docs chromium bench examples screenshots
+.PHONY: run quick test lint lint-page types docs chromium browsers bench examples screenshots
 
 # Train, evaluate and watch an agent. For a quick try: make run TRAIN="--steps 300k"
 run: .venv/train-installed
@@ -36,13 +37,20 @@ quick: lint
 	$(PYTEST) -m "not slow and not other_libraries"
 
 test: .venv/dev-installed
-	@$(MAKE) --no-print-directory --jobs 3 lint types docs chromium
+	@$(MAKE) --no-print-directory --jobs 3 lint lint-page types docs chromium
 	$(PYTEST)
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache
+
+# The page's JavaScript. Without npm it says so, and is skipped. With CI set, it fails instead.
+lint-page:
+	$(if $(or $(CI),$(NPM)),@$(MAKE) --no-print-directory node_modules/.package-lock.json && npm run --silent lint,@echo "No npm was found, so the page's JavaScript is NOT linted.")
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --no-audit --no-fund
 
 types: .venv/dev-installed
 	$(BIN)/mypy
@@ -56,7 +64,11 @@ docs: .venv/dev-installed
 chromium: .venv/dev-installed
 	$(BIN)/python -m tools.chromium
 
-bench: .venv/dev-installed
+# One game in Firefox and one in WebKit, on Debian. docs/contributing.md names the packages.
+browsers: .venv/dev-installed
+	$(BIN)/python -m tools.other_browsers
+
+bench: chromium
 	$(BIN)/python -m benchmarks
 
 screenshots: chromium

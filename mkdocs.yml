@@ -35,6 +35,7 @@ nav:
   - Playing:
       - playing.md
       - serving.md
+      - offline.md
   - Reference:
       - api.md
       - performance.md

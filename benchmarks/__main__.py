@@ -15,6 +15,7 @@ PARTS = (
     "pretrained",
     "evaluation",
     "serving",
+    "offline_page",
 )
 
 parser = argparse.ArgumentParser(description="Time yahtzee-env beside its peers. Run nothing else meanwhile.")

@@ -18,6 +18,7 @@ pytestmark = pytest.mark.slow
         ("pretrained", 2),
         ("evaluation", 4),
         ("serving", 1),
+        ("offline_page", 4),
     ],
 )
 def test_each_benchmark_gets_right_results(part, rows):

@@ -16,7 +16,7 @@ from packaging.requirements import Requirement
 
 from tests.support import ROOT, TINY, python
 from yahtzee_agents.network.weights import Weights
-from yahtzee_app.web.server import PAGE
+from yahtzee_app.web.offline.bundle import PAGE
 
 
 @pytest.fixture
@@ -79,7 +79,8 @@ def test_a_wheel_plays_without_torch_and_trains_with_it(source, tmp_path):
         assert {
             "yahtzee_agents/pretrained/yatzy.safetensors",
             "yahtzee_agents/evaluation/reports/page.html",
-            *(f"yahtzee_app/web/page/{file.name}" for file in PAGE.iterdir()),
+            "yahtzee_app/web/offline/service-worker.js",
+            *(f"yahtzee_app/web/page/{file.relative_to(PAGE).as_posix()}" for file in PAGE.rglob("*.*")),
             "yahtzee_agents/configs/sweeps/seeds.yaml",
         } <= set(archive.namelist())
     assert names == {"yahtzee_env", "yahtzee_agents", "yahtzee_app"}
@@ -92,6 +93,7 @@ def test_a_wheel_plays_without_torch_and_trains_with_it(source, tmp_path):
     assert refused.returncode == 2
     assert refused.stderr.count(b"\n") == 1
     assert b'".[train]"' in refused.stderr
+    assert b"Wrote a site" in environment.run("site", "site", "--rules", "mini").stdout
     assert b'".[web]"' in environment.run("serve", check=False).stderr
 
     environment.provide("train")

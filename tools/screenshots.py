@@ -1,6 +1,6 @@
 """`python -m tools.screenshots` makes the pictures of docs/playing.md.
 
-A server takes no seed, so the games are played here, on seeds, and put in its database before it starts.
+The games are played here, on seeds, and put in the server's database before it starts.
 """
 
 import asyncio
@@ -110,6 +110,7 @@ def main() -> None:
         "duel": played(SEED, 6, "ppo"),
         "three": played(SEED, 6, "ppo", "optimal"),
         "watch": played(WATCH_SEED, 5, "ppo", person=None),
+        "match": played(WATCH_SEED, 11, "ppo", "to-win", person=None),
     }
     with tempfile.TemporaryDirectory() as data:
         asyncio.run(store(Path(data), tables))
@@ -118,14 +119,21 @@ def main() -> None:
             save(
                 "phone.png",
                 shot(browser, at + "duel", PHONE, False, press(*hold)),
-                shot(browser, at + "duel", PHONE, True, press("Coach", until=".explained")),
+                shot(browser, at + "duel", PHONE, True, press("Coach", "Show hints", until=".explained")),
                 shot(browser, at + "finished", PHONE, False, press("Review", until=".terms")),
                 shot(browser, at + "watch", PHONE, True, press(until=".chosen")),
             )
             save(
                 "desktop.png",
-                shot(browser, at + "three", DESKTOP, False, press(*hold, "Coach", until=".explained")),
+                shot(
+                    browser,
+                    at + "three",
+                    DESKTOP,
+                    False,
+                    press(*hold, "Coach", "Show hints", until=".explained"),
+                ),
             )
+            save("watching.png", shot(browser, at + "match", DESKTOP, True, press(until=".chosen")))
             save("terminal.png", terminal(browser, Path(data), tables["duel"]))
 
 

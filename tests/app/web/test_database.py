@@ -41,6 +41,17 @@ def test_format_1_opens_whole(serving, tmp_path):
         assert ben.do(online["id"], "score", box="chance")["seats"][1]["total"] == sum(DICE)
 
 
+def test_format_2_opens_whole(serving, tmp_path):
+    shutil.copy(DATA / "tables-format-2.sqlite", tmp_path / NAME)
+    with serving() as browser:
+        ana = browser("a" * 43)
+        watch, rematch, finished = (ana.look(one["id"]) for one in ana.get("home")["tables"])
+        assert watch["target"] == 300
+        assert rematch["waiting"] is True
+        assert finished["rematch_by"] == "Zoë"
+        assert finished["seats"][1]["handed_by"] == "Zoë"
+
+
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [

@@ -87,7 +87,14 @@ export function seatButtons(sitting) {
   };
   const count = view.seats.length;
   const style = `--across: ${count > 4 ? Math.ceil(count / 2) : count}`;
-  return count > 1 && h(".seats", { role: "group", "aria-label": "Players", style }, view.seats.map(one));
+  return (
+    count > 1 &&
+    h(
+      ".seats",
+      { role: "group", "aria-label": "Players", class: { many: count > 3 }, style },
+      view.seats.map(one),
+    )
+  );
 }
 
 const isMoving = (view, number) => number === view.to_move && !view.over;

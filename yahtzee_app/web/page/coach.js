@@ -36,7 +36,7 @@ export function explained(title, hint, judgedBy) {
           fact("Left open, brings later", trade.later.toFixed(1)),
         )
       : [h("p.lead", "The turn ends in"), h("ul", hint.endings.map(ending))],
-    h("ul", hint.upper_bonus && fact("Upper bonus", hint.upper_bonus)),
+    hint.upper_bonus && h("ul.last", fact("Upper bonus", hint.upper_bonus)),
   );
 }
 

@@ -66,8 +66,8 @@ function report(review, seat, judgedBy) {
     review.chance_given_up !== null &&
       h(
         "p",
-        `These moves gave up ${percent(review)} in the chance ${judgedBy === "win" ? "to win" : "of the target"}. `,
-        "Mistakes are judged by that, since it can be worth giving up points for.",
+        `Mistakes are judged by the chance ${judgedBy === "win" ? "to win" : "of the target"}, which can be worth points. `,
+        `The losses in it add up to ${percent(review)}.`,
       ),
     shared
       ? h("ul.shares", review.players.map(share))

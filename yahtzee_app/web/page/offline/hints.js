@@ -23,12 +23,17 @@ export function hints(solver, position, ...also) {
   const { rules } = solver;
   const { card, roll, rollsLeft } = position;
   const bestMoves = Array.from({ length: rollsLeft }, (_, left) =>
-    solver.keep_of_hold.map((_, next) => solver.bestAction(solver.perfect, { card, roll: next, rollsLeft: left })),
+    solver.keep_of_hold.map((_, next) =>
+      solver.bestAction(solver.perfect, { card, roll: next, rollsLeft: left }),
+    ),
   );
-  const bonusChance = (end) => end.chance * solver.upperBonusChance(rules.score(card, end.roll, end.box, end.entry));
+  const bonusChance = (end) =>
+    end.chance * solver.upperBonusChance(rules.score(card, end.roll, end.box, end.entry));
   return ranked(solver, position, ...also).map((move) => {
     const isHold = move.action < rules.holds;
-    const ends = isHold ? turnEnds(solver, position, move.action, bestMoves) : [turnEnd(rules, card, roll, move.action, 1)];
+    const ends = isHold
+      ? turnEnds(solver, position, move.action, bestMoves)
+      : [turnEnd(rules, card, roll, move.action, 1)];
     return {
       ...move,
       upperBonusChance: rules.upper_bonus ? ends.reduce((sum, end) => sum + bonusChance(end), 0) : null,
