@@ -54,7 +54,7 @@ def rows(tiny: bool) -> Iterator[Row]:
             page.goto(host.url)
             page.get_by_role("button", name="Play Alone").click()
             page.get_by_role("button", name="Start").click()
-            page.get_by_role("button", name="Roll").click()
+            page.get_by_role("button", name="Roll", exact=True).click()
             page.get_by_text("roll 1 of 3").wait_for()
             first = sum(len(files[path[1:] or "index.html"]) for path in host.asked)
             page.context.new_cdp_session(page).send("Emulation.setCPUThrottlingRate", {"rate": SLOWDOWN})

@@ -41,7 +41,8 @@ function columns({ judged_by, target }) {
 export function analysisPanel(sitting) {
   const { view, watch } = sitting;
   const shown = columns(view);
-  const headings = ["Move", ...shown.map(([heading]) => heading)];
+  const forPoints = view.judged_by === "points" && (view.seats.length > 1 || view.target !== null);
+  const headings = [forPoints ? "Move, judged by points" : "Move", ...shown.map(([heading]) => heading)];
   const explain = () =>
     openDialog("The columns", () =>
       h(
@@ -119,11 +120,7 @@ function givenUp({ watch, view, cardShown }) {
     h("b", `${(100 * sum("chance_loss")).toFixed(1)}%`),
     " and ",
   ];
-  const forPoints =
-    view.judged_by === "points" &&
-    (view.seats.length > 1 || view.target !== null) &&
-    ". Judged by points only";
-  return ["Given up so far: ", chance, h("b", sum("loss").toFixed(2)), " points", forPoints];
+  return ["Given up so far: ", chance, h("b", sum("loss").toFixed(2)), " points"];
 }
 
 export function watchButtons(sitting) {

@@ -59,7 +59,7 @@ export function coachPanel(sitting) {
   return h(
     "section.panel.coach",
     { "aria-label": "Coach" },
-    h("header", h("h2", "Coach"), chips, close),
+    h("header", h("h2", "Coach", forPoints && h("small", "by points")), chips, close),
     h(
       ".scrolling",
       pair,

@@ -24,7 +24,7 @@ export function tableView(sitting) {
     "main.table",
     {
       class: { watching: watch, mine: sitting.myTurn, calling, "with-panel": panel },
-      style: `--seats: ${view.seats.length}; --speed: ${watch?.speed ?? 1}`,
+      style: `--seats: ${view.seats.length}; --boxes: ${view.rules.boxes.length}; --speed: ${watch?.speed ?? 1}`,
     },
     header(sitting),
     seatButtons(sitting),
