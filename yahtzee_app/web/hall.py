@@ -86,7 +86,6 @@ class Hall:
         finally:
             live.presence.viewers.remove(viewer)
             live.presence.claims.pop(browser, None)
-            live.saw(browser)
             self._pages -= Counter([address])
             live.publish()
 

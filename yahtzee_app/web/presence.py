@@ -33,7 +33,7 @@ class Presence:
         self._seen: dict[str | None, float] = {}
 
     def saw(self, browser: str) -> None:
-        """Note a sign of life: a tap, a command, or leaving the page."""
+        """Note a sign of life: a tap or a command."""
         self._seen[browser] = monotonic()
 
     def saw_a_move(self) -> None:
@@ -51,15 +51,14 @@ class Presence:
     def wait_for_the_mover(self, room: Room) -> float | None:
         """Until whoever is to move has held up the table for too long.
 
-        With a page open, that takes a whole wait within their own turn, in which the page warns them.
+        That takes a whole wait within their own turn, in which their page warns them.
         """
         if room.waiting or room.table.game.over:
             return None
         if room.table.mover.agent:
             return _wait_from(self._moved)
         owner = room.owners[room.table.game.seat]
-        seen = self._last_seen(owner)
-        return _wait_from(max(seen, self._moved) if self.has_page(owner) else seen)
+        return _wait_from(max(self._last_seen(owner), self._moved))
 
     def may_give_seat(self, room: Room, browser: str, number: int) -> bool:
         """Whether a browser may give a seat to another: its own seat, or that of someone who is not there."""

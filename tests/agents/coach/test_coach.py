@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 
 from tests.support import box_action, card_with_open, played_out, starts, table_of
-from yahtzee_agents.coach.goals import solution_for
+from yahtzee_agents.coach.goals import Goal, solution_for
 from yahtzee_agents.coach.hints import Ending, hints
 from yahtzee_agents.coach.review import Form, form, reviews
 from yahtzee_app.cli import phrases
@@ -147,3 +147,21 @@ def test_form_counts_a_person_s_finished_unaided_games_under_the_same_rules():
         reviews(t)[1].given_up for t in (first, second)
     ]
     assert Form.of([99] * 9 + [30] * 15 + [10] * 5)[1:] == (10, 30)
+
+
+def test_a_box_would_bring_later_what_it_averages_as_the_last_one_open():
+    card = card_with_open("chance")
+    trade = hints(card, Position.of(card, "12346", 0))[0].trade
+    assert trade.now == 16
+    assert trade.bonuses == pytest.approx(0)
+    assert trade.later == pytest.approx(70 / 3)  # three rolls of a die average 14/3
+
+
+def test_with_a_rival_a_move_loses_the_chance_that_it_gives_up():
+    rival = Card.of("sixes=24,full_house=0,large_straight=0", "mini")
+    card = card_with_open("sixes", rules="mini")
+    best, *others = hints(card, Position.of(card, "66661", 1), goal=Goal((rival,)))
+    assert best.chance == pytest.approx(1 / 6 + 5 / 6 / 2)  # a fifth six wins, and anything else ties
+    stopping = next(hint for hint in others if hint.trade)
+    assert stopping.chance == pytest.approx(1 / 2)
+    assert stopping.loss == pytest.approx(100 / 12)

@@ -73,7 +73,6 @@ class Evening:
             pages.append(Viewer(browser, asyncio.Event()))
         elif doing == "close":
             pages[:] = [page for page in pages if page.browser != browser]
-            self.live.saw(browser)
         elif doing == "wait":
             self.now += 25 * seat
         elif doing == "turn":

@@ -37,7 +37,9 @@ function element(parent, old, { tag, props, children }) {
   for (const name of Object.keys({ ...node.props, ...props })) {
     const value = props[name] ?? null;
     if (PROPERTIES.test(name)) {
-      if (node[name] !== value) node[name] = value;
+      // A list that is open may show another choice than its value, and must be left to it.
+      const inUse = node === document.activeElement && value === node.props?.[name];
+      if (node[name] !== value && !inUse) node[name] = value;
     } else if (value === node.props?.[name]) continue;
     else if (name === "style") node.style.cssText = value ?? "";
     else if (value === null || (value === false && !name.startsWith("aria-"))) node.removeAttribute(name);

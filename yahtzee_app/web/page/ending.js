@@ -40,6 +40,7 @@ export function endButtons(sitting) {
   const ready = !sitting.busy;
   return [
     sitting.seated &&
+      !(sitting.watch && view.seats.some((seat) => seat.person)) &&
       button(
         ".primary",
         ready && (() => playAgain(sitting)),

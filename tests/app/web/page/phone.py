@@ -5,7 +5,7 @@ from urllib.parse import urljoin
 
 from playwright.sync_api import expect
 
-PATIENCE_MS = 25_000  # other tests share the cores
+PATIENCE_MS = 60_000  # other tests share the cores
 SMALL = {"viewport": {"width": 360, "height": 640}, "is_mobile": True, "has_touch": True}
 DESKTOP = {"viewport": {"width": 1280, "height": 720}, "is_mobile": False}
 FITS = """(rowHeight) => {
@@ -124,9 +124,15 @@ class Phone:
         self.confirm("Close")
         return file.value.path()
 
+    @property
+    def route(self):
+        return self.page.url.replace("#/", "api/v1/tables/")
+
+    def show_life(self):
+        self.page.request.post(self.route, data={"do": "here"})
+
     def stored(self):
-        base, table = self.page.url.split("#/")
-        return self.page.request.get(f"{base}api/v1/tables/{table}/game.json").json()
+        return self.page.request.get(f"{self.route}/game.json").json()
 
     def fits(self, boxes=13, row_height=24):
         assert self.page.evaluate(FITS, row_height) == {"scrolls": False, "outside": [], "rows": boxes}

@@ -14,6 +14,7 @@ from tools import chromium
 from tools.static_host import StaticHost
 from yahtzee_agents.coach.review import reviews
 from yahtzee_agents.tabletop.files import GameFile
+from yahtzee_app.terminal import seating
 from yahtzee_app.web.offline.bundle import bundle
 from yahtzee_app.web.offline.contents import Contents
 from yahtzee_app.web.offline.folder import write_site
@@ -92,7 +93,11 @@ def test_after_one_visit_a_game_is_played_offline_across_a_restart(driver, host,
         ana.tap("Die 2")
         expect(ana.button("Die 2")).to_have_attribute("aria-pressed", "true")
         dice = ana.dice()
-        ana.download()  # which follows the hold
+        half = GameFile.open(ana.download())
+    assert half.table.held == (1,)
+    assert list(seating.agents_of(half.table, trust=False)) == [
+        "ppo"
+    ]  # as `yahtzee play --resume` loads them
 
     with opened(offline=True) as context:
         ana = Phone(context.new_page(), host.url)

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 pytestmark = pytest.mark.slow
 
-PRELUDE = "from yahtzee_app.web import presence; presence.IDLE_SECONDS = 9"
+PRELUDE = "from yahtzee_app.web import presence; presence.IDLE_SECONDS = 12"
 
 
 def lobby(phone, *guests):
@@ -46,8 +46,9 @@ def test_a_game_goes_on_while_its_host_idles_and_another_player_has_left(phone):
 
 def test_a_lobby_whose_host_has_left_can_start(phone):
     ana, ben = lobby(phone, "Ben")
+    ana.show_life()
     ana.page.goto("about:blank")
-    ben.sees(re.compile(r"you can in \d s"))
+    ben.sees(re.compile(r"you can in \d+ s"))
     ben.tap("Remove Ana")
     ben.confirm("Remove")
     ben.sees("you · host")
@@ -60,12 +61,12 @@ def test_taps_count_as_presence_and_an_idle_player_is_warned_and_told_who_replac
     ana.tap("Start the game")
     take_turn(ana)
     ben.roll()
-    for _ in range(12):  # for longer than the wait
+    for _ in range(14):  # for longer than the wait
         ben.offers.first.tap()
         ben.page.wait_for_timeout(1000)
-        expect(ana.button("Let an agent play")).to_have_count(0, timeout=1)
-    ben.sees(re.compile(r"Still there\? Tap anywhere. In \d s the others can hand your seat"))
-    ana.sees(re.compile(r"Ben is idle. An agent can take over in \d s"))
+        assert ana.button("Let an agent play").count() == 0
+    ben.sees(re.compile(r"Still there\? Tap anywhere. In \d+ s the others can hand your seat"))
+    ana.sees(re.compile(r"Ben is idle. An agent can take over in \d+ s"))
     ana.tap("Let an agent play for Ben")
     expect(ana.sheet.get_by_role("combobox")).to_have_count(0)
     ana.confirm("Hand over")
@@ -97,6 +98,7 @@ def test_nothing_in_the_lobby_moves_or_acts_under_a_finger(phone):
     ben = phone(ana.page.url)
     join = ben.button("Join").bounding_box()
     for _ in range(2):
+        ana.show_life()
         ben.page.touchscreen.tap(join["x"] + 20, join["y"] + 20)
         ben.sees("You have a seat.")
     ana.sees("Seated: Ana, Player")

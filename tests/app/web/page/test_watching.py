@@ -13,7 +13,16 @@ from yahtzee_agents.tabletop.judged_game import play_judged_game
 
 pytestmark = pytest.mark.slow
 
-PRELUDE = "from yahtzee_app.web import workers; workers.THINKING_SECONDS = 20"
+# Time runs out sooner, and a table of chances takes a while even if it is small or in the cache.
+PRELUDE = """
+import asyncio
+from yahtzee_app.web import chance_tables, workers
+workers.THINKING_SECONDS = 20
+compute = chance_tables.ChanceTables._compute
+async def slowly(tables, rules, target):
+    await asyncio.gather(compute(tables, rules, target), asyncio.sleep(4 if rules.preset == "yacht" else 0))
+chance_tables.ChanceTables._compute = slowly
+"""
 AGENTS = """
 import os, pathlib, time
 mended = pathlib.Path(__file__).with_name("mended")

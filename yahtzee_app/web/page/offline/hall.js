@@ -8,7 +8,7 @@ import { asText, fromText } from "./saved.js";
 import { solverFor } from "./solver.js";
 import * as store from "./store.js";
 import { Table } from "./table.js";
-import { game, isJudged, isUnaided, review } from "./views.js";
+import { game, isJudged, isUnaided, pointsGivenUp } from "./views.js";
 
 const tabs = new BroadcastChannel(store.NAME);
 let followed = null; // the `Live` of the table that this tab has open
@@ -52,7 +52,7 @@ export async function noteResult(id) {
   const solver = await solverFor(table.rules);
   const stored = await store.record(id);
   if (stored?.revision !== room.revision) return noteResult(id);
-  stored.summary.seats.forEach((seat, number) => (seat.given_up = review(table, solver, number).given_up));
+  pointsGivenUp(table, solver).forEach((points, seat) => (stored.summary.seats[seat].given_up = points));
   await store.replace(room.revision, stored).catch(() => {}); // with storage full, there is still a review
   return room;
 }

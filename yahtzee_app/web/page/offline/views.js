@@ -78,12 +78,16 @@ export const history = (table, solver) =>
     move: moveInWords(solver, move, move.action),
   }));
 
+const regretOf = (moves) => moves.reduce((sum, move) => sum + move.regret, 0);
+
+export function pointsGivenUp(table, solver) {
+  const moves = judgedMoves(table, solver);
+  return table.seats.map((_, number) => regretOf(moves.filter((move) => move.seat === number)));
+}
+
 export function review(table, solver, number) {
   const moves = judgedMoves(table, solver).filter((move) => move.seat === number);
-  const sum = (some) => ({
-    given_up: some.reduce((total, move) => total + move.regret, 0),
-    chance_given_up: null,
-  });
+  const sum = (some) => ({ given_up: regretOf(some), chance_given_up: null });
   const mistakes = moves
     .filter((move) => words.isMistake(move.regret))
     .sort((a, b) => Number((b.regret - a.regret).toFixed(6)));
@@ -100,7 +104,7 @@ export function review(table, solver, number) {
     ...sum(moves),
     score,
     optimum,
-    luck: score - optimum + sum(moves).given_up,
+    luck: score - optimum + regretOf(moves),
     players: [...new Set(moves.map((move) => move.by))].map((name) => ({
       name,
       ...sum(moves.filter((move) => move.by === name)),
