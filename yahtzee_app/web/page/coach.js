@@ -33,7 +33,7 @@ export function explained(title, hint, judgedBy) {
           "ul",
           fact("Points now", trade.now),
           Math.abs(trade.bonuses) >= 0.05 && fact("Towards bonuses", signed(trade.bonuses)),
-          fact("Left open, brings later", trade.later.toFixed(1)),
+          fact("Would bring later", trade.later.toFixed(1)),
         )
       : [h("p.lead", "The turn ends in"), h("ul", hint.endings.map(ending))],
     hint.upper_bonus && h("ul.last", fact("Upper bonus", hint.upper_bonus)),
