@@ -25,10 +25,10 @@ def observation(rules: Rules) -> Arrays:
     upper_rows, upper_row = without_repeats(encoding.upper_rows.reshape(-1, encoding.upper_rows.shape[-1]))
     first_sets = 2 ** min(logit_layout.UPPER_BOXES, len(rules.boxes))
     open_, upper = np.indices((first_sets, rules.upper_threshold + 1)).reshape(2, -1)
-    embedding_row = logit_layout.embedding_rows(layout, encoding.cards(open_, upper, 0 * upper))
+    cards = encoding.cards(open_, upper, 0 * upper)
+    embedding_row = logit_layout.embedding_rows(layout, cards).astype(np.uint16).reshape(first_sets, -1)
     by_roll = encoding.roll_rows[:, 0].reshape(-1, layout.size)
     upper_row = upper_row.reshape(encoding.upper_rows.shape[:3])
-    embedding_row = embedding_row.astype(np.uint16).reshape(first_sets, -1)
     outputs = logit_layout.output_of_action(layout, by_roll).astype(np.uint16)
     return {
         "turns_left": encoding.turns_left,  # [turn]
