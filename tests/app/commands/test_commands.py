@@ -17,7 +17,7 @@ from yahtzee_agents.players.loading import BUILT_IN, PRETRAINED
 from yahtzee_app.cli.options import AGENT_HELP, RULES_HELP
 from yahtzee_app.commands.train import CONFIG_HELP
 from yahtzee_app.main import app
-from yahtzee_app.web.roster import ABOUT
+from yahtzee_app.web.catalog import OPPONENTS
 from yahtzee_env.rules import PRESETS
 
 RUN = DATA / "run-format-1"
@@ -40,9 +40,9 @@ def test_help_has_an_example_and_no_python_types(yahtzee, command):
     assert re.findall(r"<\w.*>|\.\.\.\]\.\.\.", out) == []
 
 
-def test_the_main_help_lists_the_twelve_commands_and_says_what_regret_is(yahtzee):
+def test_the_main_help_lists_the_commands_and_says_what_regret_is(yahtzee):
     out = yahtzee("--help")[1]
-    names = "train evaluate compare duel watch play serve advise solve sweep export record"
+    names = "train evaluate compare duel watch play serve site advise solve sweep export record"
     assert re.findall(r"(?m)^\W (\w+)  ", out) == names.split()
     assert "regret: the expected points" in out
     assert "<" not in out
@@ -52,7 +52,7 @@ def test_the_help_and_the_page_list_every_preset_agent_and_recipe():
     agents = {*BUILT_IN, *PRETRAINED}
     for names, text in ((PRESETS, RULES_HELP), (agents, AGENT_HELP), (shipped(), CONFIG_HELP)):
         assert set(names) <= set(re.findall(r"[\w-]+", text))
-    assert ABOUT.keys() == agents - {"to-target"}  # its solve is long, so a host has to ask for it
+    assert {one.name for one in OPPONENTS} == agents
 
 
 def test_solve(yahtzee):
