@@ -50,10 +50,11 @@ JOKERS = {
 LIMITS = {"max_name": MAX_NAME, "max_seats": MAX_PLAYERS}
 
 
-def built_in_opponents(rules: Rules) -> list[Opponent]:
+@cache
+def built_in_opponents(rules: Rules) -> tuple[Opponent, ...]:
     """Those of our agents that can play these rules."""
     able = [one for one in OPPONENTS if one.name in BUILT_IN or pretrained_file(one.name, rules)]
-    return [one for one in able if one.name != "to-win" or not has_many_cards(rules)]
+    return tuple(one for one in able if one.name != "to-win" or not has_many_cards(rules))
 
 
 def offer(rules: Rules, opponents: Iterable[Opponent], targets: Iterable[int] = ()) -> View:

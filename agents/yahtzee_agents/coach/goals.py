@@ -68,4 +68,10 @@ def measure_of(saved: Saved) -> Measure | None:
         return None
     if saved.target is not None:
         return "target"
-    return "win" if len(saved.seats) > 1 and not has_many_cards(Rules(saved.rules)) else "points"
+    return "win" if len(saved.seats) > 1 and _has_win_chances(saved.rules) else "points"
+
+
+@lru_cache(maxsize=64)
+def _has_win_chances(rules: str) -> bool:
+    """Every view of a match asks, and reading the rules' name takes longer than the rest."""
+    return not has_many_cards(Rules(rules))

@@ -71,7 +71,7 @@ def run(browser, tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def _matches_are_judged_by_points(monkeypatch):
-    monkeypatch.setattr(goals, "has_many_cards", lambda rules: True)
+    monkeypatch.setattr(goals, "_has_win_chances", lambda rules: False)
 
 
 def assert_same(ours, theirs, place="the view"):
