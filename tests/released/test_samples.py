@@ -3,6 +3,7 @@
 import json
 import pickle
 import shutil
+import sys
 
 import gymnasium
 import pytest
@@ -10,12 +11,12 @@ import safetensors.numpy
 from gymnasium.envs.registration import EnvSpec
 
 from tests.released import playing_on
-from tests.support import DATA
+from tests.support import DATA, curves
 from yahtzee_agents import load
 from yahtzee_env import Card, Position, Rules
 
 PLAYED_ON = json.loads((DATA / "played-on.json").read_bytes())
-EXPORTS = [("solitaire", {}), ("versus", {"opponent": None})]
+EXPORTS = [("solitaire", {}), ("versus", {"opponent": None}), ("target", {"target": 40})]
 
 
 def unpickled(name):
@@ -76,3 +77,25 @@ def test_a_run_against_its_past_selves_resumes_to_the_same_end(yahtzee, tmp_path
     assert arrays["games/total"].tolist() == expected["totals"]
     assert arrays["games/rival_total"].tolist() == expected["rival_totals"]
     assert arrays["policy/race_curve_net.bias"] == pytest.approx(expected["race_curve_net.bias"], abs=1e-4)
+
+
+def test_a_run_for_a_target_goes_on_to_its_end_on_the_same_frozen_policy(yahtzee, tmp_path):
+    run = shutil.copytree(DATA / "target-run-format-1", tmp_path / "run")
+    before = safetensors.numpy.load_file(run / "checkpoint.safetensors")
+    result = json.loads(yahtzee("train", "--resume", run, "--json")[1])
+    after = safetensors.numpy.load_file(run / "checkpoint.safetensors")
+    assert result["steps"] == 512
+    assert result["target"] == 40
+    assert after["policy/action_net.own"].tolist() == before["policy/action_net.own"].tolist()
+    assert before["optimizer/race_curve_net.bias/step"] == 10
+    assert after["optimizer/race_curve_net.bias/step"] == 16
+
+
+@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="Python 3.11 pickled the callback")
+def test_a_run_s_callback_goes_on_with_its_state(yahtzee, tmp_path):
+    run = shutil.copytree(DATA / "callback-run-format-1", tmp_path / "run")
+    assert yahtzee("train", "--resume", run, "--trust")[0] == 0
+    logged = curves(run)
+    assert logged["train/rollouts"] == [(384, 6), (448, 7), (512, 8)]
+    assert logged["train/calls"][-1] == (512, 32)
+    assert logged["train/clip_range"][-1] == (512, 0.125)

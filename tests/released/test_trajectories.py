@@ -12,6 +12,16 @@ SOLITAIRE = {
     "mohtzee": "ea41ca9d37ecf7f2",
     "yatzy": "47944a1d183bfae6",
     "mini": "24a8c04ee3633aa0",
+    "upper": "cfa15b32ecd440f6",
+    "yacht": "742917181c94f6cd",
+    "yacht-dice": "6f3a21b654e13168",
+    "maxi-yatzy": "8d700a48dc5a7636",
+}
+TARGET = {"vector": "ef938dbaef4d3480", "dict": "4beb61371dfbc045"}
+JOKER = {"card": {"sixes": 18, "yahtzee": 50}, "dice": "66666"}
+OTHER_STARTS = {
+    **{name: {"card": {"sixes": 18}, "dice": "66666"} for name in ("mini", "upper", "yacht", "yacht-dice")},
+    "maxi-yatzy": {"card": {"sixes": 18}, "dice": "666666"},
 }
 VERSUS = {"outcome": "293e0a2f948cbd28", "points": "d37f2c0a35833c91"}
 
@@ -35,8 +45,14 @@ def record(env, start, steps):
 
 @pytest.mark.parametrize("rules", SOLITAIRE)
 def test_yahtzee_v0_plays_as_recorded(rules):
-    joker = {"card": {"sixes": 18} | ({} if rules == "mini" else {"yahtzee": 50}), "dice": "66666"}
-    assert record(gymnasium.make("yahtzee_env:Yahtzee-v0", rules=rules), joker, 2000) == SOLITAIRE[rules]
+    start = OTHER_STARTS.get(rules, JOKER)
+    assert record(gymnasium.make("yahtzee_env:Yahtzee-v0", rules=rules), start, 2000) == SOLITAIRE[rules]
+
+
+@pytest.mark.parametrize("observation", TARGET)
+def test_yahtzee_target_v0_plays_as_recorded(observation):
+    env = gymnasium.make("yahtzee_env:YahtzeeTarget-v0", target=80, observation=observation)
+    assert record(env, JOKER, 2000) == TARGET[observation]
 
 
 @pytest.mark.parametrize("reward", VERSUS)
