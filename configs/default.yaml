@@ -21,9 +21,9 @@ critic_layers: [128, 128]
 gated: true
 table_width: 16
 
-n_envs: 2048
+n_envs: auto
 n_steps: 8
-batch_size: 2048
+batch_size: auto
 n_epochs: 1
 average_rolls: true
 gamma: 1.0

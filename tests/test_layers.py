@@ -12,7 +12,10 @@ from tests.support import ROOT, python
 @pytest.mark.parametrize(
     ("package", "names"),
     [
-        ("yahtzee_env", ["Box", "Card", "Game", "Position", "Rules", "Solution", "register_rules", "solve"]),
+        (
+            "yahtzee_env",
+            ["ArrayGame", "Box", "Card", "Game", "Position", "Rules", "Solution", "register_rules", "solve"],
+        ),
         ("yahtzee_env.wrappers", ["mask_in_observation", "regret_in_info", "reward_at_end"]),
         ("yahtzee_env.multiplayer", ["env"]),
         ("yahtzee_agents", ["Recorder", "compare", "duel", "evaluate", "load", "text_agent"]),

@@ -1,9 +1,11 @@
 """Exact Yahtzee: the rules, the Gymnasium environment and the solver."""
 
 import sys
+from importlib.metadata import version
 
 import gymnasium
 
+from yahtzee_env.array_game import ArrayGame
 from yahtzee_env.boxes import Box
 from yahtzee_env.card import Card
 from yahtzee_env.game import Game
@@ -13,7 +15,8 @@ from yahtzee_env.position import Position
 from yahtzee_env.rules import Rules
 from yahtzee_env.solver import Solution, solve
 
-__all__ = ["Box", "Card", "Game", "Position", "Rules", "Solution", "register_rules", "solve"]
+__version__ = version("yahtzee-env")
+__all__ = ["ArrayGame", "Box", "Card", "Game", "Position", "Rules", "Solution", "register_rules", "solve"]
 
 sys.meta_path.append(MovedModules())
 

@@ -51,13 +51,16 @@ class DiceTables:
         self.n_keeps = len(self.keeps)
         self.n_rolls = len(self.rolls)
         self.first_roll = self.n_keeps - self.n_rolls  # among the keeps
-        self.roll_dice = np.array(self.rolls, np.int64)  # [roll, die]
+        # [keep, die], with 0 for each die that is not kept.
+        self.keep_dice = np.array([keep + (0,) * (count - len(keep)) for keep in self.keeps], np.int64)
+        self.roll_dice = self.keep_dice[self.first_roll :]  # [roll, die]
         self.roll_counts = (self.roll_dice[:, :, None] == np.array(FACES)).sum(axis=1)  # [roll, face - 1]
         # [roll]: the face that every die shows, or 0.
         self.all_alike = np.array([roll[0] if len(set(roll)) == 1 else 0 for roll in self.rolls], np.uint8)
 
         # A keep's code has its count of each face as a digit. Adding dice adds their codes.
         self.face_codes = (count + 1) ** np.arange(6)
+        self.die_codes = self.face_codes.repeat(count).astype(np.float32)  # for a vector's `faces`
         codes = np.array([sum((count + 1) ** (face - 1) for face in keep) for keep in self.keeps])
         keep_of_code = np.zeros((count + 1) ** 6, np.int64)
         keep_of_code[codes] = range(self.n_keeps)

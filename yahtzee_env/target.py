@@ -3,9 +3,10 @@
 from typing import Any
 
 from yahtzee_env.env import YahtzeeEnv
+from yahtzee_env.goals import Target
 from yahtzee_env.rules import DEFAULT_TARGET, RulesLike, checked_target
 from yahtzee_env.simulation.arguments import LABEL
-from yahtzee_env.simulation.match_observation import WITH_TARGET, match_space, with_needed
+from yahtzee_env.simulation.match_observation import WITH_TARGET, match_space
 
 
 class TargetEnv(YahtzeeEnv):
@@ -38,9 +39,9 @@ class TargetEnv(YahtzeeEnv):
         getattr(self.action_space, LABEL)["target"] = self.target
 
     def _fill(self, box: int) -> float:
-        super()._fill(box)
-        return float(not self._open and self._total >= self.target)
+        points = super()._fill(box)
+        return float(Target(self.target).reward(points, not self._open, self._total))
 
     def _observe(self, illegal: bool) -> tuple[Any, dict[str, Any]]:
         observation, info = super()._observe(illegal)
-        return with_needed(self.rules, observation, self.target - self._total), info
+        return Target(self.target).observe(self.rules, observation, self._total), info

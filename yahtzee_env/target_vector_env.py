@@ -7,9 +7,10 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from yahtzee_env.encoding.states import Ints, Mask
+from yahtzee_env.goals import Target
 from yahtzee_env.rules import DEFAULT_TARGET, checked_target
 from yahtzee_env.simulation.arguments import LABEL
-from yahtzee_env.simulation.match_observation import WITH_TARGET, match_space, with_needed
+from yahtzee_env.simulation.match_observation import WITH_TARGET, match_space
 from yahtzee_env.vector_env import YahtzeeVectorEnv
 
 
@@ -26,12 +27,10 @@ class TargetVectorEnv(YahtzeeVectorEnv):
     def _move(self, actions: Any, which: Ints | None) -> tuple[NDArray[np.float64], Mask]:
         batch = self._batch
         was_playing = batch.playing
-        _, illegal = super()._move(actions, which)
-        reached = was_playing & ~batch.playing & (batch.games.total >= self.target)
-        return reached.astype(np.float64), illegal
+        points, illegal = super()._move(actions, which)
+        rewards = Target(self.target).reward(points, was_playing & ~batch.playing, batch.games.total)
+        return rewards.astype(np.float64), illegal
 
     def _observe(self, which: Ints | None = None) -> Any:
-        totals = self._batch.games.total
-        return with_needed(
-            self.rules, super()._observe(which), self.target - (totals if which is None else totals[which])
-        )
+        totals = self._batch.games.total if which is None else self._batch.games.total[which]
+        return Target(self.target).observe(self.rules, super()._observe(which), totals)

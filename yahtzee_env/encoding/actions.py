@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from yahtzee_env.boxes import Dice
 from yahtzee_env.dice import KEEP_NONE, DiceTables, dice_tables, kept
+from yahtzee_env.encoding.arrays import Array, lookup, namespace
 from yahtzee_env.rules import Rules
 
 HOLD_NONE = 0  # the action that rolls every die
@@ -65,9 +66,10 @@ class ActionLayout(NamedTuple):
         """The action that fills the box at this place on the card."""
         return self.n_holds + box
 
-    def keep_of(self, roll: Any, action: Any) -> NDArray[np.int64]:
+    def keep_of(self, roll: Array, action: Array) -> Array:
         """The keep that the next roll starts from. After a box, that is no dice."""
-        return np.where(self.is_hold(action), self.dice.keep_of_hold[roll, action % self.n_holds], KEEP_NONE)
+        kept_by_hold = lookup(self.dice.keep_of_hold, roll, action % self.n_holds)
+        return namespace(roll).where(self.is_hold(action), kept_by_hold, KEEP_NONE)
 
 
 @cache

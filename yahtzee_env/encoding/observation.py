@@ -1,7 +1,7 @@
 """The vector observation and the dict observation. docs/environment.md lists their features.
 
-A vector is put together from rows of lookup tables. The single environment and the agents index those
-rows, and the batch copies them, so the features are defined only here.
+A vector is put together from rows of lookup tables, so the features are defined only here.
+The batch copies those rows, and all else indexes them, in NumPy, torch or JAX.
 """
 
 from functools import lru_cache
@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from yahtzee_env.dice import DiceTables, dice_tables
 from yahtzee_env.encoding.actions import ActionLayout
-from yahtzee_env.encoding.states import Ints, States
+from yahtzee_env.encoding.arrays import Array, beside, lookup, namespace, whole
+from yahtzee_env.encoding.states import Ints, States, legal_boxes
 from yahtzee_env.encoding.tables import members, tables, upper_section
 from yahtzee_env.errors import InputError
 from yahtzee_env.rules import Rules
@@ -94,8 +95,9 @@ class Encoder:
         self.is_member = members(n_boxes)
         self.turns_left = ((n_boxes - np.arange(n_boxes + 1)) / n_boxes).astype(np.float32)  # [turn]
         self.upper_rows = _upper_rows(rules)
-        self._card_templates = np.ones((*self.upper_rows.shape[:3], at.size), np.float32)
-        self._card_templates[..., at.yahtzee_bonus.start : at.card.stop] = self.upper_rows
+        self._turns_left_by_card = self.turns_left[t.turn, None]  # [open boxes, 1]
+        ones = np.ones((*self.upper_rows.shape[:3], at.points.start - at.card.stop), np.float32)
+        self._upper_rows_and_ones = np.concat([self.upper_rows, ones], axis=-1)
         # [joker, rolls left, roll]
         self.roll_rows = np.ones((2, rules.rolls, dice.n_rolls, at.size), np.float32)
         self.roll_rows[..., at.rolls_left] = np.eye(rules.rolls)[:, None]
@@ -107,27 +109,25 @@ class Encoder:
         """Copies and pickles of an environment share these tables."""
         return encoder, (self.rules,)
 
-    def cards(self, open_: Ints, upper: Ints, bonus: Ints) -> Floats:
+    def cards(self, open_: Array, upper: Array, bonus: Array) -> Array:
         """The features that each of these cards alone decides."""
         return self.card_rows(open_, upper, bonus, open_)[..., self.layout.card]
 
-    def card_rows(self, open_: Index, upper: Index, bonus: Index, legal: Any) -> Floats:
+    def card_rows(self, open_: Array, upper: Array, bonus: Array, legal: Array) -> Array:
         """Each card's row: its own features, then ones, then 1 for each box in the set `legal`."""
-        at = self.layout
-        t = self.tables
-        rows = self._card_templates[bonus, open_ & t.upper_boxes, upper].copy()
-        rows[..., at.open_boxes] = self.is_member[open_]
-        rows[..., at.turns_left.start] = self.turns_left[t.turn[open_]]
-        rows[..., at.points] = self.is_member[legal]
-        return rows  # type: ignore[no-any-return]
+        parts = (
+            lookup(self.is_member, open_),
+            lookup(self._turns_left_by_card, open_),
+            lookup(self._upper_rows_and_ones, bonus, open_ & self.tables.upper_boxes, upper),
+            lookup(self.is_member, legal),
+        )
+        return namespace(open_).concat(parts, axis=-1)
 
-    def encode(self, states: States) -> Floats:
-        """The vector observation of each position."""
-        t = self.tables
-        alike = t.alike[states.roll]
-        rows = self.card_rows(states.open, states.upper, states.bonus, t.legal[states.open, alike])
-        rows *= self.roll_rows[t.joker[states.open, alike], states.rolls_left, states.roll]
-        return rows
+    def encode(self, states: States) -> Array:
+        """The vector observation of each position, as [..., feature]."""
+        legal, joker = legal_boxes(self.rules, states)
+        card_rows = self.card_rows(states.open, states.upper, states.bonus, legal)
+        return card_rows * lookup(self.roll_rows, joker, states.rolls_left, states.roll)
 
     def decode(self, vectors: Floats) -> States:
         """The position that each vector observation shows."""
@@ -153,15 +153,12 @@ def require_raw(vectors: Floats) -> None:
         )
 
 
-def rolls_shown(layout: Layout, vectors: Floats) -> Ints:
+def rolls_shown(layout: Layout, vectors: Array) -> Array:
     """The roll that each vector observation shows, as an index into `DiceTables.rolls`."""
-    # Not a matrix product, which would wake BLAS's threads to compete with torch's.
+    # Not a matrix product, which may round, and would wake BLAS's threads to compete with torch's.
     dice = layout.dice
-    codes = np.einsum(
-        "nf,f->n", vectors[:, layout.faces], dice.face_codes.repeat(dice.count).astype(np.float32)
-    )
-    rolls: Ints = dice.roll_of_code.take(codes.astype(np.int64), mode="clip")
-    return rolls
+    codes = namespace(vectors).sum(vectors[:, layout.faces] * beside(dice.die_codes, vectors), axis=1)
+    return lookup(dice.roll_of_code, whole(codes).clip(0, len(dice.roll_of_code) - 1))
 
 
 def _upper_rows(rules: Rules) -> Floats:

@@ -1,16 +1,19 @@
-"""Positions as the numbers that index the tables."""
+"""Positions as the numbers that index the tables, and their legal moves, in any library of arrays."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from yahtzee_env.encoding.actions import FORFEIT, HOLD_NONE, hold_masks
-from yahtzee_env.encoding.tables import forfeit_box, members, tables
+from yahtzee_env.encoding.actions import hold_masks
+from yahtzee_env.encoding.arrays import Array, lookup, namespace, whole
+from yahtzee_env.encoding.tables import members, tables
 from yahtzee_env.rules import Rules
 
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+
+NEVER_FEWEST = 2**15  # more points than a box can hold
 
 
 class States(NamedTuple):
@@ -52,27 +55,37 @@ class Standings(NamedTuple):
         return Standings(*(field[which] for field in self))
 
 
-def action_masks(rules: Rules, states: States, distinct_holds: bool = True) -> Mask:
-    """The environment's mask for each position, as [position, action].
+def legal_boxes(rules: Rules, states: States) -> tuple[Array, Array]:
+    """The set of boxes that each position's dice may fill, and 1 where they score as a joker."""
+    t = tables(rules)
+    alike = lookup(t.alike, states.roll)
+    return lookup(t.legal, states.open, alike), lookup(t.joker, states.open, alike)
+
+
+def action_masks(rules: Rules, states: States, distinct_holds: bool = True) -> Array:
+    """The environment's mask for each position, as [..., action].
 
     A finished game allows action 0, since learners cannot use an empty mask.
     """
-    t = tables(rules)
-    legal_boxes = t.legal[states.open, t.alike[states.roll]]
-    masks = np.empty((len(states.open), t.actions.size), bool)
-    masks[:, t.actions.holds] = hold_masks(rules, distinct_holds)[states.rolls_left, states.roll]
-    masks[:, t.actions.boxes] = members(t.actions.n_boxes)[legal_boxes]
-    masks[:, HOLD_NONE] |= states.open == 0
-    return masks
+    legal, _ = legal_boxes(rules, states)
+    holds = lookup(hold_masks(rules, distinct_holds), states.rolls_left, states.roll)
+    first = holds[..., :1] | (states.open == 0)[..., None]
+    boxes = lookup(members(len(rules.boxes)), legal)
+    return namespace(legal).concat([first, holds[..., 1:], boxes], axis=-1)
 
 
-def after_forfeits(rules: Rules, states: States, actions: Any) -> Ints:
-    """What is played for an action in each position: itself if it is legal, or else the forfeit's box."""
+def after_forfeits(rules: Rules, states: States, actions: Array) -> Array:
+    """What is played for an action in each position: itself if it is legal, or else the forfeit's box.
+
+    That is the legal box with the fewest points, and the first of equals, as in `tables.forfeit_box`.
+    """
     t = tables(rules)
-    played = np.array(actions, np.int64)
-    legal_boxes = t.legal[states.open, t.alike[states.roll]]
-    box_is_legal = legal_boxes >> t.actions.box_of(played).clip(min=0) & 1 == 1
-    legal = np.where(t.actions.is_hold(played), states.rolls_left > 0, box_is_legal)
-    for row in np.flatnonzero(~legal | (played == FORFEIT)):
-        played[row] = t.actions.action_of(forfeit_box(t, states.open[row], states.roll[row]))
-    return played
+    xp = namespace(states.open)
+    actions = whole(xp.asarray(actions))
+    legal, joker = legal_boxes(rules, states)
+    box = t.actions.box_of(actions).clip(0, t.actions.n_boxes)  # no set has the box after the last
+    hold_is_legal = (actions >= 0) & (states.rolls_left > 0)
+    is_legal = xp.where(t.actions.is_hold(actions), hold_is_legal, legal >> box & 1 == 1)
+    points = lookup(t.points, joker, states.roll)
+    worst = xp.argmin(xp.where(lookup(members(t.actions.n_boxes), legal), points, NEVER_FEWEST), axis=-1)
+    return xp.where(is_legal, actions, t.actions.action_of(worst))

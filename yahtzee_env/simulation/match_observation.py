@@ -13,6 +13,7 @@ from yahtzee_env.encoding.observation import Floats, Layout, as_dict, encoder, o
 from yahtzee_env.encoding.states import Ints, Standings
 from yahtzee_env.encoding.tables import highest_score, members
 from yahtzee_env.game import MAX_PLAYERS
+from yahtzee_env.goals import with_needed
 from yahtzee_env.position import Positions
 from yahtzee_env.rules import Rules
 
@@ -108,15 +109,6 @@ def observe(positions: Positions, kind: str) -> Any:
             "rival_total": standings.rival_total,
         }
     return fields
-
-
-def with_needed(rules: Rules, observations: Any, needed: Any) -> Any:
-    """One solitaire observation or a batch, with the points needed, up to the highest possible score."""
-    most = highest_score(rules)
-    column = np.clip(needed, 0, most)[..., None].astype(np.int64)
-    if isinstance(observations, dict):
-        return observations | {"points_needed": column}
-    return np.concatenate([observations, column / max(most, 1)], axis=-1, dtype=np.float32)
 
 
 def with_standings(rules: Rules, vectors: Floats, standings: Standings | None) -> Floats:

@@ -4,9 +4,11 @@ A move's regret is the expected points that it gives up against the best move.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from yahtzee_env.encoding.states import Ints, Mask
-from yahtzee_env.solver.solution import Values
+
+Values = NDArray[np.float64]
 
 TIE = 1e-9  # moves whose values are this close differ by rounding alone
 

@@ -5,20 +5,20 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
-from numpy.typing import NDArray
 
 from yahtzee_env.card import Card
+from yahtzee_env.encoding.states import action_masks
 from yahtzee_env.errors import InputError, true_or_false
 from yahtzee_env.position import Position, Positions, card_numbers
 from yahtzee_env.rules import Rules, RulesLike, as_rules
 from yahtzee_env.solver import disk_cache
+from yahtzee_env.solver.regret import Values as Values
+from yahtzee_env.solver.regret import best_actions
 from yahtzee_env.solver.sizes import table_shape
 from yahtzee_env.support.memory import require_memory
 
 if TYPE_CHECKING:
     from yahtzee_env.solver.target import TargetSolution
-
-Values = NDArray[np.float64]
 
 
 class Solution:
@@ -50,6 +50,19 @@ class Solution:
 
         values = move_values(self.rules, self._values, Positions.one_or_many(self.rules, position).states)
         return values[0] if isinstance(position, Position) else values
+
+    def best_action(self, position: Position | Iterable[Position]) -> Any:
+        """The action with the highest value among those in the default mask. Of equals, it is the lowest.
+
+        Args:
+            position: One position, a list of them, or a batch's `positions`.
+
+        Returns:
+            An action, or an array of them for several positions. A finished game gets 0, as in its mask.
+        """
+        positions = Positions.one_or_many(self.rules, position)
+        actions = best_actions(self.action_values(positions), action_masks(self.rules, positions.states))
+        return int(actions[0]) if isinstance(position, Position) else actions
 
     def value(self, x: Position | Iterable[Position] | Card) -> Any:
         """The expected points still to come under perfect play. That is 0 once the card is full.

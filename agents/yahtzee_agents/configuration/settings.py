@@ -1,5 +1,6 @@
 """A training run's settings. docs/training.md explains each; the defaults are `configs/default.yaml`."""
 
+import math
 import os
 import re
 from decimal import Decimal
@@ -17,7 +18,8 @@ FORMAT = 1
 NETWORK_HOOKS = ("policy", "actor", "critic")
 HOOK_KEYS = (*NETWORK_HOOKS, "reward", "starts", "callback")  # each may name a user's own code
 NETWORK_KEYS = (*NETWORK_HOOKS, "actor_layers", "critic_layers", "gated", "table_width")
-MOST_AUTO_THREADS = 4  # with more, the default's pieces would cost more in Python than in arithmetic
+MOST_AUTO_THREADS = 4  # a user's network of the usual size gains nothing from more, and ours use two
+MINIBATCHES = 4  # in a rollout, with `n_envs: auto`
 _SUFFIXES = {"": 1, "k": 10**3, "m": 10**6}
 
 
@@ -72,6 +74,7 @@ def _hook(key: str, *built_in: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+Auto = Literal["auto"]
 Name = Annotated[str, BeforeValidator(_name)]
 AnyCase = BeforeValidator(lambda value: normalized(value) if isinstance(value, str) else value)
 Whole = Annotated[int, Field(strict=True), BeforeValidator(read_whole)]
@@ -110,9 +113,9 @@ class Config(BaseModel):
     gated: bool = True
     table_width: Annotated[Whole, Field(ge=0, le=256)] = 16
 
-    n_envs: Count = 2048
+    n_envs: Annotated[Count | Auto, AnyCase] = "auto"
     n_steps: Count = 8
-    batch_size: Annotated[Count, Field(ge=2)] = 2048
+    batch_size: Annotated[Annotated[Count, Field(ge=2)] | Auto, AnyCase] = "auto"
     n_epochs: Count = 1
     average_rolls: bool = True
     gamma: Share = 1.0
@@ -151,14 +154,41 @@ class Config(BaseModel):
         return {key: getattr(self, key) for key in keys if ":" in getattr(self, key)}
 
     @property
+    def on_host(self) -> list[str]:
+        """The keys that name Python code which runs within an update, and so keep the games on the host."""
+        return [*self.hooks(), *(["opponent"] if self.opponent else [])]
+
+    @property
+    def games_at_once(self) -> int:
+        """`n_envs` as a number. With `auto`, it is the fewest games that fill some whole minibatches."""
+        if self.n_envs != "auto":
+            return self.n_envs
+        size = self._auto_batch_size if self.batch_size == "auto" else self.batch_size
+        return math.ceil(size * MINIBATCHES / self.n_steps)
+
+    @property
+    def minibatch_size(self) -> int:
+        """`batch_size` as a number. With `auto`, it is the nearest to the usual that divides a rollout."""
+        if self.batch_size != "auto":
+            return self.batch_size
+        size = self.rollout_size
+        usual_count = max(size // self._auto_batch_size, 1)
+        return next(size // count for count in range(usual_count, 0, -1) if size % count == 0)
+
+    @property
+    def _auto_batch_size(self) -> int:
+        """A longer run learns best from larger minibatches: the power of two nearest to the steps' root."""
+        return int(2 ** round(math.log2(self.steps) / 2))
+
+    @property
     def rollout_steps(self) -> int:
         """The steps of each game in a rollout: `n_steps`, unless the whole run is shorter."""
-        return min(self.n_steps, self.steps // self.n_envs)
+        return min(self.n_steps, self.steps // self.games_at_once)
 
     @property
     def rollout_size(self) -> int:
         """The steps in a rollout, over all its games. Each update learns from one rollout."""
-        return self.n_envs * self.rollout_steps
+        return self.games_at_once * self.rollout_steps
 
     @property
     def rollouts(self) -> int:
@@ -179,11 +209,11 @@ class Config(BaseModel):
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
-        if self.steps < self.n_envs:
-            raise ValueError(f"steps ({self.steps:,}) must be at least n_envs ({self.n_envs:,}).")
-        if self.rollout_size % self.batch_size:
-            rollout = f"{self.n_envs:,} n_envs x {self.rollout_steps:,} steps"
-            raise ValueError(f"batch_size ({self.batch_size:,}) must divide the rollout: {rollout}.")
+        if self.steps < self.games_at_once:
+            raise ValueError(f"steps ({self.steps:,}) must be at least n_envs ({self.games_at_once:,}).")
+        if self.rollout_size % self.minibatch_size:
+            rollout = f"{self.games_at_once:,} n_envs x {self.rollout_steps:,} steps"
+            raise ValueError(f"batch_size ({self.minibatch_size:,}) must divide the rollout: {rollout}.")
         for key in ("temperature", "ent_coef"):
             if (final := getattr(self, f"final_{key}")) > getattr(self, key):
                 raise ValueError(f"final_{key} ({final}) is above {key}. Lower it too.")

@@ -1,7 +1,6 @@
 """Agents side by side, alone or as groups of runs, with their differences and intervals."""
 
 from collections.abc import Sequence
-from importlib.metadata import version
 from itertools import combinations
 from pathlib import Path
 from typing import Any, Literal, NotRequired, TypedDict
@@ -15,6 +14,7 @@ from yahtzee_agents.evaluation.rollouts import MAX_GAMES
 from yahtzee_agents.evaluation.statistics import Variance, interval, standard_error
 from yahtzee_agents.evaluation.stored import Result
 from yahtzee_agents.evaluation.summary import Tally
+from yahtzee_env import __version__
 from yahtzee_env.encoding.seeding import Purpose
 from yahtzee_env.errors import Argument, InputError, whole_number
 from yahtzee_env.rules import RulesLike
@@ -203,7 +203,7 @@ def compare_groups(
         "rules": usual.rules,
         "seed": usual.seed,
         "games": usual.games,
-        "version": version("yahtzee-env"),
+        "version": __version__,
         "optimal_score": usual.optimal_score,
         "agents": entries,
         "differences": differences,

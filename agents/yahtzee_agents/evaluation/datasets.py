@@ -14,6 +14,7 @@ import numpy as np
 
 from yahtzee_agents.evaluation.dataset_files import EpisodeWriter, publish, remove_abandoned, scratch_folder
 from yahtzee_agents.evaluation.rollouts import NO_MOVE, Played, play_slots
+from yahtzee_env import __version__
 from yahtzee_env.agent.base import BaseAgent
 from yahtzee_env.encoding.seeding import Purpose, branch, branches, seed_key
 from yahtzee_env.errors import Argument, InputError, quoted, whole_number
@@ -131,7 +132,7 @@ def _storage(folder: Path, name: str, agent: BaseAgent, seed: int, solution: Sol
             "description": f"Yahtzee-v0 under {agent.rules}, seed {seed}. Moves: {agent.mode_name}.",
             "ref_min_score": 0.0,
             "ref_max_score": solution.expected_score,
-            "yahtzee_env": {"format": FORMAT, "version": version("yahtzee-env")},
+            "yahtzee_env": {"format": FORMAT, "version": __version__},
         }
     )
     return storage

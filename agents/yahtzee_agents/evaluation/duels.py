@@ -1,7 +1,6 @@
 """Two agents against each other, in pairs of games that keep each seat's dice and swap the agents."""
 
 from collections.abc import Callable
-from importlib.metadata import version
 from typing import Any, TypedDict
 
 import numpy as np
@@ -12,6 +11,7 @@ from yahtzee_agents.evaluation.memory_check import memory_warnings_in_matches
 from yahtzee_agents.evaluation.rollouts import CHUNK, MAX_GAMES
 from yahtzee_agents.evaluation.statistics import RunningMeans
 from yahtzee_agents.players.loading import load_together
+from yahtzee_env import __version__
 from yahtzee_env.agent.base import BaseAgent
 from yahtzee_env.encoding.seeding import Purpose, branches, seed_key
 from yahtzee_env.encoding.states import Ints
@@ -77,7 +77,7 @@ def duel(
     warnings = [text for agent in agents for text in agent.warnings()]
     warnings += [text for agent in agents for text in memory_warnings_in_matches(agent, key, games)]
     return {
-        "version": version("yahtzee-env"),
+        "version": __version__,
         "agents": [ours.name, theirs.name],
         **result,
         "warnings": warnings,

@@ -1,11 +1,11 @@
 """What an evaluation returns, whether from games or exact. docs/agents.md explains each key."""
 
 from collections.abc import Mapping
-from importlib.metadata import version
 from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
+from yahtzee_env import __version__
 from yahtzee_env.agent.base import BaseAgent
 from yahtzee_env.solver.solution import Values
 
@@ -73,7 +73,7 @@ def from_means(agent: BaseAgent, optimum: float, weights: Values, mean: Mapping[
         "rules": str(rules),
         "seed": None,
         "games": None,
-        "version": version("yahtzee-env"),
+        "version": __version__,
         "mode": agent.mode_name,
         "mean_score": average,
         "mean_score_error": 0.0,

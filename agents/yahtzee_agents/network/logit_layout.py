@@ -10,7 +10,8 @@ from functools import cache
 import numpy as np
 
 from yahtzee_env.encoding.actions import ActionLayout
-from yahtzee_env.encoding.observation import Floats, Layout, rolls_shown
+from yahtzee_env.encoding.arrays import Array, beside, lookup, namespace, whole
+from yahtzee_env.encoding.observation import Layout
 from yahtzee_env.encoding.states import Ints
 
 POINTS_SCALE = 100.0  # lets the learned weights on the points grow as fast as the rest
@@ -22,6 +23,7 @@ POINTS_A_UNIT = 50.0  # the critic's outputs are in this unit, which keeps them 
 KEEP_ALL, BREAK_ALL_ALIKE, FIRST_BOX_OUTPUT = range(3)  # counted from the last keep that is no roll
 
 UPPER_BOXES = 6
+_UPPER_BITS = 2 ** np.arange(UPPER_BOXES, dtype=np.float32)
 EMBEDDING_SCALE = 3.0  # a row is seldom seen, so it must learn fast
 
 
@@ -35,13 +37,14 @@ def _needs(layout: Layout) -> int:
     return 76 if layout.dice.count == 6 else 64
 
 
-def embedding_rows(layout: Layout, vectors: Floats) -> Ints:
+def embedding_rows(layout: Layout, vectors: Array) -> Array:
     """Each observation's row of the embedding. It is row 0 once the upper bonus is made or out of reach."""
+    xp = namespace(vectors)
     needs = _needs(layout)
-    is_open = vectors[:, layout.open_boxes][:, :UPPER_BOXES].astype(np.int64)
-    needed = np.rint(vectors[:, layout.upper_needed.start] * (needs - 1)).astype(np.int64)
-    rows = is_open @ (needs << np.arange(is_open.shape[1])) + needed
-    return np.where(vectors[:, layout.upper_contested.start] > 0.5, rows, 0)
+    is_open = vectors[:, layout.open_boxes][:, :UPPER_BOXES]
+    open_set = xp.sum(is_open * beside(_UPPER_BITS, vectors)[: is_open.shape[1]], axis=1)
+    needed = xp.round(vectors[:, layout.upper_needed.start] * (needs - 1))
+    return whole(xp.where(vectors[:, layout.upper_contested.start] > 0.5, open_set * needs + needed, 0))
 
 
 def output_count(actions: ActionLayout) -> int:
@@ -49,17 +52,15 @@ def output_count(actions: ActionLayout) -> int:
     return actions.dice.first_roll + FIRST_BOX_OUTPUT + (actions.dice.count + 1) * actions.n_boxes
 
 
-def output_of_action(layout: Layout, vectors: Floats) -> Ints:
+def output_of_action(layout: Layout, vectors: Array, rolls: Array) -> Array:
     """Which of the actor's outputs is each action's logit, as [observation, action].
 
-    With five dice, a box's grade is its points in fifths of its most, rounded up. In an upper box, that is
-    the count of its face.
+    `rolls` are those that the vectors show. With five dice, a box's grade is its points in fifths of its
+    most, rounded up. In an upper box, that is the count of its face.
     """
     actions = layout.actions
-    grades = (vectors[:, layout.points] * layout.dice.count + 0.999).astype(
-        np.int64
-    )  # but for float32's error
-    outputs: Ints = _outputs_at_grade_zero(actions).take(rolls_shown(layout, vectors), axis=0)
+    grades = whole(vectors[:, layout.points] * layout.dice.count + 0.999)  # not 1, for float32's error
+    outputs = lookup(_outputs_at_grade_zero(actions), rolls)
     outputs[:, actions.boxes] += grades
     return outputs
 

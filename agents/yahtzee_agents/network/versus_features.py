@@ -5,6 +5,7 @@ The points to come in them are estimates by the agent's own critic, never the so
 
 import numpy as np
 
+from yahtzee_env.encoding.arrays import Array, beside, namespace
 from yahtzee_env.encoding.observation import Floats, Layout
 
 WIN_POINTS = 100.0  # a win's value; in a level game, one point of score then moves the outcome by about one
@@ -27,25 +28,32 @@ def turn_start(layout: Layout) -> Floats:
     return np.eye(layout.rolls, dtype=np.float32)[-1]  # type: ignore[no-any-return]
 
 
-def spread(layout: Layout, own: Floats, rival: Floats) -> Floats:
+def spread(layout: Layout, own: Array, rival: Array) -> Array:
     """Roughly how many points the final margin may still move by, given the turns left to both players."""
-    turns = own[:, layout.open_boxes].sum(axis=1) + rival[:, layout.open_boxes].sum(axis=1)
-    return np.asarray(SPREAD_A_TURN * np.sqrt(np.maximum(turns, 1)), np.float32)
+    xp = namespace(own)
+    turns = xp.sum(own[:, layout.open_boxes] + rival[:, layout.open_boxes], axis=1)
+    return SPREAD_A_TURN * xp.sqrt(turns.clip(min=1))
 
 
-def target_as_rival(layout: Layout, needed: Floats) -> tuple[Floats, Floats]:
+def target_as_rival(layout: Layout, needed: Array) -> tuple[Array, Array]:
     """A target is a rival who has finished half a point below it. Returns that rival's card, and `need`."""
-    need = np.where(needed > 0, needed - 0.5, REACHED).astype(np.float32)
-    return np.zeros((len(needed), layout.card.stop), np.float32), need
+    xp = namespace(needed)
+    full_card = xp.zeros((len(needed), layout.card.stop), dtype=needed.dtype, device=needed.device)
+    return full_card, xp.where(needed > 0, needed - 0.5, REACHED)
 
 
-def race_inputs(layout: Layout, own: Floats, rival: Floats, need: Floats, to_come: Floats) -> Floats:
+def race_inputs(layout: Layout, own: Array, rival: Array, need: Array, to_come: Array) -> Array:
     """Join the rival's card, the state of the race, and the player's own vector, whose dice come last.
 
     `need` is the points that would bring the player level with the rival's likely total, and `to_come` the
     points that the player can expect.
     """
     margin = to_come - need
-    races = zip((margin / spread(layout, own, rival), margin, need), RAMPS, strict=True)
-    ramps = [((x[:, None] - steps[:-1]) / np.diff(steps)).clip(0, 1) for x, steps in races]
-    return np.hstack([rival, *ramps, own], dtype=np.float32)
+    races = (margin / spread(layout, own, rival), margin, need)
+    ramps = [_ramp(x, beside(steps, x)) for x, steps in zip(races, RAMPS, strict=True)]
+    return namespace(own).concat([rival, *ramps, own], axis=1)
+
+
+def _ramp(x: Array, steps: Array) -> Array:
+    """A feature for each pair of neighbouring steps, which rises from 0 to 1 as `x` passes between them."""
+    return ((x[:, None] - steps[:-1]) / (steps[1:] - steps[:-1])).clip(0, 1)

@@ -160,7 +160,7 @@ class LearnedAgent(BaseAgent):
     def _logits(self, vectors: Floats, standings: Standings | None, needed: Ints | None) -> Floats:
         if self._policy == "mlp":
             return self._actor(vectors)
-        index = output_of_action(self._layout, vectors)
+        index = output_of_action(self._layout, vectors, rolls_shown(self._layout, vectors))
         logits = np.take_along_axis(self._actor(vectors), index, axis=1)
         by_points = POINTS_SCALE * self._points_weight * vectors[:, self._layout.points]
         logits[:, self._layout.actions.boxes] += by_points

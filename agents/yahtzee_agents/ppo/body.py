@@ -5,6 +5,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from itertools import pairwise
 
 import torch
@@ -60,7 +61,9 @@ class Body(nn.Sequential):
         x = 2 * features - 1
         if self.table is not None and rows is not None:
             x = torch.cat([x, EMBEDDING_SCALE * self.table.index_select(0, rows)], dim=1)
-        with torch.autocast(x.device.type, torch.bfloat16) if self.in_bfloat16 else nullcontext():
+        # A CUDA graph cannot use autocast's cache of weights.
+        autocast = partial(torch.autocast, x.device.type, torch.bfloat16, cache_enabled=False)
+        with autocast() if self.in_bfloat16 else nullcontext():
             for layer in self:
                 x = layer(x)
         return x

@@ -1,86 +1,123 @@
-"""A rollout buffer that takes the luck of the next roll out of the advantages.
+"""A rollout as tensors, with advantages that leave out the luck of the next roll.
 
 An advantage should say how good a move was. But most of the change in value from one position to the next
 comes from how the dice fell. With `average_rolls`, the next position's value in each temporal difference is
 replaced by its average over every roll that the kept dice could have led to. That has the same mean and far
 less noise. It uses the odds of the dice, which are part of the rules, and never the solver.
 
-Arrays are [step, game], unless they say otherwise.
+Tensors are [step, game], unless they say otherwise.
 """
 
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
-import numpy as np
 import torch
-from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
-
-from yahtzee_agents.ppo.threads import Threads
-from yahtzee_env.dice import KEEP_NONE
-from yahtzee_env.encoding.observation import Floats, Layout, rolls_shown
-from yahtzee_env.encoding.states import Mask
+from stable_baselines3.common.policies import BasePolicy
+from torch import Tensor
 
 
-class YahtzeeBuffer(MaskableRolloutBuffer):
-    """Stores a rollout without values, and then values all of it in one pass of the critic."""
+class Step(NamedTuple):
+    """One move in every game."""
 
-    def __init__(
-        self, *args: Any, average_rolls: bool = False, threads: Threads | None = None, **kwargs: Any
-    ) -> None:
-        super().__init__(*args, **kwargs)
+    inputs: Any  # the policy's: the observations, or the features that it makes of them
+    observations: Tensor
+    action_masks: Tensor
+    actions: Tensor
+    log_probs: Tensor
+    entropies: Tensor
+    rewards: Tensor  # in the learner's units, with the temperature's part
+    dones: Tensor
+
+
+class Valued(NamedTuple):
+    """What the critic makes of one position in every game."""
+
+    values: Tensor
+    averages: Tensor  # over the rolls that could have come up; without `average_rolls`, the values again
+
+
+class Minibatch(NamedTuple):
+    """Steps to learn from, in one flat row."""
+
+    inputs: Any
+    action_masks: Tensor
+    actions: Tensor
+    log_probs: Tensor
+    values: Tensor
+    advantages: Tensor
+    returns: Tensor
+
+
+def _in_numpy(name: str) -> property:
+    """One of the buffer's tensors as a NumPy array, which is what Stable-Baselines3's callbacks expect."""
+    return property(
+        lambda buffer: buffer.tensors[name].numpy(force=True),
+        lambda buffer, array: buffer.tensors[name].copy_(torch.as_tensor(array)),
+    )
+
+
+class YahtzeeBuffer:
+    """The latest rollout, on the learner's device. `MaskablePPO` makes it with its own buffer's arguments."""
+
+    observations = _in_numpy("observations")
+    action_masks = _in_numpy("action_masks")
+    actions = _in_numpy("actions")
+    log_probs = _in_numpy("log_probs")
+    rewards = _in_numpy("rewards")
+    values = _in_numpy("values")
+    advantages = _in_numpy("advantages")
+    returns = _in_numpy("returns")
+
+    def __init__(self, *_: object, gamma: float, gae_lambda: float, n_envs: int, average_rolls: bool) -> None:
+        self.gamma = gamma
+        self.gae_lambda = gae_lambda
+        self.n_envs = n_envs
         self.average_rolls = average_rolls
-        self._threads = threads or Threads()
+        self.tensors: dict[str, Tensor] = {}
 
-    def policy_inputs(self, policy: Any, observations: Floats) -> Any:
-        """What to give the policy for the observations of the step that is about to be added."""
-        return self.to_torch(observations, copy=False)
+    def fill(self, policy: BasePolicy, steps: Sequence[Step], valued: Sequence[Valued], last: Tensor) -> None:
+        """Keep a rollout, and compute its advantages and returns.
 
-    @torch.no_grad()
-    def finish(self, policy: Any, last_observations: Floats, dones: Mask) -> None:
-        """Compute the values, advantages and returns of a full buffer.
-
-        `last_observations` follow its last step, and `dones` says which games that step ended.
+        `last` has the observations that follow its steps, and `valued` has one more item, for those.
         """
-        inputs = self._all_policy_inputs(policy, last_observations)
-        if self.average_rolls:
-            values, averages = self._values_and_averages(policy, inputs, self._keeps(policy.layout))
-        else:
-            values = averages = torch.cat(self._threads.by_piece(policy.predict_values, inputs))
-        self.values = values.numpy(force=True).reshape(-1, self.n_envs)[:-1]
-        self._next_values = averages.numpy(force=True).reshape(-1, self.n_envs)[1:]
-        discounts = self._discounts(dones)
-        differences = self.rewards + discounts * self._next_values - self.values
-        self.advantages = self._gae_sums(differences, discounts)
-        self.returns = self.advantages + self.values
+        inputs, *columns = zip(*steps, strict=True)
+        self._inputs = _joined(inputs)
+        self.tensors = dict(zip(Step._fields[1:], map(torch.stack, columns), strict=True))
+        values = torch.stack([each.values for each in valued[:-1]])
+        self._next_values = torch.stack([each.averages for each in valued[1:]])
+        self._discounts = self.gamma * ~self.tensors["dones"]
+        advantages = self._gae_sums(self.tensors["rewards"] + self._discounts * self._next_values - values)
+        self.tensors |= {"values": values, "advantages": advantages, "returns": advantages + values}
 
-    def _values_and_averages(self, policy: Any, inputs: Any, keeps: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        """Each position's value, and its average over the rolls that its keep could have led to."""
-        odds = self.to_torch(policy.layout.dice.odds.astype(np.float32))
-        return self._threads.joined(
-            lambda inputs, keeps: policy.values_and_averages(inputs, odds, keeps), inputs, keeps
-        )
+    def get(self, batch_size: int) -> Iterator[Minibatch]:
+        """Every step once, in a random order."""
+        columns = (self.tensors[name].flatten(0, 1) for name in Minibatch._fields[1:])
+        whole = Minibatch(self._inputs, *columns)
+        for rows in shuffled(len(whole.actions), whole.actions.device).split(batch_size):
+            yield _picked(whole, rows)
 
-    def _all_observations(self, last_observations: Floats) -> Floats:
-        """Every step's observations and then the last, as [step, game, feature]."""
-        return np.concatenate([self.observations, last_observations[None]])
-
-    def _all_policy_inputs(self, policy: Any, last_observations: Floats) -> Any:
-        """The policy's inputs for all of those observations, as one batch, step after step."""
-        observations = self._all_observations(last_observations)
-        return self.to_torch(observations.reshape(-1, observations.shape[2]), copy=False)
-
-    def _discounts(self, dones: Mask) -> Floats:
-        """The factor on the value that follows each step: `gamma`, or 0 where the step ended a game."""
-        return np.asarray(self.gamma * (1 - np.vstack([self.episode_starts[1:], dones])))
-
-    def _gae_sums(self, differences: Floats, discounts: Floats) -> Floats:
+    def _gae_sums(self, differences: Tensor) -> Tensor:
         """Add to each temporal difference, in place, the later ones of its game, as GAE weights them."""
-        for step in reversed(range(self.buffer_size - 1)):
-            differences[step] += self.gae_lambda * discounts[step] * differences[step + 1]
+        weights = self.gae_lambda * self._discounts
+        for step in reversed(range(len(differences) - 1)):
+            differences[step].addcmul_(weights[step], differences[step + 1])
         return differences
 
-    def _keeps(self, layout: Layout) -> torch.Tensor:
-        """The keep that each observation was rolled from. Those of the first step are never used."""
-        actions = self.actions.reshape(-1)
-        rolls = rolls_shown(layout, self.observations.reshape(len(actions), -1))
-        keeps = layout.actions.keep_of(rolls, actions)
-        return self.to_torch(np.concatenate([np.full(self.n_envs, KEEP_NONE), keeps]), copy=False)
+
+def shuffled(count: int, device: torch.device) -> Tensor:
+    """The numbers below `count`, in a random order. `randperm` may go through the host."""
+    return torch.rand(count, device=device).argsort(stable=True)
+
+
+def _joined(batches: Sequence[Any]) -> Any:
+    """Some tensors as one, or some named tuples of tensors as one."""
+    if isinstance(batches[0], Tensor):
+        return torch.cat(list(batches))
+    return type(batches[0])(*map(torch.cat, zip(*batches, strict=True)))
+
+
+def _picked(batch: Any, rows: Tensor) -> Any:
+    """These rows of a tensor, or of each tensor within a named tuple."""
+    if isinstance(batch, Tensor):
+        return batch.index_select(0, rows)
+    return type(batch)(*(_picked(field, rows) for field in batch))

@@ -1,5 +1,6 @@
 """A masked categorical distribution that does its arithmetic once."""
 
+from functools import cached_property
 from typing import Any, Self
 
 import torch
@@ -7,6 +8,7 @@ from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistrib
 from torch import Tensor
 
 PENALTY = 1e8  # on a masked action's logit; finite, so that its term of the entropy is zero
+RESOLUTION = 2**23  # of sampling: float32 holds every whole number up to twice this
 
 
 class LeanDistribution(MaskableCategoricalDistribution):
@@ -23,9 +25,17 @@ class LeanDistribution(MaskableCategoricalDistribution):
             allowed = torch.as_tensor(masks, dtype=logits.dtype, device=logits.device).reshape(logits.shape)
             logits = logits.add(allowed - 1, alpha=PENALTY)
         self._masked_logits = logits
-        # A second softmax, since `exp` is several times slower where it underflows.
-        self.log_probs = logits.log_softmax(dim=1)
-        self.probs = logits.softmax(dim=1)
+        for stale in ("log_probs", "probs"):
+            vars(self).pop(stale, None)
+
+    @cached_property
+    def log_probs(self) -> Tensor:
+        return self._masked_logits.log_softmax(dim=1)
+
+    @cached_property
+    def probs(self) -> Tensor:
+        """These come from a second softmax, since `exp` is several times slower where it underflows."""
+        return self._masked_logits.softmax(dim=1)
 
     def log_prob(self, actions: Tensor) -> Tensor:
         return self.log_probs.gather(1, actions.reshape(-1, 1)).squeeze(1)
@@ -34,9 +44,11 @@ class LeanDistribution(MaskableCategoricalDistribution):
         return -(self.probs * self.log_probs).sum(dim=1)
 
     def sample(self) -> Tensor:
-        totals = self.probs.cumsum(dim=1)
-        draws = torch.rand_like(totals[:, -1:]) * totals[:, -1:]
-        return torch.searchsorted(totals, draws, right=True).squeeze(1)
+        # Whole numbers, since on CUDA, running sums of floats differ from run to run.
+        totals = (self.probs * RESOLUTION).int().cumsum(dim=1, dtype=torch.int32)
+        draws = (torch.rand_like(self.probs[:, :1]) * totals[:, -1:]).int()
+        actions = torch.searchsorted(totals, draws, right=True).squeeze(1)
+        return actions.clamp(max=self.action_dim - 1)  # even from NaN, which is reported later
 
     def mode(self) -> Tensor:
         return self._masked_logits.argmax(dim=1)  # the log-probabilities round tiny differences away

@@ -4,14 +4,15 @@
 processor that lacks it.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from yahtzee_agents.ppo.threads import Threads
+from yahtzee_agents.configuration.settings import Config
+from yahtzee_agents.ppo.threads import Helper
 
 MOMENTUM = 0.95
 QUINTIC = (3.4445, -4.7750, 2.0315)
@@ -32,34 +33,57 @@ def orthogonalized(matrix: Tensor) -> Tensor:
 
 
 class Muon(torch.optim.AdamW):
-    """An optimizer that gives `matrices` Muon's steps, and the `others` AdamW's. It iterates in `dtype`."""
+    """An optimizer that gives `matrices` Muon's steps, and the `others` AdamW's. It iterates in `dtype`.
+
+    Its state is made at once, and only ever changed in place. Its rate may be a tensor.
+    """
 
     def __init__(
         self,
-        matrices: Iterable[Tensor],
-        others: Iterable[Tensor],
-        threads: Threads | None = None,
+        matrices: Sequence[Tensor],
+        others: Sequence[Tensor],
+        helper: Helper | None = None,
         dtype: torch.dtype = torch.float32,
         **adamw: Any,
     ) -> None:
-        super().__init__([{"params": matrices}, {"params": others}], **adamw)
-        self._threads = threads or Threads()
+        super().__init__([{"params": matrices}, {"params": others}], fused=True, **adamw)
+        self._helper = helper or Helper()
         self._dtype = dtype
+        for matrix in matrices:
+            self.state[matrix] = {"momentum": torch.zeros_like(matrix)}
+        for other in others:
+            averages = {name: torch.zeros_like(other) for name in ("exp_avg", "exp_avg_sq")}
+            self.state[other] = {"step": torch.zeros((), device=other.device), **averages}
 
-    @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         # A user's network may have layers that it did not use.
         used = [matrix for matrix in self.param_groups[0]["params"] if matrix.grad is not None]
+        stepped = [self._helper.start(partial(self._step_matrix, matrix, matrix.grad)) for matrix in used]
         for matrix in used:
-            if not self.state[matrix]:
-                self.state[matrix]["momentum"] = torch.zeros_like(matrix)
-        self._threads.run([partial(self._step_matrix, matrix) for matrix in used])
+            matrix.grad = None  # so AdamW passes over it
         super().step()
+        for finish in reversed(stepped):
+            finish()
 
-    def _step_matrix(self, matrix: Any) -> None:
+    @torch.no_grad()
+    def _step_matrix(self, matrix: Tensor, gradient: Tensor) -> None:
         group = self.param_groups[0]
-        momentum = self.state[matrix]["momentum"].lerp_(matrix.grad, 1 - MOMENTUM)
-        update = orthogonalized(matrix.grad.lerp(momentum, MOMENTUM).to(self._dtype))
-        matrix.mul_(1 - group["lr"] * group["weight_decay"])
-        matrix.add_(update, alpha=-group["lr"] * ADAM_RMS * max(matrix.shape) ** 0.5)
-        matrix.grad = None  # so AdamW passes over it
+        momentum = self.state[matrix]["momentum"].lerp_(gradient, 1 - MOMENTUM)
+        update = orthogonalized(gradient.lerp(momentum, MOMENTUM).to(self._dtype))
+        scale = ADAM_RMS * max(matrix.shape) ** 0.5
+        matrix.sub_((group["weight_decay"] * matrix).add_(update, alpha=scale).mul_(group["lr"]))
+
+
+def optimizer_for(config: Config, policy: torch.nn.Module, helper: Helper) -> Muon:
+    """The optimizer that a config describes, for those of a policy's weights that are not frozen."""
+    hidden_layers = policy.get_submodule("mlp_extractor").modules() if config.optimizer == "muon" else ()
+    for_muon = {layer.weight for layer in hidden_layers if isinstance(layer, torch.nn.Linear)}
+    learning = [parameter for parameter in policy.parameters() if parameter.requires_grad]
+    return Muon(
+        [parameter for parameter in learning if parameter in for_muon],
+        [parameter for parameter in learning if parameter not in for_muon],
+        helper,
+        torch.bfloat16 if config.precision == "bfloat16" else torch.float32,
+        weight_decay=config.weight_decay,
+        capturable=learning[0].is_cuda,
+    )

@@ -6,7 +6,7 @@ tensors in every saved file. `players/learned.py` repeats the actor in NumPy.
 
 from collections.abc import Callable
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from gymnasium import spaces
@@ -27,14 +27,23 @@ from yahtzee_agents.network.traits import keep_traits, roll_traits
 from yahtzee_agents.ppo.body import Body, OwnBody
 from yahtzee_agents.ppo.distribution import LeanDistribution
 from yahtzee_agents.ppo.heads import TraitHead
-from yahtzee_env.encoding.observation import Floats, Layout, require_raw, rolls_shown
-from yahtzee_env.encoding.states import Ints
+from yahtzee_env.encoding.arrays import beside
+from yahtzee_env.encoding.observation import Layout, require_raw, rolls_shown
 from yahtzee_env.errors import InputError
 from yahtzee_env.rules import MAX_BOXES, MAX_DICE, MAX_ROLLS, Rules
 from yahtzee_env.simulation.arguments import LABEL
 from yahtzee_env.simulation.match_observation import vector_size
 
 MakeModule = Callable[[int], nn.Module]  # from the number of inputs
+
+
+class Features(NamedTuple):
+    """A batch of observations with the indices that they decide. The policy takes these in their place."""
+
+    vectors: Tensor
+    rows: Tensor  # of the embeddings
+    rolls: Tensor
+    outputs: Tensor  # [position, action]: which of the actor's outputs is each action's logit
 
 
 class YahtzeePolicy(MaskableActorCriticPolicy):
@@ -152,53 +161,56 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
         """The heads' weights as those of plain linear layers, which is how the NumPy copy reads them."""
         return {"action_net.weight": self.action_net.weight}
 
-    def _lookup(self, index: Callable[[Layout, Floats], Ints], obs: Tensor) -> Tensor:
-        """Call one of the index functions that the NumPy copy shares, on a tensor."""
-        return torch.as_tensor(index(self.layout, obs.numpy(force=True)), device=obs.device)
+    def features(self, obs: Any) -> Any:
+        """All that follows from observations and never changes in learning, unless it is given already."""
+        return obs if isinstance(obs, tuple) else self._features(obs.float())
 
-    def _logits(self, obs: Tensor) -> Tensor:
+    def _features(self, vectors: Tensor) -> Any:
+        rolls = rolls_shown(self.layout, vectors)
+        outputs = output_of_action(self.layout, vectors, rolls)
+        return Features(vectors, embedding_rows(self.layout, vectors), rolls, outputs)
+
+    def _logits(self, features: Features) -> Tensor:
         """Each action's logit: its output, plus for a box a learned weight times the box's points."""
-        outputs = self.action_net(self.mlp_extractor.policy_net(obs, self._lookup(embedding_rows, obs)))
-        index = self._lookup(output_of_action, obs)
-        by_points = obs[:, self.layout.points] * (POINTS_SCALE * self.points_weight)
+        outputs = self.action_net(self.mlp_extractor.policy_net(features.vectors, features.rows))
+        by_points = features.vectors[:, self.layout.points] * (POINTS_SCALE * self.points_weight)
         no_points_for_holds = (self.layout.actions.n_holds, 0)
-        logits: Tensor = outputs.gather(1, index) + nn.functional.pad(by_points, no_points_for_holds)
+        logits: Tensor = outputs.gather(1, features.outputs) + nn.functional.pad(
+            by_points, no_points_for_holds
+        )
         return logits
 
-    def _hidden_and_base(self, obs: Tensor) -> tuple[Tensor, Tensor]:
+    def _hidden_and_base(self, vectors: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
         """The critic's last hidden layer, and its value before any roll's offset, in `POINTS_A_UNIT`s."""
-        rows = self._lookup(embedding_rows, obs)
         # bfloat16 would round a value to the nearest point or so.
-        hidden = self.mlp_extractor.value_net(obs[:, self.layout.without_dice], rows).float()
-        first_guess = obs[:, self.layout.turns_left] * (self.n_boxes * POINTS_A_TURN / POINTS_A_UNIT)
+        hidden = self.mlp_extractor.value_net(vectors[:, self.layout.without_dice], rows).float()
+        first_guess = vectors[:, self.layout.turns_left] * (self.n_boxes * POINTS_A_TURN / POINTS_A_UNIT)
         return hidden, (self.value_net(hidden) + first_guess).squeeze(1)
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> LeanDistribution:
-        logits = self._logits(obs.float())
+        logits = self._logits(self.features(obs))
         return LeanDistribution(logits.shape[1]).proba_distribution(logits, action_masks)
 
     def predict_values(self, obs: Any) -> Tensor:
         return self.values_and_averages(obs)[0].unsqueeze(1)
 
-    def values_and_averages(
-        self, obs: Any, odds: Tensor | None = None, keeps: Tensor | None = None
-    ) -> tuple[Tensor, ...]:
+    def values_and_averages(self, obs: Any, keeps: Tensor | None = None) -> tuple[Tensor, ...]:
         """Each position's value and, if asked, its average over the rolls that could have come up instead.
 
-        For the average, give `keeps`, the keep that each position was rolled from, and `odds[keep, roll]`.
+        For the average, give `keeps`, the keep that each position was rolled from.
         """
-        obs = obs.float()
-        hidden, base = self._hidden_and_base(obs)
+        features = self.features(obs)
+        hidden, base = self._hidden_and_base(features.vectors, features.rows)
 
         def value(weight: Tensor, bias: Tensor, index: Tensor) -> Tensor:
             offset: Tensor = (weight.index_select(0, index) * hidden).sum(dim=1) + bias.index_select(0, index)
             return (base + offset) * (POINTS_A_UNIT * self.reward_scale)
 
-        rolls = self._lookup(rolls_shown, obs)
         weight, bias = self.roll_net.weight, self.roll_net.bias
-        values = value(weight, bias, rolls)
-        if odds is None or keeps is None:
+        values = value(weight, bias, features.rolls)
+        if keeps is None:
             return (values,)
+        odds = beside(self.layout.dice.odds, keeps)
         return values, value(odds @ weight, odds @ bias, keeps)
 
     def forward(

@@ -110,6 +110,11 @@ class YahtzeeVecEnv(VecEnv):
         self._returns[dones] = self._lengths[dones] = 0
         return observations, rewards.astype(np.float32), dones, info
 
+    def restart(self, which: Mask) -> None:
+        """Start new games in these slots."""
+        self.games.reset(options={"reset_mask": which})
+        self._returns[which] = self._lengths[which] = 0
+
     def action_masks(self) -> Mask:
         """The masks of legal actions, as booleans of shape [game, action]."""
         return self.games.action_masks()

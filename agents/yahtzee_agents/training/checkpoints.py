@@ -1,7 +1,6 @@
 """The checkpoint file: all that a run needs to go on as if it had never stopped."""
 
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 
 import pydantic
@@ -9,6 +8,7 @@ import pydantic
 from yahtzee_agents.configuration.settings import Config
 from yahtzee_agents.network import tensor_files
 from yahtzee_agents.network.tensor_files import Arrays
+from yahtzee_env import __version__
 
 FORMAT = 1
 
@@ -45,7 +45,7 @@ class Checkpoint:
 
     def save(self, path: Path) -> None:
         header = _Header(
-            version=version("yahtzee-env"),
+            version=__version__,
             config=self.config,
             progress=self.progress,
             checksum=tensor_files.checksum(self.arrays),

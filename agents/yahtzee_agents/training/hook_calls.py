@@ -7,7 +7,7 @@ import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback, CallbackList
 
 from yahtzee_agents.players.hooks import Hook
-from yahtzee_agents.ppo.algorithm import Reward
+from yahtzee_agents.ppo.games import Reward
 from yahtzee_env.encoding.observation import Floats
 from yahtzee_env.errors import InputError, quoted
 from yahtzee_env.rules import Rules

@@ -99,7 +99,7 @@ class HookState:
             **self._parts(),
             **dict(model.policy.named_parameters(prefix="policy")),
             "optimizer": model.policy.optimizer,
-            "games": model.games,
+            "games": model.env,
             "logger": model.logger,
             "locals": self.callback_locals,
         }
@@ -117,4 +117,6 @@ def _attributes(part: Any) -> dict[str, Any]:
 
 
 def _settings_of(group: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in group.items() if name != "params"}
+    return {
+        name: value for name, value in group.items() if name not in ("params", "lr")
+    }  # the run sets the rate

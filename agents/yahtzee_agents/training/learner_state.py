@@ -34,7 +34,7 @@ def policy_tensors(policy: nn.Module) -> Arrays:
 def require_saved_copy_agrees(model: YahtzeePPO, weights: Weights, hooks: Hooks) -> None:
     """Raise unless the weights, played as `load` would, give the policy's logits in the current games."""
     rules = Rules(model.config.rules)
-    positions = decoded(rules, np.asarray(model._last_obs)[:CHECKED_POSITIONS])
+    positions = decoded(rules, model.games.observe()[0][:CHECKED_POSITIONS].numpy(force=True))
     mask = action_masks(rules, positions.states)
 
     def below_the_best(agent: BaseAgent) -> Any:
@@ -60,20 +60,11 @@ def require_saved_copy_agrees(model: YahtzeePPO, weights: Weights, hooks: Hooks)
 
 def state_of(model: YahtzeePPO) -> Arrays:
     """The weights, optimizer, games and random generators: with the step count, a run's whole state."""
-    optimizer = {
-        f"{name}/{key}": tensor
-        for name, parameter in model.policy.named_parameters()
-        for key, tensor in model.policy.optimizer.state.get(parameter, {}).items()
-    }
-    shuffling: Any = np.random.get_state()  # noqa: NPY002 (Stable-Baselines3 shuffles with the global one)
     groups = {
         "policy": _arrays(model.policy.state_dict()),
-        "optimizer": _arrays(optimizer),
+        "optimizer": _arrays(_optimizer_tensors(model)),
         "games": model.games.state(),
-        "random": {
-            "torch": torch.get_rng_state().numpy(),
-            "numpy": np.append(shuffling[1], shuffling[2]),  # the key, then the place in it
-        },
+        "random": {"torch": torch.get_rng_state().numpy()},
     }
     if model.device.type != "cpu":  # moves are sampled on the device, which has a generator of its own
         on_device = torch.get_device_module(model.device).get_rng_state(model.device)
@@ -82,19 +73,24 @@ def state_of(model: YahtzeePPO) -> Arrays:
 
 
 def restore(model: YahtzeePPO, state: Arrays, steps: int) -> None:
-    """Put a new learner into the state that `state_of` gave after this many steps."""
+    """Put a learner into the state that `state_of` gave after this many steps. It works in place."""
     load_weights(model.policy, _within("policy", state))
-    for name, parameter in model.policy.named_parameters():
-        model.policy.optimizer.state[parameter] = {
-            key: torch.tensor(array, device=parameter.device)
-            for key, array in _within(f"optimizer/{name}", state).items()
-        }
-    model.continue_from(steps, model.games.restore(_within("games", state)))
+    tensors = _optimizer_tensors(model)
+    for name, array in _within("optimizer", state).items():
+        tensors[name].copy_(torch.tensor(array))
+    model.games.restore(_within("games", state))
+    model.continue_from(steps)
     torch.set_rng_state(torch.tensor(state["random/torch"]))
     if (on_device := state.get(f"random/{model.device.type}")) is not None:
         torch.get_device_module(model.device).set_rng_state(torch.tensor(on_device), model.device)
-    *key, place = state["random/numpy"]
-    np.random.set_state(("MT19937", np.array(key, np.uint32), int(place), 0, 0.0))  # noqa: NPY002
+
+
+def _optimizer_tensors(model: YahtzeePPO) -> dict[str, torch.Tensor]:
+    return {
+        f"{name}/{key}": tensor
+        for name, parameter in model.policy.named_parameters()
+        for key, tensor in model.policy.optimizer.state.get(parameter, {}).items()
+    }
 
 
 def _arrays(tensors: dict[str, torch.Tensor]) -> Arrays:

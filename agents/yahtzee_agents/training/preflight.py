@@ -21,8 +21,21 @@ BYTES_A_LINK = 64  # its two weights, their gradients and the optimizer's state,
 TRIAL = {"n_envs": 8, "n_steps": 64, "steps": 512, "batch_size": 128, "n_epochs": 1}
 
 
-def with_precision(config: Config, begun_with: Config | None = None) -> Config:
-    """The config with its `precision` decided. A run that goes on keeps the one that it has `begun_with`."""
+def decided(config: Config, begun_with: Config | None = None) -> Config:
+    """The config with each `auto` replaced by its choice, which is what a run records."""
+    sizes = {"n_envs": config.games_at_once, "batch_size": config.minibatch_size}
+    config = config.model_copy(update=sizes | {"device": _device(config)})
+    return config.model_copy(update={"precision": _precision(config, begun_with)})
+
+
+def _device(config: Config) -> str:
+    if config.device != "auto":
+        return config.device
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def _precision(config: Config, begun_with: Config | None) -> str:
+    """With `auto`, bfloat16 where it is faster. A run that goes on keeps the one that it has `begun_with`."""
     capabilities: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()  # older torch has none
     on_cpu = config.device == "cpu"
     precision = config.precision
@@ -33,7 +46,7 @@ def with_precision(config: Config, begun_with: Config | None = None) -> Config:
         precision = "bfloat16" if is_faster else "float32"
     if precision == "bfloat16" and on_cpu and not any(map(capabilities.get, ("avx512_bf16", "bf16"))):
         raise InputError("torch finds no bfloat16 in this processor. Set precision to float32.")
-    return config.model_copy(update={"precision": precision})
+    return precision
 
 
 def require_machine(config: Config) -> None:
@@ -44,7 +57,7 @@ def require_machine(config: Config) -> None:
     links = sum(inputs * outputs for widths in networks for inputs, outputs in pairwise(widths))
     require_memory(size + BYTES_A_LINK * links, "This network", "Lower actor_layers or critic_layers.")
     try:
-        torch.zeros(1, device=config.device).cpu()
+        torch.zeros(1, device=_device(config)).cpu()
     except Exception:  # torch's error differs with the kind of device
         raise InputError(
             f"Config key 'device': torch cannot use {quoted(config.device)} here. Try cpu."

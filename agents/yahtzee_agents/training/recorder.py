@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Mapping
 from contextlib import ExitStack
-from importlib.metadata import version
 from importlib.util import find_spec
 from numbers import Real
 from typing import Any, Self
@@ -17,6 +16,7 @@ from yahtzee_agents.evaluation.stored import Recording, Result
 from yahtzee_agents.evaluation.summary import Tally
 from yahtzee_agents.players.loading import load
 from yahtzee_agents.training import run_folder
+from yahtzee_env import __version__
 from yahtzee_env.encoding.seeding import Purpose
 from yahtzee_env.errors import InputError, quoted, whole_number
 from yahtzee_env.rules import RulesLike, as_rules, checked_target
@@ -59,7 +59,7 @@ class Recorder:
             json.dumps({str(key): value for key, value in (config or {}).items()}, default=_plain)
         )
         self._recording = Recording(
-            version=version("yahtzee-env"), rules=str(self.rules), seed=seed and self.seed, config=settings
+            version=__version__, rules=str(self.rules), seed=seed and self.seed, config=settings
         )
         if not run_folder.is_free(self.folder):
             other = run_folder.unused(self.folder)

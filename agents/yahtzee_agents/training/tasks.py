@@ -5,7 +5,6 @@ weights, but nothing of it flows back into learning.
 """
 
 from abc import ABC, abstractmethod
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -23,14 +22,16 @@ from yahtzee_agents.players.loading import load, weights_named
 from yahtzee_agents.players.sb3_model import StockAgent
 from yahtzee_agents.ppo.algorithm import YahtzeePPO
 from yahtzee_agents.ppo.buffer import YahtzeeBuffer
+from yahtzee_agents.ppo.games import DeviceGames, Games, HostGames
 from yahtzee_agents.ppo.policies import policy_arguments
 from yahtzee_agents.ppo.vec_env import YahtzeeVecEnv, make_vec_env
-from yahtzee_agents.ppo.versus import FrozenBuffer, TargetPolicy, VersusBuffer, VersusPolicy
+from yahtzee_agents.ppo.versus import TargetPolicy, VersusBuffer, VersusPolicy
 from yahtzee_agents.training.curves import validation_curves
 from yahtzee_agents.training.hook_calls import checked_reward, checked_starts
 from yahtzee_agents.training.learner_state import policy_tensors, require_saved_copy_agrees
 from yahtzee_agents.training.opponents import load_opponent
 from yahtzee_agents.training.provenance import commit
+from yahtzee_env import ArrayGame, __version__
 from yahtzee_env.encoding.seeding import Purpose, seed_key
 from yahtzee_env.encoding.tables import highest_score
 from yahtzee_env.rules import Rules
@@ -41,7 +42,7 @@ class Task(ABC):
     """One run's task. Making it loads whatever the config names, so a wrong name is refused early."""
 
     environment: ClassVar[Any]  # its id in Gymnasium
-    buffer_class: ClassVar[type[YahtzeeBuffer]]
+    buffer_class: ClassVar[type[YahtzeeBuffer]] = YahtzeeBuffer
     points_per_reward: ClassVar[float]  # what a reward of 1 from the environment counts as
     headline: ClassVar[str]  # the validation curve that chooses the best weights
 
@@ -95,12 +96,24 @@ class Task(ABC):
         """A new learner for this task."""
         return YahtzeePPO(
             self.config,
-            self.make_env(),
+            self._make_games(),
             self.points_per_reward,
-            reward=checked_reward(self.hooks["reward"]) if self.config.reward else None,
             rollout_buffer_class=self.buffer_class,
             **self.policy_arguments(self.config, self.hooks),
         )
+
+    def _make_games(self) -> Games:
+        """New games, which are on the learner's device unless the run needs the host."""
+        config = self.config
+        env = self.make_env()
+        env.seed(config.seed)
+        env.reset()
+        if config.on_host:
+            return HostGames(
+                env, config.device, checked_reward(self.hooks["reward"]) if config.reward else None
+            )
+        game = ArrayGame(self.rules, config.target or None, "torch", config.device, autoreset=True)
+        return DeviceGames(env, game, config.rollout_steps)
 
     def weights_of(self, model: YahtzeePPO, check: bool = True) -> Weights:
         """The learner's weights. With `check`, they are first seen to play, when loaded, as they do now."""
@@ -109,7 +122,7 @@ class Task(ABC):
             policy=self.policy_name,
             rules=self.config.rules,
             steps=model.num_timesteps,
-            version=version("yahtzee-env"),
+            version=__version__,
             commit=commit(),
             config=self.config.model_dump(),
         )
@@ -123,7 +136,6 @@ class PointsTask(Task):
     """Score as many points as possible, alone."""
 
     environment = "Yahtzee-v0"
-    buffer_class: ClassVar[type[YahtzeeBuffer]] = YahtzeeBuffer
     points_per_reward = 1.0
     headline = SCORE_CURVE
 
@@ -149,7 +161,7 @@ class PointsTask(Task):
             return self._learner.num_timesteps / self.config.total_steps if self._learner else 0.0
 
         starts = checked_starts(self.hooks["starts"], self.rules, progress) if self.config.starts else None
-        return make_vec_env(self.config.n_envs, rules=self.rules, starts=starts)
+        return make_vec_env(self.config.games_at_once, rules=self.rules, starts=starts)
 
     def make_learner(self) -> YahtzeePPO:
         self._learner = super().make_learner()
@@ -169,7 +181,6 @@ class TargetTask(PointsTask):
     """Reach a target score, alone."""
 
     environment = "YahtzeeTarget-v0"
-    buffer_class = FrozenBuffer
     points_per_reward = 2 * WIN_POINTS  # as far as a win is from a loss
     headline = CHANCE_CURVE
     policy_name = "target"
@@ -183,25 +194,14 @@ class TargetTask(PointsTask):
         return make_vec_env(1, rules=config.rules, target=config.target)
 
     def make_env(self) -> YahtzeeVecEnv:
-        return make_vec_env(self.config.n_envs, rules=self.rules, target=self.config.target)
+        return make_vec_env(self.config.games_at_once, rules=self.rules, target=self.config.target)
 
     def earlier_config(self) -> Config | None:
         """Its policy is built on one that plays for points, which the default recipe trains."""
         if self.config.start_from:
             return None
-        shared = {
-            "rules",
-            "seed",
-            *NETWORK_KEYS,
-            "n_envs",
-            "n_steps",
-            "batch_size",
-            "average_rolls",
-            "threads",
-            "precision",
-            "device",
-        }
-        steps = min(self.config.total_steps, max(Config().steps, self.config.rollout_size))
+        shared = {"rules", "seed", *NETWORK_KEYS, "average_rolls", "threads", "precision", "device"}
+        steps = min(self.config.total_steps, Config().steps)
         return Config(
             **self.config.model_dump(include=shared), steps=steps, validations=1, evaluation_games=2
         )
@@ -229,7 +229,7 @@ class WinningTask(Task):
         return make_vec_env(1, rules=config.rules, opponent=None)
 
     def make_env(self) -> YahtzeeVecEnv:
-        return make_vec_env(self.config.n_envs, rules=self.rules, opponent=self._opponent.agent)
+        return make_vec_env(self.config.games_at_once, rules=self.rules, opponent=self._opponent.agent)
 
     def validate(self, model: YahtzeePPO) -> dict[str, float]:
         agent = StockAgent(model, self.rules)

@@ -17,7 +17,7 @@ from yahtzee_agents.players.hooks import NO_HOOKS, HookError, Hooks, files_of, k
 from yahtzee_agents.ppo.algorithm import DivergedError
 from yahtzee_agents.training import run_folder
 from yahtzee_agents.training.checkpoints import Checkpoint, Progress
-from yahtzee_agents.training.preflight import require_machine, try_hooks, with_precision
+from yahtzee_agents.training.preflight import decided, require_machine, try_hooks
 from yahtzee_agents.training.run_plan import Name, RunPlan, plan_run
 from yahtzee_agents.training.signals import StopRequest
 from yahtzee_agents.training.tasks import Task, task_for
@@ -75,7 +75,7 @@ def begin(
     """Train in a new folder. A config that cannot work is refused before anything is written."""
     weights = starting_weights(config)
     require_machine(config)
-    config = with_precision(config)
+    config = decided(config)
     task = task_for(config)
     try_hooks(config, hooks)
     files = files_of(hooks) | {CONFIG: as_yaml(config).encode()}
@@ -102,13 +102,13 @@ def resume(
             if (folder / BEST).exists() or (folder / LAST).exists():
                 raise InputError(f"{folder} has no {CHECKPOINT}. ", *_start_from(folder))
             # It was killed as it began.
-            task = task_for(with_precision(config), hooks)
+            task = task_for(decided(config), hooks)
             return _complete(task, folder, starting_weights(config), report)
         checkpoint = Checkpoint.load(folder / CHECKPOINT)
         _require_same(config, checkpoint.config, folder)
         if checkpoint.progress.is_finished(config):
             return _evaluated(task_for(config, hooks), folder, checkpoint.progress)
-        task = task_for(with_precision(config, checkpoint.config), hooks)
+        task = task_for(decided(config, checkpoint.config), hooks)
         return _complete(task, folder, checkpoint, report)
 
 

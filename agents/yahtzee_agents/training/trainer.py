@@ -2,6 +2,7 @@
 
 import math
 import time
+from contextlib import ExitStack
 from numbers import Real
 from pathlib import Path
 from typing import Any, Self
@@ -13,7 +14,9 @@ from stable_baselines3.common.logger import KVWriter, Logger
 from yahtzee_agents.configuration.run_files import BEST, CHECKPOINT, LAST, LOGS
 from yahtzee_agents.configuration.settings import NETWORK_HOOKS
 from yahtzee_agents.network.weights import Weights
+from yahtzee_agents.ppo.games import spread_over_the_turns
 from yahtzee_agents.ppo.policies import load_weights
+from yahtzee_agents.training.capturing import capture, deterministic
 from yahtzee_agents.training.checkpoints import Checkpoint, Progress
 from yahtzee_agents.training.curves import CurveWriter
 from yahtzee_agents.training.hook_calls import GuardedCallback, make_callback
@@ -44,21 +47,22 @@ class Trainer:
         self._callback: Any = GuardedCallback(task.hooks["callback"]) if self.config.callback else None
 
     def __enter__(self) -> Self:
-        self._curves = CurveWriter(self.folder / LOGS, self.config.model_dump(), self.progress.steps + 1)
-        try:
-            self.model.set_logger(Logger(str(self.folder), [_Numbers(self._curves)]))
+        with ExitStack() as stack:
+            stack.enter_context(deterministic(self.model.device))
+            curves = CurveWriter(self.folder / LOGS, self.config.model_dump(), self.progress.steps + 1)
+            stack.callback(curves.close)
+            self.model.set_logger(Logger(str(self.folder), [_Numbers(curves)]))
             if isinstance(self._start, Checkpoint):
                 self._resume(self._start)
             else:
                 self._begin(self._start)
-        except BaseException:
-            self._curves.close()
-            raise
+            capture(self.model)
+            self._undo = stack.pop_all()
         self._saved_at = time.monotonic()
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._curves.close()
+        self._undo.close()
 
     @property
     def finished(self) -> bool:
@@ -102,6 +106,7 @@ class Trainer:
         if weights:
             load_weights(self.model.policy, weights.tensors)
         self.task.follow(self.model)
+        spread_over_the_turns(self.model.games, self.config.seed)
         self._hook_state.watch()
         self._start_callback()
         self.save()

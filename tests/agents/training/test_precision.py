@@ -10,7 +10,7 @@ from tests.support import tensors
 from yahtzee_agents.configuration import settings
 from yahtzee_agents.configuration.recipes import read_config
 from yahtzee_agents.network.weights import Weights
-from yahtzee_agents.training.preflight import with_precision
+from yahtzee_agents.training.preflight import decided
 from yahtzee_agents.training.signals import Stopped
 from yahtzee_agents.training.tasks import task_for
 from yahtzee_agents.training.train import begin, resume
@@ -43,12 +43,12 @@ def processor(monkeypatch):
 )
 def test_the_choice_follows_the_processor(processor, has, changes, chosen):
     processor(**has)
-    assert with_precision(config(**changes)).precision == chosen
+    assert decided(config(**changes)).precision == chosen
 
 
 def test_a_run_from_before_the_setting_goes_on_in_float32(processor):
     processor(avx512_bf16=True)
-    assert with_precision(config(), begun_with=config()).precision == "float32"
+    assert decided(config(), begun_with=config()).precision == "float32"
 
 
 def test_a_processor_without_it_is_refused_before_anything_is_written(processor, tmp_path):

@@ -13,7 +13,7 @@ from yahtzee_agents.configuration.recipes import read_config
 from yahtzee_agents.configuration.settings import Config
 from yahtzee_agents.network.weights import Weights
 from yahtzee_agents.ppo.vec_env import YahtzeeVecEnv
-from yahtzee_agents.training.preflight import with_precision
+from yahtzee_agents.training.preflight import decided
 from yahtzee_agents.training.tasks import task_for
 from yahtzee_env import solve
 from yahtzee_env.solver import induction
@@ -35,7 +35,7 @@ def test_a_short_run_beats_the_best_published_agent_and_leaves_a_whole_folder(ya
     assert result["steps"] == 999_424  # whole rollouts
     assert result["expected_score"] == evaluate(tmp_path, result["games"], result["seed"])["expected_score"]
     overrides = [("steps", "1M"), ("threads", "1"), ("validations", "4")]
-    assert read_config(str(tmp_path / "config.yaml")) == with_precision(read_config("default", overrides))
+    assert read_config(str(tmp_path / "config.yaml")) == decided(read_config("default", overrides))
 
     events = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
     curve = events.Scalars("validation/expected_score")

@@ -5,7 +5,7 @@ import numpy as np
 from yahtzee_agents.network import logit_layout, versus_features
 from yahtzee_app.web.offline.tables import Arrays, without_repeats
 from yahtzee_env import Rules
-from yahtzee_env.encoding.observation import encoder
+from yahtzee_env.encoding.observation import encoder, rolls_shown
 
 CONSTANTS = {
     "points_a_turn": logit_layout.POINTS_A_TURN,
@@ -29,7 +29,7 @@ def observation(rules: Rules) -> Arrays:
     embedding_row = logit_layout.embedding_rows(layout, cards).astype(np.uint16).reshape(first_sets, -1)
     by_roll = encoding.roll_rows[:, 0].reshape(-1, layout.size)
     upper_row = upper_row.reshape(encoding.upper_rows.shape[:3])
-    outputs = logit_layout.output_of_action(layout, by_roll).astype(np.uint16)
+    outputs = logit_layout.output_of_action(layout, by_roll, rolls_shown(layout, by_roll)).astype(np.uint16)
     return {
         "turns_left": encoding.turns_left,  # [turn]
         "upper_rows": upper_rows,

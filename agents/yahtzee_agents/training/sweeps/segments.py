@@ -6,7 +6,6 @@ that is lost can be done again, anywhere.
 
 import tempfile
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,7 @@ from yahtzee_agents.players.hooks import Files, kept_files, kept_hooks
 from yahtzee_agents.training import run_folder
 from yahtzee_agents.training.checkpoints import Checkpoint, Progress
 from yahtzee_agents.training.warm_start import starting_weights
+from yahtzee_env import __version__
 from yahtzee_env.errors import InputError
 
 
@@ -39,9 +39,7 @@ class Segment:
         files |= kept_files(config.hooks(), folder.parents[1])
         # The logs' names alone, so that the new one is numbered after them.
         files |= {f"{LOGS}/{path.name}": b"" for path in sorted(folder.glob(f"{LOGS}/events.*"))[-1:]}
-        return cls(
-            config, files, None if CHECKPOINT in files else starting_weights(config), version("yahtzee-env")
-        )
+        return cls(config, files, None if CHECKPOINT in files else starting_weights(config), __version__)
 
 
 @dataclass(frozen=True)
@@ -61,14 +59,14 @@ class SegmentResult:
 def train_segment(segment: Segment) -> SegmentResult:
     """Train to the next checkpoint, in a temporary folder. This is what a worker does."""
     from yahtzee_agents.training.preflight import (  # the driver itself needs no torch
+        decided,
         require_machine,
         try_hooks,
-        with_precision,
     )
     from yahtzee_agents.training.tasks import task_for
     from yahtzee_agents.training.trainer import Trainer
 
-    if segment.version != (mine := version("yahtzee-env")):
+    if segment.version != (mine := __version__):
         raise InputError(
             f"A worker has yahtzee-env {mine}, not {segment.version}. Install the same everywhere."
         )
@@ -77,7 +75,7 @@ def train_segment(segment: Segment) -> SegmentResult:
         folder = Path(scratch)
         run_folder.write_files(folder, segment.files)
         checkpoint = Checkpoint.load(folder / CHECKPOINT) if CHECKPOINT in segment.files else None
-        config = with_precision(segment.config, checkpoint.config if checkpoint else None)
+        config = decided(segment.config, checkpoint.config if checkpoint else None)
         run_folder.write_files(folder, {CONFIG: as_yaml(config).encode()})
         hooks = kept_hooks(config.hooks(), folder, trust=True)
         is_first = checkpoint is None
