@@ -16,6 +16,7 @@ nav:
   - study.md
   - Using:
       - environment.md
+      - arrays.md
       - rules.md
       - ladder.md
       - solver.md
@@ -39,6 +40,7 @@ nav:
   - Reference:
       - api.md
       - performance.md
+      - CHANGELOG.md
   - Developing:
       - architecture.md
       - contributing.md

@@ -7,11 +7,13 @@ import platform
 
 PARTS = (
     "environments",
+    "arrays",
     "solver",
     "large_solves",
     "commands",
     "training",
     "cores",
+    "gpu",
     "pretrained",
     "evaluation",
     "serving",

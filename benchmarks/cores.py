@@ -11,8 +11,7 @@ from benchmarks.training import train
 
 
 def rows(tiny: bool) -> Iterator[Row]:
-    # A fifth of the default run, with a fifth of its validations.
-    short = ["--steps", "16384" if tiny else "500k", "--set", "validations=2", "--set", "evaluation_games=2"]
+    short = [*(["--steps", "16384", "--set", "validations=2"] if tiny else []), "--set", "evaluation_games=2"]
 
     def speed(threads: str = "auto") -> float:
         return float(json.loads(train(*short, "--set", f"threads={threads}").output)["steps_per_second"])

@@ -9,6 +9,7 @@ batch_size: 2048
 temperature: 1.5
 final_temperature: 0.11
 learning_rate: 4e-3
+momentum: 0.95
 weight_decay: 0.01
 validations: 10
 validation_games: 20_000

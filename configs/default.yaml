@@ -3,7 +3,7 @@
 format: 1
 rules: official
 seed: 0
-steps: 2.5M
+steps: 2.3M
 start_from: ""
 opponent: ""
 target: 0
@@ -32,12 +32,13 @@ reward_scale: 0.02
 clip_range: 0.2
 vf_coef: 3.0
 temperature: 2.0
-final_temperature: 0.5
+final_temperature: 0.35
 ent_coef: 0.0
 final_ent_coef: 0.0
 
 optimizer: muon
-learning_rate: 1e-2
+learning_rate: 1.3e-2
+momentum: 0.85
 warmup: 0.02
 weight_decay: 0.02
 max_grad_norm: 1.0

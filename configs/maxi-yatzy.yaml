@@ -10,6 +10,7 @@ batch_size: 2048
 temperature: 1.5
 final_temperature: 0.2
 learning_rate: 5e-3
+momentum: 0.95
 weight_decay: 0.01
 validations: 20
 validation_games: 2000

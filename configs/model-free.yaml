@@ -3,5 +3,7 @@
 format: 1
 steps: 6M
 actor_layers: [128, 128]
+final_temperature: 0.5
 learning_rate: 7e-3
+momentum: 0.95
 average_rolls: false

@@ -6,4 +6,5 @@ gae_lambda: 0.25
 temperature: 2.0
 final_temperature: 0.25
 learning_rate: 7e-3
+momentum: 0.95
 validations: 4

@@ -6,6 +6,7 @@ gae_lambda: 0.3
 temperature: 0.5
 final_temperature: 0.1
 learning_rate: 5e-3
+momentum: 0.95
 validations: 4
 validation_games: 5000
 evaluation_games: 20_000

@@ -7,6 +7,7 @@ gae_lambda: 0.3
 temperature: 0.7
 final_temperature: 0.25
 learning_rate: 3e-3
+momentum: 0.95
 validations: 2
 validation_games: 40_000
 evaluation_games: 20_000

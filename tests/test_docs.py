@@ -1,4 +1,5 @@
 import re
+import tomllib
 
 import pytest
 from stable_baselines3 import PPO
@@ -7,8 +8,9 @@ from stable_baselines3.common.vec_env import VecNormalize
 from tests.support import ROOT
 from yahtzee_agents import evaluate
 from yahtzee_agents.ppo import make_vec_env
+from yahtzee_env import __version__
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = {
     f"{page.stem}-{number}": code
     for page in PAGES
@@ -60,3 +62,12 @@ def test_links_within_the_project_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", path.read_text(encoding="utf-8"))
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_changelog_begins_with_this_version():
+    headings = re.findall(r"(?m)^## (.*)", (ROOT / "CHANGELOG.md").read_text(encoding="utf-8"))
+    assert (
+        headings[0]
+        == __version__
+        == tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    )

@@ -9,9 +9,10 @@ ROOT = Path(__file__).parents[1]
 
 
 def on_files(files: Files, config: Any) -> None:
-    """Add the README as the home page, and the examples and recipes."""
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    files.append(File.generated(config, "index.md", content=readme.replace("](docs/", "](")))
+    """Add the README as the home page, and the changelog, examples and recipes."""
+    for source, page in (("README.md", "index.md"), ("CHANGELOG.md", "CHANGELOG.md")):
+        text = (ROOT / source).read_text(encoding="utf-8")
+        files.append(File.generated(config, page, content=text.replace("](docs/", "](")))
     for path in (*ROOT.glob("examples/*.*"), *ROOT.glob("configs/*.yaml")):
         files.append(File.generated(config, path.relative_to(ROOT).as_posix(), abs_src_path=str(path)))
 

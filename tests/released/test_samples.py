@@ -11,7 +11,7 @@ import safetensors.numpy
 from gymnasium.envs.registration import EnvSpec
 
 from tests.released import playing_on
-from tests.support import DATA, curves
+from tests.support import DATA, curves, plain
 from yahtzee_agents import load
 from yahtzee_env import Card, Position, Rules
 
@@ -68,15 +68,20 @@ def test_an_exported_zip_plays_the_same_moves(name, env_arguments, opened_by):
     assert playing_on.moves_in_whole_games(model, env) == PLAYED_ON["exports"][name]
 
 
-def test_a_run_against_its_past_selves_resumes_to_the_same_end(yahtzee, tmp_path):
-    run, expected = shutil.copytree(DATA / "versus-run-format-1", tmp_path / "run"), PLAYED_ON["versus-run"]
+def test_a_run_against_its_past_selves_goes_on_from_its_games_to_its_end(yahtzee, tmp_path, monkeypatch):
+    from yahtzee_agents.training.learner_state import state_of
+    from yahtzee_agents.training.trainer import Trainer
+
+    run = shutil.copytree(DATA / "versus-run-format-1", tmp_path / "run")
+    stored = safetensors.numpy.load_file(run / "checkpoint.safetensors")
+    states = []
+    update = Trainer.update
+    monkeypatch.setattr(
+        Trainer, "update", lambda t: states.append(plain(state_of(t.model) | t.task.state())) or update(t)
+    )
     result = json.loads(yahtzee("train", "--resume", run, "--json")[1])
-    arrays = safetensors.numpy.load_file(run / "checkpoint.safetensors")
-    assert result["steps"] == expected["steps"]
-    assert result["win_share"] == pytest.approx(expected["win_share"])
-    assert arrays["games/total"].tolist() == expected["totals"]
-    assert arrays["games/rival_total"].tolist() == expected["rival_totals"]
-    assert arrays["policy/race_curve_net.bias"] == pytest.approx(expected["race_curve_net.bias"], abs=1e-4)
+    assert states[0] == plain(stored)
+    assert result["steps"] == PLAYED_ON["versus-run"]["steps"]
 
 
 def test_a_run_for_a_target_goes_on_to_its_end_on_the_same_frozen_policy(yahtzee, tmp_path):

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 EXAMPLE = "yahtzee train model-free --out runs/mine --steps 2M --set learning_rate=3e-3"
 CONFIG_HELP = (
-    "A YAML file of settings, or a recipe: default, strong, model-free, baseline, a2c, champion, "
+    "A YAML file of settings, or a recipe: default, strong, model-free, baseline, a2c, champion, gpu, "
     "yatzy, maxi-yatzy, versus or target."
 )
 

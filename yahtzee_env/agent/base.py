@@ -228,7 +228,7 @@ class BaseAgent(ABC):
         if self.learned_masked and self.distinct_holds:
             return mask
         # Any other agent may favour any of the holds that keep the same dice.
-        return states.action_masks(self.rules, positions.states, distinct_holds=False)
+        return np.asarray(states.action_masks(self.rules, positions.states, distinct_holds=False))
 
 
 class RandomAgent(BaseAgent):

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
@@ -19,7 +20,7 @@ NETWORK_HOOKS = ("policy", "actor", "critic")
 HOOK_KEYS = (*NETWORK_HOOKS, "reward", "starts", "callback")  # each may name a user's own code
 NETWORK_KEYS = (*NETWORK_HOOKS, "actor_layers", "critic_layers", "gated", "table_width")
 MOST_AUTO_THREADS = 4  # a user's network of the usual size gains nothing from more, and ours use two
-MINIBATCHES = 4  # in a rollout, with `n_envs: auto`
+AUTO_BATCH_SIZES = (256, 512, 1024, 2048)  # smaller ones are slow, and larger ones no faster on a CPU
 _SUFFIXES = {"": 1, "k": 10**3, "m": 10**6}
 
 
@@ -60,6 +61,11 @@ def _threads(value: Any = "auto") -> Any:
     return min(usable_cores(), MOST_AUTO_THREADS) if is_auto else value
 
 
+def _nearest(size: float, sizes: Iterable[int]) -> int:
+    """The one of `sizes` that differs from `size` by the smallest factor."""
+    return min(sizes, key=lambda other: abs(math.log(other / size)))
+
+
 def _hook(key: str, *built_in: str) -> AfterValidator:
     """The check of a key that names a user's code, or else one of the built-in choices."""
 
@@ -96,7 +102,7 @@ class Config(BaseModel):
     format: Annotated[Whole, Field(ge=FORMAT, le=FORMAT)] = FORMAT
     rules: Annotated[str, AfterValidator(lambda text: str(Rules(text)))] = "official"
     seed: Seed = 0
-    steps: Count = 2_500_000
+    steps: Count = 2_300_000
     start_from: Name = ""
     opponent: Name = ""
     target: Annotated[Whole, Field(ge=0, le=10**6)] = 0
@@ -124,12 +130,13 @@ class Config(BaseModel):
     clip_range: Positive = 0.2
     vf_coef: Real = 3.0
     temperature: Real = 2.0
-    final_temperature: Real = 0.5
+    final_temperature: Real = 0.35
     ent_coef: Real = 0.0
     final_ent_coef: Real = 0.0
 
     optimizer: Annotated[Literal["muon", "adam"], AnyCase] = "muon"
-    learning_rate: Positive = 1e-2
+    learning_rate: Positive = 1.3e-2
+    momentum: Annotated[Real, Field(lt=1)] = 0.85
     warmup: Annotated[Real, Field(lt=1)] = 0.02
     weight_decay: Real = 0.02
     max_grad_norm: Positive = 1.0
@@ -160,25 +167,28 @@ class Config(BaseModel):
 
     @property
     def games_at_once(self) -> int:
-        """`n_envs` as a number. With `auto`, it is the fewest games that fill some whole minibatches."""
+        """`n_envs` as a number. With `auto`, it is the size of a minibatch."""
         if self.n_envs != "auto":
             return self.n_envs
-        size = self._auto_batch_size if self.batch_size == "auto" else self.batch_size
-        return math.ceil(size * MINIBATCHES / self.n_steps)
+        return self._usual_batch_size if self.batch_size == "auto" else self.batch_size
 
     @property
     def minibatch_size(self) -> int:
         """`batch_size` as a number. With `auto`, it is the nearest to the usual that divides a rollout."""
         if self.batch_size != "auto":
             return self.batch_size
-        size = self.rollout_size
-        usual_count = max(size // self._auto_batch_size, 1)
-        return next(size // count for count in range(usual_count, 0, -1) if size % count == 0)
+        sizes = (*range(2, 2 * self._usual_batch_size), self.games_at_once)
+        rollout = self.rollout_size
+        return _nearest(self._usual_batch_size, (size for size in sizes if rollout % size == 0))
 
     @property
-    def _auto_batch_size(self) -> int:
-        """A longer run learns best from larger minibatches: the power of two nearest to the steps' root."""
-        return int(2 ** round(math.log2(self.steps) / 2))
+    def _usual_batch_size(self) -> int:
+        """A run needs about a thousand gradient steps to learn, so a short one takes smaller minibatches."""
+        return _nearest(self.steps / 1000, AUTO_BATCH_SIZES)
+
+    def sized(self) -> Self:
+        """The config with numbers for `n_envs` and `batch_size`."""
+        return self.model_copy(update={"n_envs": self.games_at_once, "batch_size": self.minibatch_size})
 
     @property
     def rollout_steps(self) -> int:
@@ -211,6 +221,8 @@ class Config(BaseModel):
     def _fit_together(self) -> Self:
         if self.steps < self.games_at_once:
             raise ValueError(f"steps ({self.steps:,}) must be at least n_envs ({self.games_at_once:,}).")
+        if self.rollout_size == 1:
+            raise ValueError("A rollout needs two steps or more. Raise n_envs or n_steps.")
         if self.rollout_size % self.minibatch_size:
             rollout = f"{self.games_at_once:,} n_envs x {self.rollout_steps:,} steps"
             raise ValueError(f"batch_size ({self.minibatch_size:,}) must divide the rollout: {rollout}.")

@@ -91,7 +91,7 @@ def _habit_ids(rules: Rules, states: States, actions: Ints, best: Ints, illegal:
     def meaning(action: Ints) -> Ints:
         """The keep or the box, so that holds of the same dice count as one move."""
         box = layout.dice.n_keeps + layout.box_of(action)
-        return np.where(layout.is_box(action), box, layout.keep_of(states.roll, action))
+        return np.where(layout.is_box(action), box, np.asarray(layout.keep_of(states.roll, action)))
 
     meanings = layout.dice.n_keeps + layout.n_boxes
     parts = states.roll, states.rolls_left, meaning(actions), meaning(best), illegal

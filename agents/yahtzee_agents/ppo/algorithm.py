@@ -98,7 +98,7 @@ class YahtzeePPO(MaskablePPO):
         self.ep_info_buffer = deque(maxlen=self._stats_window_size)
         self.ep_success_buffer = deque()
         self._total_timesteps = config.total_steps
-        self._last_obs = games.observe()[0].numpy(force=True)  # a saved model shows what it learned on
+        self._last_obs = games.env.observations()  # a saved model shows what it learned on
         self.continue_from(0)
 
     def continue_from(self, steps: int) -> None:
@@ -162,6 +162,7 @@ class YahtzeePPO(MaskablePPO):
             rewards, dones = self.games.step(actions)
             self.num_timesteps += self.n_envs
             if callback and go_on and isinstance(self.games, HostGames):
+                self.ep_info_buffer.extend(self.games.episodes())
                 callback.update_locals(self.games.latest_step() | {"rollout_buffer": rollout_buffer})
                 go_on = bool(callback.on_step())
             # A move's surprise averages zero, so the critic still learns points. It cancels the part of the
@@ -191,7 +192,7 @@ class YahtzeePPO(MaskablePPO):
             losses.append(self._backward(batch))
             if self.target_kl is not None and _approximate_kl(losses[-1].log_ratios) > 1.5 * self.target_kl:
                 break  # only a callback can set this limit
-            torch.nn.utils.clip_grad_norm_(parameters, self.max_grad_norm, foreach=True)
+            torch.nn.utils.clip_grad_norm_(parameters, self.max_grad_norm)
             optimizer.step()
         self._curves = self._curves_of(losses)
 
@@ -237,7 +238,7 @@ class YahtzeePPO(MaskablePPO):
                 batch.inputs, batch.actions, action_masks=batch.action_masks
             )
             policy_loss, value_loss = self._policy_loss(batch, log_probs), self._value_loss(batch, values)
-            bonus = self.ent_coef * (-log_probs if entropies is None else entropies).mean()
+            bonus = self._scheduled["ent_coef"] * (-log_probs if entropies is None else entropies).mean()
             (policy_loss - bonus + self.vf_coef * value_loss).backward()
         else:
             critic = self._helper.start(partial(self._critic_backward, batch))

@@ -93,7 +93,7 @@ class YahtzeeBuffer:
         """Every step once, in a random order."""
         columns = (self.tensors[name].flatten(0, 1) for name in Minibatch._fields[1:])
         whole = Minibatch(self._inputs, *columns)
-        for rows in shuffled(len(whole.actions), whole.actions.device).split(batch_size):
+        for rows in torch.split(shuffled(len(whole.actions), whole.actions.device), batch_size):
             yield _picked(whole, rows)
 
     def _gae_sums(self, differences: Tensor) -> Tensor:

@@ -75,7 +75,7 @@ class DeviceGames:
         game_keys = branch(self._tensors["slot_key"], self._tensors["number"] - 1)
         rolls_made = lookup(tables(rules).turn, after.open) * rules.rolls + rules.rerolls - after.rolls_left
         keys = branch(game_keys, rolls_made)
-        n_draws = self._game.n_draws
+        n_draws: int = self._game.n_draws
         return (keys % n_draws + (keys < 0) * (2**64 % n_draws)) % n_draws  # as if the keys had no sign
 
 
@@ -90,7 +90,7 @@ class HostGames:
         self._device = device
         self._reward = reward
         self._episodes: list[Episode] = []
-        self.restore(env.state())
+        self._observations = env.observations()
 
     def observe(self) -> tuple[Tensor, Tensor]:
         """The observations and the masks."""
@@ -135,7 +135,8 @@ class HostGames:
 
     def restore(self, state: Arrays) -> None:
         """Take up the games of a `state`."""
-        self._observations = self.env.restore(state)
+        self.env.restore(state)
+        self._observations = self.env.observations()
 
     def _tensor(self, array: Any) -> Tensor:
         return torch.as_tensor(array, device=self._device)

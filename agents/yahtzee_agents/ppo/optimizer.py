@@ -14,7 +14,6 @@ from torch import Tensor
 from yahtzee_agents.configuration.settings import Config
 from yahtzee_agents.ppo.threads import Helper
 
-MOMENTUM = 0.95
 QUINTIC = (3.4445, -4.7750, 2.0315)
 ITERATIONS = 3  # the usual five learn no faster here
 ADAM_RMS = 0.2  # the usual size of an AdamW update, which Muon's is scaled to, so that they share a rate
@@ -44,11 +43,13 @@ class Muon(torch.optim.AdamW):
         others: Sequence[Tensor],
         helper: Helper | None = None,
         dtype: torch.dtype = torch.float32,
+        momentum: float = 0.95,
         **adamw: Any,
     ) -> None:
         super().__init__([{"params": matrices}, {"params": others}], fused=True, **adamw)
         self._helper = helper or Helper()
         self._dtype = dtype
+        self._momentum = momentum
         for matrix in matrices:
             self.state[matrix] = {"momentum": torch.zeros_like(matrix)}
         for other in others:
@@ -68,8 +69,8 @@ class Muon(torch.optim.AdamW):
     @torch.no_grad()
     def _step_matrix(self, matrix: Tensor, gradient: Tensor) -> None:
         group = self.param_groups[0]
-        momentum = self.state[matrix]["momentum"].lerp_(gradient, 1 - MOMENTUM)
-        update = orthogonalized(gradient.lerp(momentum, MOMENTUM).to(self._dtype))
+        momentum = self.state[matrix]["momentum"].lerp_(gradient, 1 - self._momentum)
+        update = orthogonalized(gradient.lerp(momentum, self._momentum).to(self._dtype))
         scale = ADAM_RMS * max(matrix.shape) ** 0.5
         matrix.sub_((group["weight_decay"] * matrix).add_(update, alpha=scale).mul_(group["lr"]))
 
@@ -84,6 +85,7 @@ def optimizer_for(config: Config, policy: torch.nn.Module, helper: Helper) -> Mu
         [parameter for parameter in learning if parameter not in for_muon],
         helper,
         torch.bfloat16 if config.precision == "bfloat16" else torch.float32,
+        momentum=config.momentum,
         weight_decay=config.weight_decay,
         capturable=learning[0].is_cuda,
     )

@@ -180,12 +180,16 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
         )
         return logits
 
-    def _hidden_and_base(self, vectors: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
-        """The critic's last hidden layer, and its value before any roll's offset, in `POINTS_A_UNIT`s."""
+    def _hidden_and_guess(self, vectors: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """The critic's last hidden layer, and the first guess that it adds to, in `POINTS_A_UNIT`s."""
         # bfloat16 would round a value to the nearest point or so.
         hidden = self.mlp_extractor.value_net(vectors[:, self.layout.without_dice], rows).float()
-        first_guess = vectors[:, self.layout.turns_left] * (self.n_boxes * POINTS_A_TURN / POINTS_A_UNIT)
-        return hidden, (self.value_net(hidden) + first_guess).squeeze(1)
+        turns_left = vectors[:, self.layout.turns_left.start]
+        return hidden, turns_left * (self.n_boxes * POINTS_A_TURN / POINTS_A_UNIT)
+
+    def _head_by_roll(self) -> tuple[Tensor, Tensor]:
+        """The critic's output layer, with a row for each roll: the base value plus that roll's offset."""
+        return self.value_net.weight + self.roll_net.weight, self.value_net.bias + self.roll_net.bias
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> LeanDistribution:
         logits = self._logits(self.features(obs))
@@ -200,13 +204,13 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
         For the average, give `keeps`, the keep that each position was rolled from.
         """
         features = self.features(obs)
-        hidden, base = self._hidden_and_base(features.vectors, features.rows)
+        hidden, guess = self._hidden_and_guess(features.vectors, features.rows)
 
         def value(weight: Tensor, bias: Tensor, index: Tensor) -> Tensor:
-            offset: Tensor = (weight.index_select(0, index) * hidden).sum(dim=1) + bias.index_select(0, index)
-            return (base + offset) * (POINTS_A_UNIT * self.reward_scale)
+            output: Tensor = (weight.index_select(0, index) * hidden).sum(dim=1) + bias.index_select(0, index)
+            return (guess + output) * (POINTS_A_UNIT * self.reward_scale)
 
-        weight, bias = self.roll_net.weight, self.roll_net.bias
+        weight, bias = self._head_by_roll()
         values = value(weight, bias, features.rolls)
         if keeps is None:
             return (values,)

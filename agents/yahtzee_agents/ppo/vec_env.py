@@ -123,10 +123,13 @@ class YahtzeeVecEnv(VecEnv):
         """The games in progress and their dice's keys, for checkpoints: the arrays themselves, not copies."""
         return self.games._state() | {"return": self._returns, "length": self._lengths}
 
-    def restore(self, state: Arrays) -> Any:
-        """After a reset, replace the games with those of a saved `state`. Returns their observations."""
+    def restore(self, state: Arrays) -> None:
+        """After a reset, replace the games with those of a saved `state`."""
         for name, array in self.state().items():
             array[...] = state[name]
+
+    def observations(self) -> Any:
+        """The observations of the games in progress."""
         return self.games._observe()
 
     def has_attr(self, attr_name: str) -> bool:

@@ -83,18 +83,18 @@ class VersusPolicy(YahtzeePolicy):
 
     def combined_weights(self) -> dict[str, Any]:
         """Adds the correction's head, and `to_come`: the frozen critic, averaged over a first roll."""
-        base, offsets = self.value_net, self.roll_net
+        weight, bias = (POINTS_A_UNIT * self.first_roll[None] @ part for part in self._head_by_roll())
         return super().combined_weights() | {
             "race_action_net.weight": self.race_action_net.weight,
-            "to_come.weight": POINTS_A_UNIT * (base.weight + self.first_roll @ offsets.weight),
-            "to_come.bias": POINTS_A_UNIT * (base.bias + self.first_roll @ offsets.bias),
+            "to_come.weight": weight,
+            "to_come.bias": bias,
         }
 
     @torch.no_grad()
     def _features(self, vectors: Tensor) -> FrozenFeatures:
         own = super()._features(vectors[:, : self.layout.size])
-        hidden, base = self._hidden_and_base(own.vectors, own.rows)
-        by_roll = POINTS_A_UNIT * (base[:, None] + self.roll_net(hidden))
+        hidden, guess = self._hidden_and_guess(own.vectors, own.rows)
+        by_roll = POINTS_A_UNIT * (guess[:, None] + nn.functional.linear(hidden, *self._head_by_roll()))
         rival, need = self._rival_and_need(vectors)
         race_inputs = versus_features.race_inputs(
             self.layout, own.vectors, rival, need, by_roll @ self.first_roll
@@ -108,9 +108,11 @@ class VersusPolicy(YahtzeePolicy):
         rival = parts.rival_cards[:, 0]
         turn_start = rival.new_tensor(versus_features.turn_start(self.layout)).expand(len(rival), -1)
         without_dice = torch.hstack([rival, turn_start])
-        hidden, base = self._hidden_and_base(without_dice, embedding_rows(self.layout, without_dice))
-        offset = hidden @ (self.first_roll @ self.roll_net.weight) + self.first_roll @ self.roll_net.bias
-        to_come = POINTS_A_UNIT * (base + offset) * rival[:, self.layout.open_boxes].any(dim=1)
+        hidden, guess = self._hidden_and_guess(without_dice, embedding_rows(self.layout, without_dice))
+        weight, bias = (self.first_roll @ part for part in self._head_by_roll())
+        to_come = (
+            POINTS_A_UNIT * (guess + hidden @ weight + bias) * rival[:, self.layout.open_boxes].any(dim=1)
+        )
         behind = ((parts.rival_totals[:, 0] - parts.total) * self.highest_score).round()
         return rival, behind + to_come
 

@@ -10,7 +10,7 @@ from yahtzee_agents.network import tensor_files
 from yahtzee_agents.network.tensor_files import Arrays
 from yahtzee_env import __version__
 
-FORMAT = 1
+FORMAT = 2  # games on a device store no cards; format 1 has more arrays, and opens as it is
 
 
 class Progress(pydantic.BaseModel):

@@ -60,11 +60,15 @@ def require_saved_copy_agrees(model: YahtzeePPO, weights: Weights, hooks: Hooks)
 
 def state_of(model: YahtzeePPO) -> Arrays:
     """The weights, optimizer, games and random generators: with the step count, a run's whole state."""
+    in_numpy: Any = np.random.get_state()  # noqa: NPY002 (a user's opponent may draw from it)
     groups = {
         "policy": _arrays(model.policy.state_dict()),
         "optimizer": _arrays(_optimizer_tensors(model)),
         "games": model.games.state(),
-        "random": {"torch": torch.get_rng_state().numpy()},
+        "random": {
+            "torch": torch.get_rng_state().numpy(),
+            "numpy": np.append(in_numpy[1], in_numpy[2]),  # the key, then the place in it
+        },
     }
     if model.device.type != "cpu":  # moves are sampled on the device, which has a generator of its own
         on_device = torch.get_device_module(model.device).get_rng_state(model.device)
@@ -83,6 +87,8 @@ def restore(model: YahtzeePPO, state: Arrays, steps: int) -> None:
     torch.set_rng_state(torch.tensor(state["random/torch"]))
     if (on_device := state.get(f"random/{model.device.type}")) is not None:
         torch.get_device_module(model.device).set_rng_state(torch.tensor(on_device), model.device)
+    *key, place = state["random/numpy"]
+    np.random.set_state(("MT19937", np.array(key, np.uint32), int(place), 0, 0.0))  # noqa: NPY002
 
 
 def _optimizer_tensors(model: YahtzeePPO) -> dict[str, torch.Tensor]:

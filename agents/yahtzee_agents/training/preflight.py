@@ -1,4 +1,4 @@
-"""The refusal of a config that this machine cannot run, or whose hooks fail, before anything is written."""
+"""Before a run writes anything: its `auto` choices, and the refusal of what cannot work."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +14,7 @@ from yahtzee_agents.training.tasks import task_for
 from yahtzee_env.errors import InputError, quoted
 from yahtzee_env.support.memory import require_memory
 
-BYTES_A_STEP = 1500  # in the buffer, with its shuffled copy
+BYTES_A_STEP = 2500  # its observation and the policy's features, as they were played and in the buffer
 BYTES_A_UNIT = 32  # a gated layer's outputs and their gradients, before and after the activation
 BYTES_A_LINK = 64  # its two weights, their gradients and the optimizer's state, and a copy of each to save
 # A run of one update, long enough for its games to end.
@@ -23,8 +23,7 @@ TRIAL = {"n_envs": 8, "n_steps": 64, "steps": 512, "batch_size": 128, "n_epochs"
 
 def decided(config: Config, begun_with: Config | None = None) -> Config:
     """The config with each `auto` replaced by its choice, which is what a run records."""
-    sizes = {"n_envs": config.games_at_once, "batch_size": config.minibatch_size}
-    config = config.model_copy(update=sizes | {"device": _device(config)})
+    config = config.sized().model_copy(update={"device": _device(config)})
     return config.model_copy(update={"precision": _precision(config, begun_with)})
 
 
@@ -52,7 +51,8 @@ def _precision(config: Config, begun_with: Config | None) -> str:
 def require_machine(config: Config) -> None:
     """Raise if the run would not fit in memory, or if torch cannot use its device."""
     networks = (config.actor_layers, config.critic_layers)
-    size = config.rollout_size * (BYTES_A_STEP + BYTES_A_UNIT * sum(map(sum, networks)))
+    rows_at_once = max(config.games_at_once, config.minibatch_size)
+    size = config.rollout_size * BYTES_A_STEP + rows_at_once * BYTES_A_UNIT * sum(map(sum, networks))
     require_memory(size, f"A rollout of {config.rollout_size:,} steps", "Lower n_envs or n_steps.")
     links = sum(inputs * outputs for widths in networks for inputs, outputs in pairwise(widths))
     require_memory(size + BYTES_A_LINK * links, "This network", "Lower actor_layers or critic_layers.")

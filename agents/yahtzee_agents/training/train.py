@@ -105,7 +105,7 @@ def resume(
             task = task_for(decided(config), hooks)
             return _complete(task, folder, starting_weights(config), report)
         checkpoint = Checkpoint.load(folder / CHECKPOINT)
-        _require_same(config, checkpoint.config, folder)
+        _require_same(config.sized(), checkpoint.config, folder)
         if checkpoint.progress.is_finished(config):
             return _evaluated(task_for(config, hooks), folder, checkpoint.progress)
         task = task_for(decided(config, checkpoint.config), hooks)

@@ -41,6 +41,26 @@ def test_recipes_open_by_name_from_anywhere_and_survive_being_saved(name, tmp_pa
     assert config == read(tmp_path, as_yaml(config))
 
 
+@pytest.mark.parametrize(
+    ("settings", "n_envs", "batch_size"),
+    [
+        ({}, 2048, 2048),
+        ({"steps": "1M"}, 1024, 1024),
+        ({"steps": "300k", "n_envs": "Auto"}, 256, 256),
+        ({"steps": "1000"}, 256, 256),
+        ({"steps": "100M"}, 2048, 2048),
+        ({"batch_size": 1000}, 1000, 1000),
+        ({"n_envs": 512}, 512, 2048),
+        ({"n_envs": 1000}, 1000, 2000),
+        ({"n_envs": 3}, 3, 24),
+    ],
+)
+def test_auto_sizes_the_batch_by_the_steps_and_fits_a_size_that_is_given(settings, n_envs, batch_size):
+    config = read_config("default", settings.items())
+    assert config.games_at_once == n_envs
+    assert config.minibatch_size == batch_size
+
+
 def test_the_model_free_recipes_do_not_use_the_odds():
     assert not read_config("model-free").average_rolls
     assert not read_config("baseline").average_rolls
@@ -83,6 +103,9 @@ def test_overrides_read_as_a_file_does_and_the_last_wins():
         ("final_ent_coef: 0.1", "final_ent_coef .* Lower it too"),
         ("steps: many", "'steps'.*integer, not 'many'"),
         ("steps:", "'steps'"),
+        ("batch_size: 1", "'batch_size'"),
+        ("n_envs: 1\nn_steps: 1", "two steps or more"),
+        ("n_envs: many", "'n_envs'.*'many'"),
         ("n_envs: 1.5", "'n_envs'"),
         ("vf_coef: 1,500", "'vf_coef'"),
         ("learning_rate: nan", "'learning_rate'"),
@@ -91,7 +114,7 @@ def test_overrides_read_as_a_file_does_and_the_last_wins():
         ("actor_layers: []", "'actor_layers'"),
         ("rules: yatzi", "Did you mean 'yatzy'"),
         ("steps: 100", "at least n_envs"),
-        ("batch_size: 1000", "must divide the rollout"),
+        ("n_envs: 2048\nbatch_size: 1000", "must divide the rollout"),
         ("policy: mlp", "average_rolls"),
         ("format: 2\nnew_key: 1", "Upgrade"),
         ("", "a setting on each line"),

@@ -1,5 +1,6 @@
 """The parts of the learner, one at a time."""
 
+from functools import partial
 from itertools import product
 
 import gymnasium
@@ -9,18 +10,23 @@ import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 from sb3_contrib.common.maskable.distributions import MaskableCategorical
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from scipy import stats
 from stable_baselines3 import PPO
+from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecNormalize
+from torch.nn.utils import parameters_to_vector
 
 from yahtzee_agents import evaluate
 from yahtzee_agents.configuration.settings import Config
 from yahtzee_agents.network.logit_layout import embedding_rows
+from yahtzee_agents.players.hooks import object_hook
 from yahtzee_agents.players.learned import LearnedAgent
 from yahtzee_agents.ppo import YahtzeePolicy, make_vec_env
-from yahtzee_agents.ppo.algorithm import falling, learning_rate
+from yahtzee_agents.ppo.buffer import shuffled
 from yahtzee_agents.ppo.distribution import LeanDistribution
 from yahtzee_agents.ppo.optimizer import Muon
+from yahtzee_agents.ppo.schedules import falling, learning_rate, scheduled
 from yahtzee_agents.training.tasks import task_for
 from yahtzee_env import Rules
 from yahtzee_env.dice import dice_tables, kept
@@ -32,7 +38,8 @@ MLP = {"policy": "mlp", "average_rolls": False}
 
 def scrambled(**settings):
     """A learner whose weights are all far from their start, so that every term matters."""
-    model = task_for(Config(**SMALL | settings)).make_learner()
+    hooks = {"policy": object_hook("policy", "<object>:Own", MaskableActorCriticPolicy)}
+    model = task_for(Config(**SMALL | settings), hooks).make_learner()
     with torch.no_grad():
         for parameter in model.policy.parameters():
             parameter.add_(torch.randn_like(parameter) * 0.03)
@@ -41,8 +48,10 @@ def scrambled(**settings):
 
 def collected(**settings):
     model = scrambled(rules="mini", gamma=0.9, **settings)
-    _, callback = model._setup_learn(1000)
-    model.collect_rollouts(model.env, callback, model.rollout_buffer, model.n_steps)
+    model.set_logger(Logger(None, []))
+    model.train = lambda: setattr(model, "_curves", {"nothing": torch.zeros(())})
+    model.update()
+    del model.train
     return model, model.rollout_buffer
 
 
@@ -71,14 +80,54 @@ def test_without_the_odds_the_advantages_are_the_stock_ones(settings):
     stock = MaskableRolloutBuffer(
         16, model.observation_space, model.action_space, "cpu", ours.gae_lambda, 0.9, 8
     )
-    stock.rewards, stock.episode_starts = ours.rewards, ours.episode_starts
+    dones = ours.tensors["dones"].numpy()
+    stock.rewards = ours.rewards
+    stock.episode_starts[1:] = dones[:-1]
     with torch.no_grad():
-        values = [model.policy.predict_values(torch.tensor(o)) for o in [*ours.observations, model._last_obs]]
+        seen = [*torch.tensor(ours.observations), model.games.observe()[0]]
+        values = list(map(model.policy.predict_values, seen))
     stock.values = torch.stack(values[:-1]).squeeze(2).numpy()
-    stock.compute_returns_and_advantage(values[-1], model._last_episode_starts)
-    assert ours.episode_starts[1:].any()
+    stock.compute_returns_and_advantage(values[-1], dones[-1])
+    assert dones.any()
     np.testing.assert_allclose(ours.advantages, stock.advantages, atol=1e-5)
     np.testing.assert_allclose(ours.returns, stock.returns, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("settings", "set_by_a_callback"),
+    [
+        ({}, {}),
+        ({"target": 30}, {}),
+        (MLP | {"optimizer": "adam", "ent_coef": 0.05, "n_epochs": 2}, {}),
+        (MLP | {"policy": "<object>:Own", "ent_coef": 0.05}, {}),
+        ({}, {"normalize_advantage": False, "clip_range_vf": lambda remaining: 0.01}),
+        ({}, {"target_kl": 1e-4}),
+    ],
+    ids=["yahtzee", "target", "mlp", "a user's", "clipped values", "target_kl"],
+)
+def test_one_update_is_that_of_the_stock_class(settings, set_by_a_callback, monkeypatch):
+    """Both learn from one rollout, in the same order, with the same optimizer."""
+    settings = settings | {"batch_size": 32, "warmup": 0, "clip_range": 0.05, "max_grad_norm": 0.5}
+    (ours, rollout), (stock, _) = collected(**settings), collected(**settings)
+    before = parameters_to_vector(ours.policy.parameters()).detach()
+    stock.rollout_buffer = buffer = MaskableRolloutBuffer(
+        16, stock.observation_space, stock.action_space, "cpu", n_envs=8
+    )
+    for name in ("observations", "action_masks", "actions", "log_probs", "values", "advantages", "returns"):
+        getattr(buffer, name).flat = getattr(rollout, name).ravel()
+    buffer.full = True
+    stock.lr_schedule = lambda remaining: scheduled(stock.config, 0).learning_rate
+    by_game = np.arange(128).reshape(8, 16).T.ravel()  # the stock buffer's place for each of our rows
+    monkeypatch.setattr(np.random, "permutation", lambda count: by_game[shuffled(count, "cpu")])
+    for model, train in ((ours, ours.train), (stock, partial(MaskablePPO.train, stock))):
+        vars(model).update(set_by_a_callback)
+        torch.manual_seed(1)
+        train()
+    after, expected = (parameters_to_vector(model.policy.parameters()).detach() for model in (ours, stock))
+    assert (after - expected).norm() < 1e-3 * (expected - before).norm()
+    for name in ("policy_gradient_loss", "value_loss", "clip_fraction", "explained_variance"):
+        assert ours._curves[name] == pytest.approx(stock.logger.name_to_value[f"train/{name}"], abs=1e-4)
+    assert ours._curves["clip_fraction"] > 0
 
 
 def test_with_the_odds_the_next_value_is_its_mean_over_every_throw():
@@ -86,7 +135,7 @@ def test_with_the_odds_the_next_value_is_its_mean_over_every_throw():
     coder, game = encoder(Rules("mini")), 0
     states = coder.decode(buffer.observations[:, game])
     for step in range(15):
-        action = buffer.actions[step, game, 0]
+        action = buffer.actions[step, game]
         keep = kept(dice_tables(5).rolls[states.roll[step]], action) if action < 32 else ()
         rolls = [
             dice_tables(5).roll_index[tuple(sorted(keep + new))]
@@ -94,7 +143,7 @@ def test_with_the_odds_the_next_value_is_its_mean_over_every_throw():
         ]
         following = states.take(np.full(len(rolls), step + 1))._replace(roll=np.array(rolls))
         mean = model.policy.predict_values(torch.tensor(coder.encode(following))).mean().item()
-        target = buffer.rewards[step, game] + 0.9 * mean * (1 - buffer.episode_starts[step + 1, game])
+        target = buffer.rewards[step, game] + 0.9 * mean * (not buffer.tensors["dones"][step, game])
         assert buffer.returns[step, game] == pytest.approx(target, abs=1e-5)
 
 
@@ -102,7 +151,7 @@ def test_the_temperature_adds_each_move_s_surprise_to_its_points():
     (_, plain), (model, warm) = (collected(temperature=t, final_temperature=t) for t in (0, 3))
     observations, masks = torch.tensor(warm.observations[0]), warm.action_masks[0]
     for game, odds in enumerate(model.policy.get_distribution(observations, masks).probs.detach().numpy()):
-        surprise = -np.log(odds[int(warm.actions[0, game, 0])]) - stats.entropy(odds)
+        surprise = -np.log(odds[int(warm.actions[0, game])]) - stats.entropy(odds)
         assert warm.rewards[0, game] - plain.rewards[0, game] == pytest.approx(3 * 0.02 * surprise, abs=1e-6)
 
 

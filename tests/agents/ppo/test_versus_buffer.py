@@ -12,11 +12,12 @@ and 0. With a discount of 1 and a lambda of 0.5, each step also takes half of th
 """
 
 import gymnasium
-import numpy as np
 import pytest
 import torch
 
-from yahtzee_agents.ppo.versus import FrozenFeatures, VersusBuffer
+from yahtzee_agents.ppo.buffer import Step, Valued
+from yahtzee_agents.ppo.policy import Features
+from yahtzee_agents.ppo.versus import VersusBuffer
 from yahtzee_env.encoding.observation import Layout
 
 ENV = gymnasium.make("YahtzeeVersus-v0", rules="mini", seat=0)
@@ -27,40 +28,33 @@ HOLD, BOX = 0, 32
 class LeadCritic:
     layout = Layout.of(ENV.rules)
 
-    def frozen_features(self, obs):
-        return obs if isinstance(obs, FrozenFeatures) else FrozenFeatures(obs, obs, obs, obs)
-
-    def predict_values(self, obs):
-        vectors = self.frozen_features(obs).own
-        return 100 * (vectors[:, OUR_TOTAL] - vectors[:, RIVAL_TOTAL])
-
-    def values_and_averages(self, obs, odds, keeps):
-        return self.predict_values(obs), self.predict_values(obs)
+    def values_and_averages(self, vectors, keeps=None):
+        lead = 100 * (vectors[:, OUR_TOTAL] - vectors[:, RIVAL_TOTAL])
+        return Valued(lead, lead)
 
 
 def observation(ours, theirs):
     vectors = ENV.reset(seed=0)[0][None]
     vectors[0, [OUR_TOTAL, RIVAL_TOTAL]] = ours / 100, theirs / 100
-    return vectors
+    return torch.tensor(vectors)
+
+
+def filled(seen, actions, dones, average_rolls):
+    """A buffer with a step for each but the last of the observations that were `seen`."""
+    buffer = VersusBuffer(gae_lambda=0.5, gamma=1, n_envs=len(seen[0]), average_rolls=average_rolls)
+    zeros = torch.zeros(len(seen[0]))
+    steps = [
+        Step(Features(*[vectors] * 4), vectors, zeros, action, zeros, zeros, zeros, done)
+        for vectors, action, done in zip(seen[:-1], actions, dones, strict=True)
+    ]
+    buffer.fill(LeadCritic(), steps, list(map(LeadCritic().values_and_averages, seen)), seen[-1])
+    return buffer
 
 
 def finished_buffer(average_rolls, box_ends_the_game=False):
-    buffer = VersusBuffer(
-        3,
-        ENV.observation_space,
-        ENV.action_space,
-        "cpu",
-        gae_lambda=0.5,
-        gamma=1,
-        average_rolls=average_rolls,
-    )
-    steps = [((0, 0), HOLD, True), ((0, 0), BOX, False), ((20, 30), HOLD, box_ends_the_game)]
-    for totals, action, starts_a_game in steps:
-        seen, zero = observation(*totals), torch.zeros(1)
-        buffer.policy_inputs(LeadCritic(), seen)
-        buffer.add(seen, np.array([action]), np.zeros(1), np.array([starts_a_game]), zero, zero)
-    buffer.finish(LeadCritic(), observation(20, 30), np.array([False]))
-    return buffer
+    seen = [observation(*totals) for totals in ((0, 0), (0, 0), (20, 30), (20, 30))]
+    dones = torch.tensor([[False], [box_ends_the_game], [False]])
+    return filled(seen, torch.tensor([[HOLD], [BOX], [HOLD]]), dones, average_rolls)
 
 
 def test_the_rival_s_turn_is_left_out_of_the_advantages():
@@ -81,12 +75,9 @@ def test_a_new_game_s_cards_are_not_taken_for_a_rival_s_turn():
 
 
 def test_a_minibatch_pairs_each_step_with_its_own_features():
-    steps, games = 3, 2
-    buffer = VersusBuffer(steps, ENV.observation_space, ENV.action_space, "cpu", n_envs=games)
-    for numbers in np.arange(steps * games).reshape(steps, games):
-        seen, zeros = np.vstack([observation(number, 0) for number in numbers]), torch.zeros(games)
-        buffer.policy_inputs(LeadCritic(), seen)
-        buffer.add(seen, numbers, np.zeros(games), np.zeros(games), zeros, zeros)
-    buffer.finish(LeadCritic(), seen, np.zeros(games))
-    (batch,) = buffer.get()
-    assert 100 * batch.observations.own[:, OUR_TOTAL].numpy() == pytest.approx(batch.actions.numpy()[:, 0])
+    numbers = torch.arange(8).reshape(4, 2)
+    seen = [torch.cat([observation(number, 0) for number in row]) for row in numbers.tolist()]
+    batches = list(filled(seen, numbers[:3], torch.zeros(3, 2, dtype=bool), False).get(3))
+    assert sorted(torch.cat([batch.actions for batch in batches]).tolist()) == [*range(6)]
+    for batch in batches:
+        assert (100 * batch.inputs.vectors[:, OUR_TOTAL]).tolist() == pytest.approx(batch.actions.tolist())

@@ -394,6 +394,32 @@ def test_a_callback_sees_one_run_and_may_end_it():
     assert train(resume="run", trust=True)["steps"] == 128
 
 
+def test_a_callback_may_train_a_network_of_its_own_and_read_the_buffer_and_the_games():
+    class Predictor(BaseCallback):
+        def _on_training_start(self):
+            self.network = torch.nn.Linear(58, 1)
+            self.optimizer = torch.optim.SGD(self.network.parameters(), lr=0.01)
+            self.losses = []
+
+        def _on_step(self):
+            scores = [card.total for card in self.training_env.get_attr("card")]
+            loss = (self.network(torch.tensor(self.locals["new_obs"]))[:, 0] - torch.tensor(scores)).square()
+            self.optimizer.zero_grad()
+            loss.mean().backward()
+            self.optimizer.step()
+            self.losses.append(loss.mean().item())
+            return True
+
+        def _on_rollout_end(self):
+            self.logger.record("train/mean_return", np.mean(self.model.rollout_buffer.returns))
+
+    callback = Predictor()
+    train(out="run", **SMALL, callback=callback)
+    assert len(callback.losses) == 32
+    assert callback.network.weight.grad.any()
+    assert len(curves(Path("run"))["train/mean_return"]) == 8
+
+
 def test_a_stock_callback_saves_models_that_the_stock_class_loads():
     train(out="run", **SMALL, actor=ALL["actor"], callback=CheckpointCallback(16, "zips"))
     remove_originals()

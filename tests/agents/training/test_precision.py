@@ -46,6 +46,13 @@ def test_the_choice_follows_the_processor(processor, has, changes, chosen):
     assert decided(config(**changes)).precision == chosen
 
 
+@pytest.mark.parametrize(("has_cuda", "chosen"), [(True, "cuda"), (False, "cpu")])
+def test_auto_takes_cuda_where_torch_has_it(monkeypatch, has_cuda, chosen):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: has_cuda)
+    assert decided(config(device="Auto")).device == chosen
+    assert decided(config()).device == "cpu"
+
+
 def test_a_run_from_before_the_setting_goes_on_in_float32(processor):
     processor(avx512_bf16=True)
     assert decided(config(), begun_with=config()).precision == "float32"

@@ -235,7 +235,7 @@ def replace_in(path, old, new):
         (lambda run: flip_a_bit(run / "checkpoint.safetensors"), [], "damaged"),
         (lambda run: os.truncate(run / "checkpoint.safetensors", 2000), [], "damaged"),
         (lambda run: shutil.copy(run / "last.safetensors", run / "checkpoint.safetensors"), [], "damaged"),
-        (lambda run: replace_in(run / "checkpoint.safetensors", b'at\\":1', b'at\\":2'), [], "from a newer"),
+        (lambda run: replace_in(run / "checkpoint.safetensors", b'at\\":2', b'at\\":3'), [], "from a newer"),
     ],
 )
 def test_what_cannot_be_resumed_is_refused_and_left_alone(yahtzee, stopped, change, flags, message):

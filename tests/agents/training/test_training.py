@@ -12,10 +12,10 @@ from yahtzee_agents import evaluate, ppo
 from yahtzee_agents.configuration.recipes import read_config
 from yahtzee_agents.configuration.settings import Config
 from yahtzee_agents.network.weights import Weights
-from yahtzee_agents.ppo.vec_env import YahtzeeVecEnv
+from yahtzee_agents.ppo.games import DeviceGames
 from yahtzee_agents.training.preflight import decided
 from yahtzee_agents.training.tasks import task_for
-from yahtzee_env import solve
+from yahtzee_env import Position, solve
 from yahtzee_env.solver import induction
 
 pytestmark = pytest.mark.slow
@@ -33,6 +33,7 @@ def test_a_short_run_beats_the_best_published_agent_and_leaves_a_whole_folder(ya
     )
     assert result["expected_score"] > 245  # greedy has 217, and the best published agent 241.8
     assert result["steps"] == 999_424  # whole rollouts
+    assert "n_envs: 1024\nn_steps: 8\nbatch_size: 1024\n" in (tmp_path / "config.yaml").read_text()
     assert result["expected_score"] == evaluate(tmp_path, result["games"], result["seed"])["expected_score"]
     overrides = [("steps", "1M"), ("threads", "1"), ("validations", "4")]
     assert read_config(str(tmp_path / "config.yaml")) == decided(read_config("default", overrides))
@@ -110,14 +111,15 @@ def test_a_false_solver_changes_the_verdicts_and_nothing_that_is_learned(
 
 
 def test_that_check_catches_a_learner_that_is_rewarded_by_the_solver(yahtzee, tmp_path, monkeypatch):
-    honest_step = YahtzeeVecEnv.step_arrays
+    honest_step = DeviceGames.step
 
-    def taught_step(env, actions):
-        values = solve().action_values(env.games.positions)[np.arange(len(actions)), actions]
-        observations, rewards, dones, info = honest_step(env, actions)
-        return observations, rewards + values.astype(np.float32) / 1000, dones, info
+    def taught_step(games, actions):
+        positions = [Position.from_observation(vector) for vector in games.observe()[0]]
+        values = solve().action_values(positions)[np.arange(len(actions)), actions]
+        rewards, dones = honest_step(games, actions)
+        return rewards + torch.tensor(values).float() / 1000, dones
 
-    monkeypatch.setattr(YahtzeeVecEnv, "step_arrays", taught_step)
+    monkeypatch.setattr(DeviceGames, "step", taught_step)
     (weights, _), (other_weights, _) = with_true_and_false_solvers(yahtzee, tmp_path, monkeypatch)
     assert weights != other_weights
 
@@ -139,7 +141,7 @@ def test_validation_plays_the_torch_policy(monkeypatch):
     model = task.make_learner()
     before = task.validate(model)["validation/expected_score"]
     last_action_first = torch.arange(35.0)
-    monkeypatch.setattr(model.policy, "_logits", lambda obs: last_action_first.expand(len(obs), -1))
+    monkeypatch.setattr(model.policy, "_logits", lambda seen: last_action_first.expand(len(seen.rolls), -1))
     assert task.validate(model)["validation/expected_score"] != before
 
 
