@@ -17,3 +17,4 @@ final_ent_coef: 0.01
 optimizer: adam
 learning_rate: 4e-3
 weight_decay: 0.0
+validations: 10

@@ -3,7 +3,7 @@
 format: 1
 rules: official
 seed: 0
-steps: 2.3M
+steps: 2.2M
 start_from: ""
 opponent: ""
 target: 0
@@ -43,7 +43,7 @@ warmup: 0.02
 weight_decay: 0.02
 max_grad_norm: 1.0
 
-validations: 10
+validations: 5
 validation_games: 1000
 evaluation_games: 10_000
 checkpoint_seconds: 60

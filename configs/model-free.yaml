@@ -7,3 +7,4 @@ final_temperature: 0.5
 learning_rate: 7e-3
 momentum: 0.95
 average_rolls: false
+validations: 10

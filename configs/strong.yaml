@@ -1,10 +1,14 @@
-# Past 254 in a minute or two: the default's method, with a wider actor and a longer, cooler run.
+# Past 254 in a minute or two: the default's method, with wider networks and a longer, cooler run.
 format: 1
-steps: 7M
+steps: 6.2M
 actor_layers: [128, 128]
+critic_layers: [192, 128]
+table_width: 32
+n_steps: 4
 gae_lambda: 0.25
 temperature: 2.0
 final_temperature: 0.25
 learning_rate: 7e-3
 momentum: 0.95
+max_grad_norm: 0.25
 validations: 4

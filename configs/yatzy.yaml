@@ -11,6 +11,7 @@ temperature: 1.5
 final_temperature: 0.25
 learning_rate: 5e-3
 momentum: 0.95
+validations: 10
 validation_games: 5000
 evaluation_games: 100_000
 threads: 1

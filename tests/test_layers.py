@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from tests.support import ROOT, python
+from tests.support import ROOT, TINY, python
 
 
 @pytest.mark.parametrize(
@@ -65,6 +65,14 @@ def test_the_single_environment_compiles_nothing():
 def test_the_environment_s_tests_need_neither_torch_nor_tensorboard():
     modules = imported_by(f"import pytest; assert not pytest.main(['--collect-only', r'{ROOT}/tests/env'])")
     assert modules & {"yahtzee_env", "torch", "tensorboard"} == {"yahtzee_env"}
+
+
+@pytest.mark.slow
+def test_training_loads_neither_torch_s_compiler_nor_jax(tmp_path):
+    modules = imported_by(
+        f"from yahtzee_app.main import main; main({['train', '--out', str(tmp_path), *TINY]})"
+    )
+    assert modules & {"torch", "torch._dynamo", "jax"} == {"torch"}
 
 
 @pytest.mark.slow

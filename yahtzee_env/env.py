@@ -218,7 +218,7 @@ class YahtzeeEnv(PlainSpec, gymnasium.Env[Any, Any]):
             legal, joker = look.tables.legal[open_, alike], look.tables.joker[open_, alike]
         if legal != self._legal:  # about once a turn
             self._legal = legal
-            self._card_row = look.encoder.card_rows(open_, self._upper, self._bonus, legal)
+            self._card_row = look.encoder.card_row(open_, self._upper, self._bonus, legal)
         box_mask = look.box_masks[legal * look.n_boxes : (legal + 1) * look.n_boxes]
         self._mask = look.hold_masks[rolls_left][roll] + box_mask if open_ else look.last_mask
         if self._arguments.observation == "vector":

@@ -10,7 +10,7 @@ from collections.abc import Hashable
 from typing import Any, TypeAlias
 
 import numpy as np
-from array_api_compat import array_namespace, is_jax_array
+from array_api_compat import array_namespace, is_jax_array, is_torch_array
 from numpy.typing import NDArray
 
 Array: TypeAlias = Any  # of NumPy, torch or JAX, which share no type
@@ -31,10 +31,18 @@ def whole(array: Array) -> Array:
 
 def lookup(table: NDArray[Any], *indices: Array) -> Array:
     """`table[indices]`, in the library of the indices and on their device. Integers come out as `whole`."""
-    if not isinstance(indices[0], _OF_NUMPY):
-        return beside(table, indices[0])[indices]
-    found = table[indices]
-    return found.astype(np.int64, copy=False) if table.dtype.kind in "iu" else found
+    row = indices[0]
+    if type(row) is int and table.dtype.kind in "bf":  # the single environment's case, which must be quick
+        return table[indices]
+    # Taking whole rows by one index is several times faster than indexing by several.
+    for size, index in zip(table.shape[1:], indices[1:], strict=False):
+        row = row * size + index
+    row_shape = table.shape[len(indices) :]
+    rows = beside(table, row).reshape(-1, *row_shape)
+    if is_torch_array(row):
+        return rows.index_select(0, row.reshape(-1)).reshape((*row.shape, *row_shape))
+    found = rows.take(row, axis=0)
+    return whole(found) if table.dtype.kind in "iu" else found
 
 
 def beside(table: NDArray[Any], array: Array) -> Array:

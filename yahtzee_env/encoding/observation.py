@@ -96,14 +96,14 @@ class Encoder:
         self.turns_left = ((n_boxes - np.arange(n_boxes + 1)) / n_boxes).astype(np.float32)  # [turn]
         self.upper_rows = _upper_rows(rules)
         self._turns_left_by_card = self.turns_left[t.turn, None]  # [open boxes, 1]
-        ones = np.ones((*self.upper_rows.shape[:3], at.points.start - at.card.stop), np.float32)
-        self._upper_rows_and_ones = np.concat([self.upper_rows, ones], axis=-1)
         # [joker, rolls left, roll]
         self.roll_rows = np.ones((2, rules.rolls, dice.n_rolls, at.size), np.float32)
         self.roll_rows[..., at.rolls_left] = np.eye(rules.rolls)[:, None]
         at_least = dice.roll_counts[:, :, None] > np.arange(dice.count)
         self.roll_rows[..., at.faces] = at_least.reshape(dice.n_rolls, -1)
         self.roll_rows[..., at.points] = (t.points / np.maximum(t.points.max(axis=(0, 1)), 1))[:, None]
+        self._roll_features = self.roll_rows[..., at.card.stop :].copy()
+        self._ones = np.ones(at.points.start - at.card.stop, np.float32)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Copies and pickles of an environment share these tables."""
@@ -111,23 +111,27 @@ class Encoder:
 
     def cards(self, open_: Array, upper: Array, bonus: Array) -> Array:
         """The features that each of these cards alone decides."""
-        return self.card_rows(open_, upper, bonus, open_)[..., self.layout.card]
+        return namespace(open_).concat(self._card_parts(open_, upper, bonus), axis=-1)
 
-    def card_rows(self, open_: Array, upper: Array, bonus: Array, legal: Array) -> Array:
-        """Each card's row: its own features, then ones, then 1 for each box in the set `legal`."""
-        parts = (
-            lookup(self.is_member, open_),
-            lookup(self._turns_left_by_card, open_),
-            lookup(self._upper_rows_and_ones, bonus, open_ & self.tables.upper_boxes, upper),
-            lookup(self.is_member, legal),
-        )
-        return namespace(open_).concat(parts, axis=-1)
+    def card_row(self, open_: int, upper: int, bonus: int, legal: int) -> Floats:
+        """One card's row: its own features, then ones, then 1 for each box in the set `legal`."""
+        return np.concat((*self._card_parts(open_, upper, bonus), self._ones, self.is_member[legal]))
 
     def encode(self, states: States) -> Array:
-        """The vector observation of each position, as [..., feature]."""
+        """The vector observation of each position, as [..., feature]. It skips the products with ones."""
         legal, joker = legal_boxes(self.rules, states)
-        card_rows = self.card_rows(states.open, states.upper, states.bonus, legal)
-        return card_rows * lookup(self.roll_rows, joker, states.rolls_left, states.roll)
+        of_roll = lookup(self._roll_features, joker, states.rolls_left, states.roll)
+        n_boxes = len(self.rules.boxes)
+        points = of_roll[..., -n_boxes:] * lookup(self.is_member, legal)
+        of_card = self._card_parts(states.open, states.upper, states.bonus)
+        return namespace(legal).concat((*of_card, of_roll[..., :-n_boxes], points), axis=-1)
+
+    def _card_parts(self, open_: Array, upper: Array, bonus: Array) -> tuple[Array, Array, Array]:
+        return (
+            lookup(self.is_member, open_),
+            lookup(self._turns_left_by_card, open_),
+            lookup(self.upper_rows, bonus, open_ & self.tables.upper_boxes, upper),
+        )
 
     def decode(self, vectors: Floats) -> States:
         """The position that each vector observation shows."""

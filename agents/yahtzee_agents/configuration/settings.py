@@ -102,7 +102,7 @@ class Config(BaseModel):
     format: Annotated[Whole, Field(ge=FORMAT, le=FORMAT)] = FORMAT
     rules: Annotated[str, AfterValidator(lambda text: str(Rules(text)))] = "official"
     seed: Seed = 0
-    steps: Count = 2_300_000
+    steps: Count = 2_200_000
     start_from: Name = ""
     opponent: Name = ""
     target: Annotated[Whole, Field(ge=0, le=10**6)] = 0
@@ -141,7 +141,7 @@ class Config(BaseModel):
     weight_decay: Real = 0.02
     max_grad_norm: Positive = 1.0
 
-    validations: Count = 10
+    validations: Count = 5
     validation_games: Annotated[Count, Field(ge=2)] = 1000
     evaluation_games: Annotated[Count, Field(ge=2, le=10**9)] = 10_000
     checkpoint_seconds: Real = 60.0

@@ -89,7 +89,7 @@ class YahtzeePPO(MaskablePPO):
             **parts,
         )
         self._scheduled = {name: torch.zeros((), device=self.device) for name in Scheduled._fields}
-        self._stock_optimizer = self.policy.optimizer
+        self._stock_optimizer = vars(self.policy).get("optimizer")  # our policy has not made one yet
         self.policy.optimizer = optimizer_for(config, self.policy, self._helper)
         if config.policy == "mlp":  # the stock distribution checks its logits on the host
             self.policy.action_dist = LeanDistribution(self.policy.action_dist.action_dim)
@@ -185,10 +185,12 @@ class YahtzeePPO(MaskablePPO):
         optimizer = self.policy.optimizer
         for group in optimizer.param_groups:
             group["lr"] = self._scheduled["learning_rate"]
-        parameters = list(self.policy.parameters())
+        parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
         losses = []
-        for batch in (b for _ in range(self.n_epochs) for b in self.rollout_buffer.get(self.batch_size)):
-            optimizer.zero_grad()
+        batches = (batch for _ in range(self.n_epochs) for batch in self.rollout_buffer.get(self.batch_size))
+        for batch in self._helper.ahead(batches):
+            for parameter in parameters:
+                parameter.grad = None
             losses.append(self._backward(batch))
             if self.target_kl is not None and _approximate_kl(losses[-1].log_ratios) > 1.5 * self.target_kl:
                 break  # only a callback can set this limit
@@ -198,7 +200,8 @@ class YahtzeePPO(MaskablePPO):
 
     def get_parameters(self) -> dict[str, Any]:
         """What `save` stores, for a callback. The stock class could not load our optimizer's state."""
-        return super().get_parameters() | {"policy.optimizer": self._stock_optimizer.state_dict()}
+        stock = self._stock_optimizer or self.policy.new_optimizer()
+        return super().get_parameters() | {"policy.optimizer": stock.state_dict()}
 
     def _excluded_save_params(self) -> list[str]:
         ours = ["config", "games", "replay", "_helper", "_scheduled", "_curves", "_stock_optimizer"]

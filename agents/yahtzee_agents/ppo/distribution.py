@@ -22,8 +22,8 @@ class LeanDistribution(MaskableCategoricalDistribution):
     def apply_masking(self, masks: Any) -> None:
         logits = self._logits
         if masks is not None:
-            allowed = torch.as_tensor(masks, dtype=logits.dtype, device=logits.device).reshape(logits.shape)
-            logits = logits.add(allowed - 1, alpha=PENALTY)
+            allowed = torch.as_tensor(masks, dtype=torch.bool, device=logits.device).reshape(logits.shape)
+            logits = logits.sub((~allowed).view(torch.uint8), alpha=PENALTY)  # quicker than `where`
         self._masked_logits = logits
         for stale in ("log_probs", "probs"):
             vars(self).pop(stale, None)

@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.optim.adamw import adamw
 
 from yahtzee_agents.configuration.settings import Config
 from yahtzee_agents.ppo.threads import Helper
@@ -31,7 +32,7 @@ def orthogonalized(matrix: Tensor) -> Tensor:
     return x
 
 
-class Muon(torch.optim.AdamW):
+class Muon(torch.optim.Optimizer):
     """An optimizer that gives `matrices` Muon's steps, and the `others` AdamW's. It iterates in `dtype`.
 
     Its state is made at once, and only ever changed in place. Its rate may be a tensor.
@@ -44,35 +45,66 @@ class Muon(torch.optim.AdamW):
         helper: Helper | None = None,
         dtype: torch.dtype = torch.float32,
         momentum: float = 0.95,
-        **adamw: Any,
+        lr: float = 0.0,
+        weight_decay: float = 0.0,
     ) -> None:
-        super().__init__([{"params": matrices}, {"params": others}], fused=True, **adamw)
+        settings = {"lr": lr, "weight_decay": weight_decay, "betas": (0.9, 0.999), "eps": 1e-8}
+        super().__init__([{"params": matrices}, {"params": others}], settings)
         self._helper = helper or Helper()
         self._dtype = dtype
         self._momentum = momentum
-        for matrix in matrices:
-            self.state[matrix] = {"momentum": torch.zeros_like(matrix)}
-        for other in others:
-            averages = {name: torch.zeros_like(other) for name in ("exp_avg", "exp_avg_sq")}
-            self.state[other] = {"step": torch.zeros((), device=other.device), **averages}
+
+    def add_param_group(self, param_group: dict[str, Any]) -> None:
+        """Add a group with its state. The base class would import torch's compiler, which takes a second."""
+        param_group = param_group | {"params": list(param_group["params"])}
+        for weights in param_group["params"]:
+            if self.param_groups:
+                averages = {name: torch.zeros_like(weights) for name in ("exp_avg", "exp_avg_sq")}
+                self.state[weights] = {"step": torch.zeros((), device=weights.device), **averages}
+            else:  # the first group is Muon's
+                self.state[weights] = {"momentum": torch.zeros_like(weights)}
+        self.param_groups.append(self.defaults | param_group)
 
     def step(self, closure: None = None) -> None:  # type: ignore[override]
-        # A user's network may have layers that it did not use.
-        used = [matrix for matrix in self.param_groups[0]["params"] if matrix.grad is not None]
-        stepped = [self._helper.start(partial(self._step_matrix, matrix, matrix.grad)) for matrix in used]
-        for matrix in used:
-            matrix.grad = None  # so AdamW passes over it
-        super().step()
+        matrices, *other_groups = self.param_groups
+        stepped = [self._helper.start(partial(self._step_matrix, matrix)) for matrix in _used(matrices)]
+        for group in other_groups:
+            self._step_with_adamw(group)
         for finish in reversed(stepped):
             finish()
 
     @torch.no_grad()
-    def _step_matrix(self, matrix: Tensor, gradient: Tensor) -> None:
+    def _step_with_adamw(self, group: dict[str, Any]) -> None:
+        used = _used(group)
+        adamw(
+            params=used,
+            grads=[parameter.grad for parameter in used],
+            exp_avgs=[self.state[parameter]["exp_avg"] for parameter in used],
+            exp_avg_sqs=[self.state[parameter]["exp_avg_sq"] for parameter in used],
+            max_exp_avg_sqs=[],
+            state_steps=[self.state[parameter]["step"] for parameter in used],
+            fused=True,
+            amsgrad=False,
+            beta1=group["betas"][0],
+            beta2=group["betas"][1],
+            lr=group["lr"],
+            weight_decay=group["weight_decay"],
+            eps=group["eps"],
+            maximize=False,
+        )
+
+    @torch.no_grad()
+    def _step_matrix(self, matrix: Any) -> None:
         group = self.param_groups[0]
-        momentum = self.state[matrix]["momentum"].lerp_(gradient, 1 - self._momentum)
-        update = orthogonalized(gradient.lerp(momentum, self._momentum).to(self._dtype))
+        momentum = self.state[matrix]["momentum"].lerp_(matrix.grad, 1 - self._momentum)
+        update = orthogonalized(matrix.grad.lerp(momentum, self._momentum).to(self._dtype))
         scale = ADAM_RMS * max(matrix.shape) ** 0.5
         matrix.sub_((group["weight_decay"] * matrix).add_(update, alpha=scale).mul_(group["lr"]))
+
+
+def _used(group: dict[str, Any]) -> list[Any]:
+    """A group's weights that have a gradient. A user's network may have layers that it did not use."""
+    return [parameter for parameter in group["params"] if parameter.grad is not None]
 
 
 def optimizer_for(config: Config, policy: torch.nn.Module, helper: Helper) -> Muon:
@@ -87,5 +119,4 @@ def optimizer_for(config: Config, policy: torch.nn.Module, helper: Helper) -> Mu
         torch.bfloat16 if config.precision == "bfloat16" else torch.float32,
         momentum=config.momentum,
         weight_decay=config.weight_decay,
-        capturable=learning[0].is_cuda,
     )

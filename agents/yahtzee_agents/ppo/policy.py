@@ -5,6 +5,7 @@ tensors in every saved file. `players/learned.py` repeats the actor in NumPy.
 """
 
 from collections.abc import Callable
+from functools import cached_property, partial
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -38,12 +39,13 @@ MakeModule = Callable[[int], nn.Module]  # from the number of inputs
 
 
 class Features(NamedTuple):
-    """A batch of observations with the indices that they decide. The policy takes these in their place."""
+    """A batch of observations with what follows from them. The policy takes these in their place."""
 
     vectors: Tensor
     rows: Tensor  # of the embeddings
     rolls: Tensor
     outputs: Tensor  # [position, action]: which of the actor's outputs is each action's logit
+    points: Tensor  # [position, action]: a box's points, as in the vector, and 0 for a hold
 
 
 class YahtzeePolicy(MaskableActorCriticPolicy):
@@ -132,7 +134,17 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
         self.init_weights(self.value_net, gain=0.01)
         self.roll_net = TraitHead(critic_width, torch.tensor(roll_traits(dice.count)))
         self.action_dist = LeanDistribution(self.layout.actions.size)
-        self.optimizer = self.optimizer_class(self.parameters(), lr=lr_schedule(1), **self.optimizer_kwargs)  # type: ignore[call-arg]
+        self._plan_optimizer(lr_schedule)
+
+    def _plan_optimizer(self, lr_schedule: Schedule) -> None:
+        learning = [parameter for parameter in self.parameters() if parameter.requires_grad]
+        kind: Any = self.optimizer_class
+        self.new_optimizer = partial(kind, learning, lr=lr_schedule(1), **self.optimizer_kwargs)
+
+    @cached_property
+    def optimizer(self) -> Any:  # type: ignore[override]
+        """The stock optimizer, made on first use. Playing needs none, and making one takes a second."""
+        return self.new_optimizer()
 
     def _body(self, part: str, features: int, widths: list[int]) -> tuple[nn.Module, int]:
         """The hidden layers of the actor or the critic, and their last width."""
@@ -168,17 +180,18 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
     def _features(self, vectors: Tensor) -> Any:
         rolls = rolls_shown(self.layout, vectors)
         outputs = output_of_action(self.layout, vectors, rolls)
-        return Features(vectors, embedding_rows(self.layout, vectors), rolls, outputs)
+        points = self._by_action(vectors[:, self.layout.points])
+        return Features(vectors, embedding_rows(self.layout, vectors), rolls, outputs, points)
+
+    def _by_action(self, by_box: Tensor) -> Tensor:
+        """A number for each box, after a zero for each hold."""
+        return nn.functional.pad(by_box, (self.layout.actions.n_holds, 0))
 
     def _logits(self, features: Features) -> Tensor:
         """Each action's logit: its output, plus for a box a learned weight times the box's points."""
         outputs = self.action_net(self.mlp_extractor.policy_net(features.vectors, features.rows))
-        by_points = features.vectors[:, self.layout.points] * (POINTS_SCALE * self.points_weight)
-        no_points_for_holds = (self.layout.actions.n_holds, 0)
-        logits: Tensor = outputs.gather(1, features.outputs) + nn.functional.pad(
-            by_points, no_points_for_holds
-        )
-        return logits
+        chosen: Tensor = outputs.gather(1, features.outputs).float()
+        return chosen.addcmul(features.points, self._by_action(POINTS_SCALE * self.points_weight))
 
     def _hidden_and_guess(self, vectors: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
         """The critic's last hidden layer, and the first guess that it adds to, in `POINTS_A_UNIT`s."""

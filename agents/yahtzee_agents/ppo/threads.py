@@ -6,8 +6,9 @@ Our operations are so short that this gains little, and it loses much when anoth
 The two networks share no weights, so the results are the same whichever thread does a job.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 Result = TypeVar("Result")
@@ -34,3 +35,11 @@ class Helper:
             return lambda: result
         offer = self._pool.submit(job)
         return lambda: job() if offer.cancel() else offer.result()
+
+    def ahead(self, items: Iterator[Result]) -> Iterator[Result]:
+        """The same items, each made while the caller works on the one before."""
+        item = next(items, None)
+        while item is not None:
+            following = self.start(partial(next, items, None))
+            yield item
+            item = following()

@@ -75,8 +75,7 @@ class VersusPolicy(YahtzeePolicy):
         self.init_weights(self.race_curve_net, gain=0.01)
         first_roll = torch.tensor(self.layout.dice.odds[KEEP_NONE], dtype=torch.float32)
         self.register_buffer("first_roll", first_roll, persistent=False)
-        learning = [parameter for parameter in self.parameters() if parameter.requires_grad]
-        self.optimizer = self.optimizer_class(learning, lr=lr_schedule(1), **self.optimizer_kwargs)  # type: ignore[call-arg]
+        self._plan_optimizer(lr_schedule)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         return super()._get_constructor_parameters() | {"highest_score": self.highest_score}

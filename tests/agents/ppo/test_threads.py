@@ -36,6 +36,11 @@ def test_a_job_runs_beside_the_caller_and_its_error_reaches_it():
         result()
 
 
+@pytest.mark.parametrize("has_thread", [False, True])
+def test_items_that_are_made_ahead_come_in_order(has_thread):
+    assert list(Helper(has_thread).ahead(iter(range(100)))) == list(range(100))
+
+
 def test_the_caller_takes_over_from_a_helper_that_gets_no_time():
     helper = pickle.loads(pickle.dumps(Helper(True)))
     released = threading.Event()

@@ -44,7 +44,7 @@ def filled(seen, actions, dones, average_rolls):
     buffer = VersusBuffer(gae_lambda=0.5, gamma=1, n_envs=len(seen[0]), average_rolls=average_rolls)
     zeros = torch.zeros(len(seen[0]))
     steps = [
-        Step(Features(*[vectors] * 4), vectors, zeros, action, zeros, zeros, zeros, done)
+        Step(Features(*[vectors] * 5), vectors, zeros, action, zeros, zeros, zeros, done)
         for vectors, action, done in zip(seen[:-1], actions, dones, strict=True)
     ]
     buffer.fill(LeadCritic(), steps, list(map(LeadCritic().values_and_averages, seen)), seen[-1])

@@ -142,6 +142,6 @@ def test_an_update_uses_no_tensor_of_another_device(recipe, monkeypatch):
     """torch's `meta` device has shapes but no numbers. As on CUDA, it cannot mix with the CPU's tensors."""
     config = small(recipe, rules="mini", precision="float32", device="meta")
     model = task_for(config).make_learner()
-    monkeypatch.setattr(torch.optim.AdamW, "step", lambda optimizer: None)  # it has no fused step there
+    monkeypatch.setattr("yahtzee_agents.ppo.optimizer.adamw", lambda **_: None)  # it has no fused step there
     model.play_and_learn()
     assert {tensor.device.type for tensor in model.rollout_buffer.tensors.values()} == {"meta"}
