@@ -1,8 +1,7 @@
-# Past 254 in a minute or two: the default's method, with wider networks and a longer, cooler run.
+# Past 254 in a minute or two: the default's method, with a wider critic and a longer, cooler run.
 format: 1
-steps: 6.2M
-actor_layers: [128, 128]
-critic_layers: [192, 128]
+steps: 7.4M
+critic_layers: [160, 128]
 table_width: 32
 n_steps: 4
 gae_lambda: 0.25
