@@ -11,7 +11,9 @@ from benchmarks.training import train
 
 
 def rows(tiny: bool) -> Iterator[Row]:
-    short = [*(["--steps", "16384", "--set", "validations=2"] if tiny else []), "--set", "evaluation_games=2"]
+    # A fifth of the default run, with its sizes and a fifth of its validations.
+    sizes = ["--set", "batch_size=2048", "--set", "validations=1", "--set", "evaluation_games=2"]
+    short = ["--steps", "16384" if tiny else "440k", *sizes]
 
     def speed(threads: str = "auto") -> float:
         return float(json.loads(train(*short, "--set", f"threads={threads}").output)["steps_per_second"])

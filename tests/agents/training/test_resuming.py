@@ -258,6 +258,13 @@ def test_a_run_of_format_1_resumes(yahtzee, tmp_path):
     assert json.loads(out)["expected_score"] > 220  # from new weights, these last steps reach under 100
 
 
+def test_a_run_of_format_2_resumes(tmp_path):
+    run = Path(shutil.copytree(DATA / "run-format-2", tmp_path / "run"))
+    assert saved_steps(run) == 192
+    assert ppo.train(resume=run)["steps"] == 512
+    assert Checkpoint.load(run / "checkpoint.safetensors").arrays["optimizer/points_weight/step"] == 16
+
+
 def test_an_echo_of_ctrl_c_is_ignored_but_a_second_one_ends_the_wait(monkeypatch):
     with StopRequest() as request:
         for _ in range(2):
