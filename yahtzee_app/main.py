@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout, suppress
-from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any, NoReturn, TextIO
 
@@ -85,7 +84,9 @@ def root(
     against the best move.
     """
     if show_version:
-        print(version("yahtzee-env"))
+        from yahtzee_env import __version__
+
+        print(__version__)
         raise typer.Exit
     if context.invoked_subcommand is None:
         print(context.get_help())

@@ -1,7 +1,6 @@
 """Exact Yahtzee: the rules, the Gymnasium environment and the solver."""
 
 import sys
-from importlib.metadata import version
 
 import gymnasium
 
@@ -15,7 +14,7 @@ from yahtzee_env.position import Position
 from yahtzee_env.rules import Rules
 from yahtzee_env.solver import Solution, solve
 
-__version__ = version("yahtzee-env")
+__version__ = "0.3.0"
 __all__ = ["ArrayGame", "Box", "Card", "Game", "Position", "Rules", "Solution", "register_rules", "solve"]
 
 sys.meta_path.append(MovedModules())

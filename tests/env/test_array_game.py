@@ -261,3 +261,12 @@ def test_a_game_and_its_state_can_be_pickled(backend):
     game = ArrayGame("mini", 30, backend)
     copy, state = pickle.loads(pickle.dumps((game, game.init(5))))
     assert copy.step(state, 3, 9) == game.step(game.init(5), 3, 9)
+
+
+def test_torch_s_vmap_gives_what_a_batch_does():
+    import torch
+
+    game = ArrayGame("official", 200, "torch")
+    draws = torch.arange(0, 7000, 1000)
+    arguments = game.init(draws), draws % 45, draws + 1
+    torch.testing.assert_close(torch.vmap(game.step)(*arguments), game.step(*arguments))

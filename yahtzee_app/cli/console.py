@@ -5,7 +5,6 @@ import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +48,9 @@ def say_stopped(text: str) -> None:
 
 def print_json(result: Mapping[str, Any]) -> None:
     """Print a command's result. Each has `rules`, `seed`, `games` and `version`, null where there is none."""
-    common = {"rules": None, "seed": None, "games": None, "version": version("yahtzee-env")}
+    from yahtzee_env import __version__
+
+    common = {"rules": None, "seed": None, "games": None, "version": __version__}
     print(json.dumps({**common, **result}, indent=2, allow_nan=False))
 
 

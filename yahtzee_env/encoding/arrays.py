@@ -39,10 +39,12 @@ def lookup(table: NDArray[Any], *indices: Array) -> Array:
         row = row * size + index
     row_shape = table.shape[len(indices) :]
     rows = beside(table, row).reshape(-1, *row_shape)
-    if is_torch_array(row):
+    if isinstance(row, _OF_NUMPY):
+        found = rows.take(row, axis=0)
+        return whole(found) if table.dtype.kind in "iu" else found
+    if is_torch_array(row):  # the array API's `take` would add operations for negative indices
         return rows.index_select(0, row.reshape(-1)).reshape((*row.shape, *row_shape))
-    found = rows.take(row, axis=0)
-    return whole(found) if table.dtype.kind in "iu" else found
+    return rows[row]
 
 
 def beside(table: NDArray[Any], array: Array) -> Array:

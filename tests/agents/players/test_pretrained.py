@@ -40,8 +40,9 @@ def test_the_file_is_small_and_says_how_it_was_made(name, rules, recipe_name, st
     path, recipe = pretrained_file(name, rules), read_config(recipe_name)
     header = Weights.load(path).header
     assert path.stat().st_size < 5_000_000
-    stored = validated(header.config | {"precision": "auto"})  # the file records what `auto` chose
-    assert stored == with_network_of(starting_weights(recipe), recipe)
+    # The file records what `auto` chose. Muon's momentum was 0.95 before it became a setting.
+    stored = validated({"momentum": 0.95} | header.config | {"precision": "auto"})
+    assert stored == with_network_of(starting_weights(recipe), recipe).sized()
     assert recipe.start_from == start
     assert 0.9 * recipe.steps < header.steps <= recipe.steps
     assert re.fullmatch("[0-9a-f]{40}", header.commit)

@@ -259,7 +259,7 @@ def test_a_run_of_format_1_resumes(yahtzee, tmp_path):
 
 
 def test_a_run_of_format_2_resumes(tmp_path):
-    run = Path(shutil.copytree(DATA / "run-format-2", tmp_path / "run"))
+    run = Path(shutil.copytree(DATA / "checkpoint-format-2", tmp_path / "run"))
     assert saved_steps(run) == 192
     assert ppo.train(resume=run)["steps"] == 512
     assert Checkpoint.load(run / "checkpoint.safetensors").arrays["optimizer/points_weight/step"] == 16

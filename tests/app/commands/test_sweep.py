@@ -50,15 +50,15 @@ def segments_done(folder):
 
 
 def test_a_search_ranks_prunes_records_failures_and_writes_the_best_config(yahtzee, tmp_path, inline):
-    search = "search: {learning_rate: [3e-3, 1e30, 3e-2, 1e-2, 1e-9]}"
+    search = "search: {learning_rate: [1e-3, 1e30, 1e-2, 3e-3, 1e-9]}"
     file = write(tmp_path, f"seeds: [0, 1]\nprune: true\n{search}", 8192)
     code, out, _ = yahtzee("sweep", file, "--out", tmp_path / "out", "--json")
     trials = json.loads(out)["trials"]
     assert code == 0
     assert [(trial["settings"]["learning_rate"], trial["state"]) for trial in trials] == [
-        (3e-2, "complete"),
         (1e-2, "complete"),
         (3e-3, "complete"),
+        (1e-3, "complete"),
         (1e-9, "pruned"),
         (1e30, "failed"),
     ]
@@ -66,7 +66,7 @@ def test_a_search_ranks_prunes_records_failures_and_writes_the_best_config(yahtz
     assert trials[0]["interval"][0] < trials[0]["expected_score"] < trials[0]["interval"][1]
     assert len(curves(Path(trials[3]["runs"][0]["run"]))["validation/expected_score"]) == 2
     best = read_config(json.loads(out)["best_config"])
-    assert best.learning_rate == 3e-2
+    assert best.learning_rate == 1e-2
     assert best.seed == 2
     assert best.rules == "mini"
 

@@ -141,7 +141,8 @@ def test_the_search_closes_in_on_the_best_value(plan):
     ],
 )
 def test_a_trial_under_the_median_is_pruned_once_that_means_something(plan, extra, complete, curve, pruned):
-    record = Record(plan=plan(f"search: {{gamma: {{low: 0, high: 1}}}}\ntrials: 9\n{extra}"))
+    search = "search: {gamma: {low: 0, high: 1}}\ntrials: 9\nset: {validations: 10}"
+    record = Record(plan=plan(f"{search}\n{extra}"))
     for level in (10, 20, 30)[:complete]:
         add(record, [level], [level] * 10)
     assert should_prune(record, add(record, curve=curve, state="running")) == pruned
