@@ -19,7 +19,7 @@ FORMAT = 1
 NETWORK_HOOKS = ("policy", "actor", "critic")
 HOOK_KEYS = (*NETWORK_HOOKS, "reward", "starts", "callback")  # each may name a user's own code
 NETWORK_KEYS = (*NETWORK_HOOKS, "actor_layers", "critic_layers", "gated", "table_width")
-MOST_AUTO_THREADS = 4  # a user's network of the usual size gains nothing from more, and ours use two
+MOST_AUTO_THREADS = 4  # of torch's, for a user's own network; ours use two at most
 AUTO_BATCH_SIZES = (256, 512, 1024, 2048)  # smaller ones are slow, and larger ones no faster on a CPU
 _SUFFIXES = {"": 1, "k": 10**3, "m": 10**6}
 

@@ -14,6 +14,7 @@ from torch import Tensor
 from yahtzee_agents.network.tensor_files import Arrays
 from yahtzee_agents.ppo.vec_env import YahtzeeVecEnv
 from yahtzee_env.array_game import Afterstate, ArrayGame, GameState
+from yahtzee_env.encoding.actions import action_layout
 from yahtzee_env.encoding.arrays import lookup
 from yahtzee_env.encoding.observation import Floats
 from yahtzee_env.encoding.tables import tables
@@ -151,13 +152,13 @@ def spread_over_the_turns(games: Games, seed: int) -> None:
     Otherwise all the games go through their cards in step, and a rollout sees only a few of the turns.
     """
     env = games.env
-    rules = env.games.rules
-    turns = len(rules.boxes)
+    layout = action_layout(env.games.rules)
+    turns = layout.n_boxes
     rng = np.random.default_rng(seed)
     for turn in range(1, turns):
-        legal = env.action_masks()[:, -turns:]
+        legal = env.action_masks()[:, layout.boxes]
         boxes = (legal * (1 + rng.random(legal.shape))).argmax(axis=1)
-        env.step_arrays(rules.n_actions - turns + boxes)
+        env.step_arrays(layout.action_of(boxes))
         env.restart(np.arange(env.num_envs) % turns == turn)
     games.restore(env.state())
 

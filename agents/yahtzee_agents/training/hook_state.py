@@ -117,6 +117,5 @@ def _attributes(part: Any) -> dict[str, Any]:
 
 
 def _settings_of(group: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: value for name, value in group.items() if name not in ("params", "lr")
-    }  # the run sets the rate
+    """An optimizer group's settings, but for the rate, which the run sets."""
+    return {name: value for name, value in group.items() if name not in ("params", "lr")}

@@ -66,9 +66,9 @@ def train_segment(segment: Segment) -> SegmentResult:
     from yahtzee_agents.training.tasks import task_for
     from yahtzee_agents.training.trainer import Trainer
 
-    if segment.version != (mine := __version__):
+    if segment.version != __version__:
         raise InputError(
-            f"A worker has yahtzee-env {mine}, not {segment.version}. Install the same everywhere."
+            f"A worker has yahtzee-env {__version__}, not {segment.version}. Install the same everywhere."
         )
     require_machine(segment.config)
     with tempfile.TemporaryDirectory() as scratch:
