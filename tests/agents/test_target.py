@@ -186,6 +186,13 @@ def test_a_run_resumes_exports_and_carries_its_target(yahtzee, tmp_path, monkeyp
     assert np.array_equal(load("whole").predict(observations)[0], load("whole.zip").predict(observations)[0])
 
 
+@pytest.mark.slow
+def test_a_run_shorter_than_the_smallest_automatic_batch_still_gets_its_first_phase(yahtzee, tmp_path):
+    code, out, err = yahtzee("train", *TINY, *MINI, "--target", 60, "--steps", 128, "--out", tmp_path)
+    assert code == 0, err
+    assert "Trained for 128 steps" in out
+
+
 def test_weights_of_format_1_reach_their_target_as_they_did():
     assert evaluate(SAMPLE, 200)["chance"] == pytest.approx(0.2886, abs=2e-4)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from yahtzee_agents.configuration.run_files import CHANCE_CURVE, SCORE_CURVE, WIN_SHARE_CURVE
-from yahtzee_agents.configuration.settings import NETWORK_HOOKS, NETWORK_KEYS, Config
+from yahtzee_agents.configuration.settings import AUTO_BATCH_SIZES, NETWORK_HOOKS, NETWORK_KEYS, Config
 from yahtzee_agents.evaluation.duels import play_duel
 from yahtzee_agents.evaluation.evaluate import DEFAULT_GAMES, evaluate
 from yahtzee_agents.evaluation.rollouts import play
@@ -201,7 +201,7 @@ class TargetTask(PointsTask):
         if self.config.start_from:
             return None
         shared = {"rules", "seed", *NETWORK_KEYS, "average_rolls", "threads", "precision", "device"}
-        steps = min(self.config.total_steps, Config().steps)
+        steps = min(max(self.config.total_steps, min(AUTO_BATCH_SIZES)), Config().steps)
         return Config(
             **self.config.model_dump(include=shared), steps=steps, validations=1, evaluation_games=2
         )
