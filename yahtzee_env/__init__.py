@@ -8,7 +8,7 @@ from yahtzee_env.array_game import ArrayGame
 from yahtzee_env.boxes import Box
 from yahtzee_env.card import Card
 from yahtzee_env.game import Game
-from yahtzee_env.moved_modules import MovedModules
+from yahtzee_env.migrations import MovedModules
 from yahtzee_env.own_rules import register_rules
 from yahtzee_env.position import Position
 from yahtzee_env.rules import Rules

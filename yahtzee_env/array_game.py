@@ -179,7 +179,7 @@ class ArrayGame:
         _require_kind(state, GameState)
         on_host = (field.cpu() if is_torch_array(field) else field for field in state)
         *fields, totals = (np.asarray(field).astype(np.int64).ravel() for field in on_host)
-        positions = Positions(self.rules, States(*fields), totals=totals).for_target(self.target)
+        positions = Positions(self.rules, States(*fields), totals=totals)
         return positions if state.open.shape else positions[0]
 
     def __repr__(self) -> str:

@@ -84,6 +84,12 @@ def true_or_false(name: str, value: object) -> bool:
     return bool(value)
 
 
+def require_known_format(name: object, found: int, newest: int) -> None:
+    """Raise if something that was stored, which is called `name`, has a format above `newest`."""
+    if found > newest:
+        raise InputError(f"{name} has format {found}, from a newer yahtzee-env. Upgrade it.")
+
+
 def number_in(text: str) -> int | str:
     """The whole number that `text` spells, or else the text, for a later check to refuse by name."""
     try:

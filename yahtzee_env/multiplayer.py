@@ -1,6 +1,6 @@
 """Yahtzee for 1 to 8 players, as a PettingZoo AEC environment. It needs the `multiplayer` extra."""
 
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 from gymnasium import spaces
@@ -14,10 +14,13 @@ from yahtzee_env.encoding.actions import HOLD_NONE, action_layout
 from yahtzee_env.encoding.states import action_masks, after_forfeits
 from yahtzee_env.errors import one_of
 from yahtzee_env.game import Game, seeded_faces
+from yahtzee_env.goals import Observation, Space, Win
+from yahtzee_env.migrations import Fields
 from yahtzee_env.position import Position, Positions, State, card_numbers, illegal_move
 from yahtzee_env.rules import RulesLike, as_rules
-from yahtzee_env.simulation.arguments import METADATA, REWARDS, Arguments, checked_action, ignore_options
-from yahtzee_env.simulation.match_observation import match_space, observe, one_by_one
+from yahtzee_env.simulation.arguments import METADATA, REWARDS, Arguments, Info, checked_action, ignore_options
+from yahtzee_env.simulation.observations import observe, one_by_one
+from yahtzee_env.simulation.storable import Dealt, Storable
 from yahtzee_env.support.extras import require_extra
 
 require_extra("multiplayer")
@@ -26,32 +29,38 @@ from pettingzoo import AECEnv  # noqa: E402
 
 __all__ = ["env"]
 
+STATE = ("game", "slot_key", "games", "key", "last_dice", "illegal")  # the attributes that a pickle holds
 
-class YahtzeeAECEnv(AECEnv):  # type: ignore[misc]
+
+class YahtzeeAECEnv(Dealt, Storable, AECEnv):  # type: ignore[misc]
     """A player keeps the move until it fills a box. docs/multiplayer.md has the details."""
 
+    __slots__ = ("_arguments", "_reward", *(f"_{name}" for name in STATE))
     metadata = METADATA | {"name": "yahtzee_v0", "is_parallelizable": False}
 
-    def __init__(self, players: int, reward: str, arguments: Arguments) -> None:
+    def __init__(self, players: int, reward: str, **arguments: Any) -> None:
         super().__init__()
-        self.rules = arguments.rules
-        self.render_mode = arguments.render_mode
-        self._arguments = arguments
+        self._arguments = Arguments(**arguments)
+        self.rules = self._arguments.rules
+        self.render_mode = self._arguments.render_mode
         self._reward = one_of("reward", reward, REWARDS)
         self._game = Game(self.rules, players)
         self.possible_agents: list[str] = [f"player_{seat}" for seat in range(players)]
-        self.action_spaces = {agent: arguments.spaces()[1] for agent in self.possible_agents}
+        self.action_spaces = {agent: self._arguments.spaces()[1] for agent in self.possible_agents}
         self.observation_spaces = {agent: self._new_space() for agent in self.possible_agents}
         self.agents: list[str] = []
         self._slot_key: int | None = None
+        self._games = 0
 
-    def observation_space(self, agent: str) -> spaces.Space[Any]:
+    _build = __init__
+
+    def observation_space(self, agent: str) -> Space:
         return self.observation_spaces[agent]
 
-    def action_space(self, agent: str) -> spaces.Space[Any]:
+    def action_space(self, agent: str) -> Space:
         return self.action_spaces[agent]
 
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+    def reset(self, seed: int | None = None, options: Info | None = None) -> None:
         ignore_options(options)
         if seed is not None or self._slot_key is None:
             self._slot_key = seeding.branch(seeding.seed_key(seed), 0)
@@ -68,7 +77,7 @@ class YahtzeeAECEnv(AECEnv):  # type: ignore[misc]
         self._illegal = dict.fromkeys(self.agents, False)
         self._roll_for_next_move()
 
-    def step(self, action: Any) -> None:
+    def step(self, action: SupportsIndex) -> None:
         if not self.agents:
             raise ResetNeeded("No game is in progress. Call reset() to start one.")
         game = self._game
@@ -90,13 +99,13 @@ class YahtzeeAECEnv(AECEnv):  # type: ignore[misc]
         self._accumulate_rewards()
         self._roll_for_next_move()
 
-    def observe(self, agent: str) -> dict[str, Any]:
+    def observe(self, agent: str) -> Info:
         seat = self._seat_of(agent)
         seen = Positions.in_match(self._position_of(agent), self._game.cards, seat)
         mask = action_masks(self.rules, seen.states, self._arguments.distinct_holds)[0]
         if self._game.over or seat != self._game.seat:
             mask = np.arange(len(mask)) == HOLD_NONE
-        observation = one_by_one(observe(seen, self._arguments.observation))[0]
+        observation = one_by_one(observe(Win(len(self.possible_agents)), seen, self._arguments.observation))[0]
         return {"observation": observation, "action_mask": mask.astype(np.int8)}
 
     @property
@@ -117,7 +126,7 @@ class YahtzeeAECEnv(AECEnv):  # type: ignore[misc]
         roll = dice_tables(self.rules.dice).roll_index[self._last_dice[seat]]
         return Position(self.rules, State(*card_numbers(game.cards[seat]), roll, rolls_left))
 
-    def render(self) -> Any:
+    def render(self) -> Observation:
         game = self._game
         seat = len(game.cards) - 1 if game.over else game.seat
         position = self._position_of(self.possible_agents[seat])
@@ -126,13 +135,28 @@ class YahtzeeAECEnv(AECEnv):  # type: ignore[misc]
     def close(self) -> None:
         """Do nothing, since the environment holds no resources."""
 
+    def state_of_play(self) -> Fields:
+        return {name: getattr(self, f"_{name}", None) for name in STATE}
+
+    def restore(self, state: Fields) -> None:
+        for name, value in state.items():
+            setattr(self, f"_{name}", value)
+        self._games = state["games"] or 0
+
+    def _arguments_given(self) -> Fields:
+        return vars(self._arguments) | {"players": len(self.possible_agents), "reward": self._reward}
+
+    def _redraw(self, seed: int) -> None:
+        self._slot_key = seeding.branch(seeding.seed_key(seed), 0)
+        self._key = seeding.branch(self._slot_key, self._games - 1)
+
     def _new_space(self) -> spaces.Dict:
-        observation = match_space(self.rules, self._arguments.observation, len(self.possible_agents))
+        observation = Win(len(self.possible_agents)).space(self.rules, self._arguments.observation)
         mask = spaces.Box(0, 1, (action_layout(self.rules).size,), np.int8)
         return spaces.Dict(observation=observation, action_mask=mask)
 
     def _seat_of(self, agent: str) -> int:
-        if self._slot_key is None:
+        if not self._games:
             raise ResetNeeded("No game has started. Call reset() first.")
         return self.possible_agents.index(one_of("agent", agent, self.possible_agents))
 
@@ -176,4 +200,4 @@ def env(
         reward: "outcome" pays a zero-sum result at the end, and "points" pays each move's points.
     """
     arguments = Arguments(as_rules(rules), observation, distinct_holds, on_illegal, render_mode)
-    return YahtzeeAECEnv(players, reward, arguments)
+    return YahtzeeAECEnv(players, reward, **vars(arguments))

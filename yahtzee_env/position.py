@@ -1,7 +1,7 @@
 """All that matters to one player's future, with the odds of what comes next."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple, Self, overload
 
 import numpy as np
@@ -12,9 +12,9 @@ from yahtzee_env.card import Card
 from yahtzee_env.dice import KEEP_NONE, DiceTables, dice_tables, kept, spaced
 from yahtzee_env.encoding.actions import action_layout, box_action, box_filled_by
 from yahtzee_env.encoding.observation import Floats, encoder, require_raw
-from yahtzee_env.encoding.states import Ints, Standings, States, action_masks
+from yahtzee_env.encoding.states import Ints, Mask, Standings, States, action_masks
 from yahtzee_env.encoding.tables import box_names, box_set, score, tables
-from yahtzee_env.errors import Argument, InputError, quoted, whole_number
+from yahtzee_env.errors import InputError, quoted, whole_number
 from yahtzee_env.move_reading import read_move
 from yahtzee_env.rules import Rules, RulesLike, as_rules
 from yahtzee_env.support.parsing import read_dice
@@ -209,7 +209,9 @@ class Positions(Sequence[Position]):
     # Where whole cards are known: from a position's index to its player's card, and then each rival's.
     cards: Callable[[int], Sequence[Card]] | None = None
     totals: Ints | None = None  # the points on each card, where they are known
-    needed: Ints | None = None  # the points still needed, for an agent that has a target
+    slots: Ints | None = None  # where each position's game lies in its batch, if it has one
+    # Given only where each row stays with one game from move to move: whether this is the game's first.
+    first: Mask | None = None
 
     @classmethod
     def of(cls, rules: Rules, positions: Iterable[Position]) -> "Positions":
@@ -237,24 +239,13 @@ class Positions(Sequence[Position]):
         """One position as a batch of one, with the standings that its seat sees among these cards."""
         from_this_seat = (*cards[seat:], *cards[:seat])
         standings = standings_of(cards, seat)
-        return cls(position.rules, States.stack(position._state), standings, lambda index: from_this_seat)
+        states = States.stack(position._state)
+        return cls(position.rules, states, standings, lambda index: from_this_seat, standings.total)
 
-    def for_target(self, target: int | None) -> "Positions":
-        """These positions with the points that a target needs, if there is one and their totals are known."""
-        totals = self.standings.total if self.standings else self.totals
-        if target is None or totals is None:
-            return self
-        return replace(self, needed=np.maximum(target - totals, 0))
-
-    def points_needed(self, asker: str) -> Ints:
-        """`needed`, for an agent of this name that cannot play without it."""
-        if self.needed is None:
-            raise InputError(
-                f"{asker} plays by the points that it still needs. Give it a ",
-                Argument("target"),
-                ", or observations of YahtzeeTarget-v0. Exact evaluation does not know them.",
-            )
-        return self.needed
+    @property
+    def rivals(self) -> int:
+        """How many other players each of these games has."""
+        return self.standings.players - 1 if self.standings else 0
 
     def __len__(self) -> int:
         return len(self.states.open)
@@ -266,9 +257,9 @@ class Positions(Sequence[Position]):
     def __getitem__(self, index: int | slice) -> "Position | Positions":
         if isinstance(index, slice):
             which = np.arange(*index.indices(len(self)))
-            return Positions(
-                self.rules, self.states.take(which), self.standings and self.standings.take(which)
-            )
+            totals = None if self.totals is None else self.totals[which]
+            standings = self.standings and self.standings.take(which)
+            return Positions(self.rules, self.states.take(which), standings, totals=totals)
         return Position(self.rules, State(*(int(field[index]) for field in self.states)))
 
 

@@ -1,12 +1,10 @@
-"""`YahtzeeTarget-v0`: solitaire for a target score, alone or in a batch."""
+"""`YahtzeeTarget-v0`: solitaire for a target score."""
 
 from typing import Any
 
 from yahtzee_env.env import YahtzeeEnv
-from yahtzee_env.goals import Target
-from yahtzee_env.rules import DEFAULT_TARGET, RulesLike, checked_target
-from yahtzee_env.simulation.arguments import LABEL
-from yahtzee_env.simulation.match_observation import WITH_TARGET, match_space
+from yahtzee_env.goals import DEFAULT_TARGET, Target
+from yahtzee_env.rules import RulesLike
 
 
 class TargetEnv(YahtzeeEnv):
@@ -33,15 +31,5 @@ class TargetEnv(YahtzeeEnv):
         render_mode: str | None = None,
         **arguments: Any,
     ) -> None:
-        self.target = checked_target(target)
-        super().__init__(rules, render_mode=render_mode, **arguments)
-        self.observation_space = match_space(self.rules, self._arguments.observation, WITH_TARGET)
-        getattr(self.action_space, LABEL)["target"] = self.target
-
-    def _fill(self, box: int) -> float:
-        points = super()._fill(box)
-        return float(Target(self.target).reward(points, not self._open, self._total))
-
-    def _observe(self, illegal: bool) -> tuple[Any, dict[str, Any]]:
-        observation, info = super()._observe(illegal)
-        return Target(self.target).observe(self.rules, observation, self._total), info
+        super().__init__(rules, render_mode=render_mode, goal=Target(target), **arguments)
+        self.target = target

@@ -1,27 +1,28 @@
 """`Yahtzee-v0` as a Gymnasium vector environment, on the compiled batch."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from yahtzee_env import drawing
 from yahtzee_env.card import Card
 from yahtzee_env.dice import dice_tables
 from yahtzee_env.encoding.observation import as_dict
 from yahtzee_env.encoding.seeding import branch, branches, seed_key
-from yahtzee_env.encoding.states import Ints, Mask
+from yahtzee_env.encoding.states import Ints, Mask, Standings
 from yahtzee_env.errors import InputError, unknown, whole_number
+from yahtzee_env.goals import POINTS, Goal, Observation
+from yahtzee_env.migrations import Fields
 from yahtzee_env.position import Positions
 from yahtzee_env.rules import RulesLike, as_rules
-from yahtzee_env.simulation.arguments import METADATA, Arguments, Start, Starts
+from yahtzee_env.simulation.arguments import METADATA, Arguments, Info, Start, Starts, Step
 from yahtzee_env.simulation.batch import Batch
-from yahtzee_env.simulation.match_observation import one_by_one
-from yahtzee_env.simulation.spec import PlainSpec
+from yahtzee_env.simulation.observations import one_by_one
+from yahtzee_env.simulation.storable import Dealt, PlainSpec, Storable
 
 Seeds = int | Sequence[int | None] | None
 
@@ -29,16 +30,15 @@ Seeds = int | Sequence[int | None] | None
 BY_GAME = {"position": "positions", "card": "cards", "action_masks": "action_masks", "render": "render"}
 
 
-class YahtzeeVectorEnv(PlainSpec, VectorEnv[Any, Any, Any]):
+class YahtzeeVectorEnv(Dealt, PlainSpec, Storable, VectorEnv[Observation, ArrayLike, Observation]):
     """`num_envs` games of `Yahtzee-v0`, stepped together by compiled code.
 
     It takes the single environment's arguments, and `autoreset_mode`: "next-step", "same-step" or
     "disabled", as text or as Gymnasium's enum. `max_episode_steps` truncates games, as `TimeLimit` does.
     """
 
+    __slots__ = ("_arguments", "_batch", "_everyone", "_max_steps", "_moves", "_paid", "_started", "_steps")
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
-    _max_steps: int | None = None
-    _moves: list[tuple[Ints, Positions, Ints]] | None = None  # each step's slots, positions and actions
 
     def __init__(
         self,
@@ -51,13 +51,16 @@ class YahtzeeVectorEnv(PlainSpec, VectorEnv[Any, Any, Any]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         starts: Starts | None = None,
         max_episode_steps: int | None = None,
+        *,
+        goal: Goal = POINTS,
     ) -> None:
         self.num_envs = whole_number("num_envs", num_envs, 1)
-        self.rules = as_rules(rules)
+        self.rules = rules = as_rules(rules)
         self.render_mode = render_mode
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
-        self._arguments = Arguments(self.rules, observation, distinct_holds, on_illegal, render_mode, starts)
+        self._arguments = Arguments(rules, observation, distinct_holds, on_illegal, render_mode, starts, goal)
+        self._paid = goal  # the goal whose rewards are paid
         self._batch = Batch(self.rules, self.num_envs)
         self.single_observation_space, self.single_action_space = self._arguments.spaces()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -65,13 +68,15 @@ class YahtzeeVectorEnv(PlainSpec, VectorEnv[Any, Any, Any]):
         self._batch.seed(branches(seed_key(None), 0, self.num_envs))
         self._everyone = np.ones(self.num_envs, bool)
         self._started = False
+        self._moves: list[tuple[Ints, Positions, Ints]] | None = None
+        self._steps = np.zeros(self.num_envs, np.int64)  # of each game, counted only if there is a limit
+        self._max_steps = None
         if max_episode_steps is not None:
             self._max_steps = whole_number("max_episode_steps", max_episode_steps, 1)
-            self._steps = np.zeros(self.num_envs, np.int64)  # of each game
 
-    def reset(
-        self, *, seed: Seeds = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
+    _build = __init__
+
+    def reset(self, *, seed: Seeds = None, options: Info | None = None) -> tuple[Observation, Info]:
         """Start every game, or those in `options["reset_mask"]`. `seed` is one seed, or one a slot."""
         options = dict(options or {})
         chosen = self._reset_mask(options.pop("reset_mask", None))
@@ -82,17 +87,16 @@ class YahtzeeVectorEnv(PlainSpec, VectorEnv[Any, Any, Any]):
         self._started = True
         return self._show(np.zeros(self.num_envs, bool), chosen)
 
-    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+    def step(self, actions: ArrayLike) -> Step:
         """Play an action in every game. A step that raises changes no game."""
         self._require_reset()
         if not self._calls_user_code:
             return self._step(actions)
-        before = {name: array.copy() for name, array in self._state().items()}
+        before = {name: array.copy() for name, array in self.arrays().items()}
         try:
             return self._step(actions)
         except BaseException:
-            for name, array in self._state().items():
-                array[...] = before[name]
+            self.restore(before)
             raise
 
     def action_masks(self) -> Mask:
@@ -112,7 +116,7 @@ class YahtzeeVectorEnv(PlainSpec, VectorEnv[Any, Any, Any]):
         self._require_reset()
         return tuple(map(self._batch.card, range(self.num_envs)))
 
-    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+    def call(self, name: str, *args: object, **kwargs: object) -> tuple[Observation, ...]:
         """What the single environment's attribute or method of this name gives, for each game."""
         if name in BY_GAME:
             value = getattr(self, BY_GAME[name])
@@ -126,21 +130,56 @@ class YahtzeeVectorEnv(PlainSpec, VectorEnv[Any, Any, Any]):
 
     get_attr = call
 
-    def render(self) -> tuple[Any, ...]:
+    def render(self) -> tuple[Observation, ...]:
         """Draw each game, as `render_mode` says."""
         games = zip(self.cards, self.positions, strict=True)
         return tuple(drawing.render(self.render_mode, card, position) for card, position in games)
+
+    def observations(self, which: Ints | None = None) -> Observation:
+        """The observations of the games in these slots, or in all."""
+        batch = self._batch
+        if self._arguments.observation == "vector":
+            own = batch.vectors(which)
+        else:
+            own = as_dict(self.rules, *batch.positions(which).states)
+        totals = batch.games.total if which is None else batch.games.total[which]
+        return self._arguments.goal.observe(self.rules, own, totals, self._standings(which))
+
+    def take_moves(self) -> list[tuple[Ints, Positions, Ints]]:
+        """The slots, positions and actions of each step since the last call, whatever wrappers do."""
+        moves = self._moves or []
+        self._moves = []
+        return moves
+
+    def arrays(self) -> dict[str, NDArray[np.integer]]:
+        """The games in progress and their dice's keys: the arrays themselves, not copies."""
+        return self._batch.arrays() | ({"steps": self._steps} if self._max_steps else {})
+
+    def state_of_play(self) -> Fields:
+        return {**self.arrays(), "started": self._started}
+
+    def restore(self, state: Fields) -> None:
+        self._started = state.get("started", True)
+        for name, array in self.arrays().items():
+            array[...] = state.get(name, 0)
+
+    def _arguments_given(self) -> Fields:
+        own = {"num_envs": self.num_envs, "autoreset_mode": self.autoreset_mode}
+        return vars(self._arguments) | own | {"max_episode_steps": self._max_steps}
+
+    def _redraw(self, seed: int) -> None:
+        self._batch.redraw(branches(seed_key(seed), 0, self.num_envs))
+
+    def _standings(self, which: Ints | None = None) -> Standings | None:
+        """How the games stand against their rivals. In solitaire there are none."""
+        return None
 
     @property
     def _calls_user_code(self) -> bool:
         """Whether a step may raise after it has changed some games."""
         return self._arguments.starts is not None
 
-    def _note_moves(self) -> None:
-        """Begin a new list of the moves that are really played, whatever wrappers do to actions."""
-        self._moves = []
-
-    def _step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+    def _step(self, actions: ArrayLike) -> Step:
         batch = self._batch
         playing = batch.playing
         if self._max_steps:
@@ -150,10 +189,11 @@ class YahtzeeVectorEnv(PlainSpec, VectorEnv[Any, Any, Any]):
                 f"Game {playing.argmin()} is over. Call reset(options={{'reset_mask': terminated}}) first."
             )
         before = None if self._moves is None else batch.positions(movers := np.flatnonzero(playing))
-        rewards, illegal = self._move(actions, np.flatnonzero(playing) if self._max_steps else None)
+        points, illegal = self._move(actions, np.flatnonzero(playing) if self._max_steps else None)
         if self._moves is not None and before is not None:
             self._moves.append((movers, before, np.asarray(actions)[movers]))
         ended = terminated = playing & ~batch.playing
+        rewards = np.asarray(self._paid.reward(points, terminated, batch.games.total, self._standings()), float)
         truncated = np.zeros(self.num_envs, bool)
         if self._max_steps:
             self._steps += playing
@@ -169,13 +209,7 @@ class YahtzeeVectorEnv(PlainSpec, VectorEnv[Any, Any, Any]):
         observations, info = self._show(illegal, self._everyone)
         return observations, rewards, terminated, truncated, info | final
 
-    def _state(self) -> dict[str, NDArray[Any]]:
-        """The games in progress and their dice's keys, for checkpoints: the arrays themselves, not copies."""
-        arrays = self._batch.states._asdict() | self._batch.games._asdict()
-        del arrays["seat"]
-        return arrays | {"steps": self._steps} if self._max_steps else arrays
-
-    def _start(self, options: dict[str, Any]) -> Start | None:
+    def _start(self, options: Info) -> Start | None:
         return Start.read(self.rules, options) if options else None
 
     def _restart(self, which: Ints, start: Start | None = None) -> None:
@@ -193,14 +227,14 @@ class YahtzeeVectorEnv(PlainSpec, VectorEnv[Any, Any, Any]):
         for slot, own_start in zip(which[:, None], starts, strict=True):
             self._batch.reset(slot, own_start)
 
-    def _move(self, actions: Any, which: Ints | None) -> tuple[NDArray[np.float64], Mask]:
+    def _move(self, actions: ArrayLike, which: Ints | None) -> tuple[NDArray[np.float64], Mask]:
         return self._batch.step(actions, self._arguments.on_illegal == "forfeit", which)
 
     def _require_reset(self) -> None:
         if not self._started:
             raise ResetNeeded("No game has started. Call reset() first.")
 
-    def _reset_mask(self, given: Any) -> Mask:
+    def _reset_mask(self, given: ArrayLike | None) -> Mask:
         if given is None:
             return self._everyone
         mask = np.asarray(given)
@@ -210,8 +244,8 @@ class YahtzeeVectorEnv(PlainSpec, VectorEnv[Any, Any, Any]):
             self._require_reset()
         return mask
 
-    def _seed(self, seed: Any, which: Ints) -> None:
-        if np.ndim(seed):
+    def _seed(self, seed: Seeds, which: Ints) -> None:
+        if isinstance(seed, Sequence | np.ndarray) and np.ndim(seed):
             if len(seed) != self.num_envs:
                 raise InputError(f"Give one seed, or one for each of {self.num_envs} games, not {len(seed)}.")
             which = np.array([slot for slot in which if seed[slot] is not None], np.int64)
@@ -220,12 +254,7 @@ class YahtzeeVectorEnv(PlainSpec, VectorEnv[Any, Any, Any]):
             self._batch.seed(branches(seed_key(seed), 0, self.num_envs)[which], which)
             super().reset(seed=int(seed))
 
-    def _observe(self, which: Ints | None = None) -> Any:
-        if self._arguments.observation == "vector":
-            return self._batch.vectors(which)
-        return as_dict(self.rules, *self._batch.positions(which).states)
-
-    def _info_fields(self) -> dict[str, Any]:
+    def _info_fields(self) -> Info:
         return {
             "action_mask": self._batch.masks(self._arguments.distinct_holds).view(np.int8),
             "dice": dice_tables(self.rules.dice).roll_dice.take(self._batch.states.roll, axis=0),
@@ -233,20 +262,20 @@ class YahtzeeVectorEnv(PlainSpec, VectorEnv[Any, Any, Any]):
             "score": self._batch.games.total.copy(),
         }
 
-    def _info(self, illegal: Mask, present: Mask) -> dict[str, Any]:
+    def _info(self, illegal: Mask, present: Mask) -> Info:
         """Gymnasium wants a `_key` beside each key, which says for which games it is `present`."""
         info = self._info_fields() | {"illegal_action": illegal}
         return info | {f"_{key}": present.copy() for key in info}
 
-    def _show(self, illegal: Mask, present: Mask) -> tuple[Any, dict[str, Any]]:
+    def _show(self, illegal: Mask, present: Mask) -> tuple[Observation, Info]:
         if self.render_mode == "human":
             self.render()
-        return self._observe(), self._info(illegal, present)
+        return self.observations(), self._info(illegal, present)
 
-    def _final(self, ended: Mask, illegal: Mask) -> dict[str, Any]:
+    def _final(self, ended: Mask, illegal: Mask) -> Info:
         """The ends of games, laid out as `SyncVectorEnv` does: an object array, None where a game goes on."""
         which = np.flatnonzero(ended)
-        rows = one_by_one(self._observe(which))
+        rows = one_by_one(self.observations(which))
         observations = np.full(self.num_envs, None, object)
         observations[which] = np.fromiter(rows, object, len(which))
         return {

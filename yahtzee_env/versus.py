@@ -1,29 +1,29 @@
 """`YahtzeeVersus-v0`: one learner against an opponent, in a batch or alone."""
 
-from typing import Any
+from typing import Any, SupportsIndex
 
 import gymnasium
 import numpy as np
 from gymnasium.vector import AutoresetMode
-from gymnasium.vector.utils import batch_space
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from yahtzee_env import drawing
 from yahtzee_env.agent.adapters import as_agent
 from yahtzee_env.agent.base import RandomAgent
 from yahtzee_env.card import Card
 from yahtzee_env.encoding.actions import action_layout
-from yahtzee_env.encoding.states import Ints, Mask
+from yahtzee_env.encoding.states import Ints, Mask, Standings
 from yahtzee_env.errors import InputError, one_of, quoted
-from yahtzee_env.position import Position, Positions
+from yahtzee_env.goals import POINTS, Observation, Win
+from yahtzee_env.migrations import Fields
+from yahtzee_env.position import Position
 from yahtzee_env.rules import RulesLike
-from yahtzee_env.simulation.arguments import METADATA, REWARDS, Start, checked_action, ignore_options
+from yahtzee_env.simulation.arguments import METADATA, REWARDS, Info, Start, checked_action, ignore_options
 from yahtzee_env.simulation.batch import Batch
-from yahtzee_env.simulation.match import play_turn, standings, start_two_player_games, totals
-from yahtzee_env.simulation.match_observation import match_space, observe, one_by_one, with_standings
-from yahtzee_env.simulation.spec import PlainSpec
+from yahtzee_env.simulation.match import play_turn, standings, start_two_player_games
+from yahtzee_env.simulation.observations import one_by_one
+from yahtzee_env.simulation.storable import Dealt, PlainSpec
 from yahtzee_env.vector_env import YahtzeeVectorEnv
-from yahtzee_env.winners import zero_sum_outcomes
 
 LEARNER, OPPONENT = range(2)
 
@@ -31,12 +31,13 @@ LEARNER, OPPONENT = range(2)
 class VersusVectorEnv(YahtzeeVectorEnv):
     """`num_envs` games of `YahtzeeVersus-v0`. The opponent is asked about all its games at once."""
 
+    __slots__ = ("_opponent", "_players", "_reward", "_seat")
     _calls_user_code = True  # the opponent
 
     def __init__(
         self,
         num_envs: int = 1,
-        opponent: Any = None,
+        opponent: object = None,
         seat: int | str = "alternate",
         reward: str = "outcome",
         **arguments: Any,
@@ -49,23 +50,33 @@ class VersusVectorEnv(YahtzeeVectorEnv):
             raise InputError("A match always starts from empty cards. Leave out starts.")
         self._seat = seat
         self._reward = one_of("reward", reward, REWARDS)
-        super().__init__(num_envs, **arguments)
-        self._opponent = RandomAgent(self.rules) if opponent is None else as_agent(opponent, self.rules)
+        super().__init__(num_envs, goal=Win(), **arguments)
+        self._paid = POINTS if reward == "points" else Win()
+        self._opponent = as_agent(RandomAgent(self.rules) if opponent is None else opponent, self.rules)
         self._players = [self._batch, Batch(self.rules, self.num_envs)]
-        self.single_observation_space = match_space(self.rules, self._arguments.observation, 2)
-        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
 
-    def render(self) -> tuple[Any, ...]:
+    _build = __init__
+
+    def render(self) -> tuple[Observation, ...]:
         self._require_reset()
         return tuple(self._drawn(game) for game in range(self.num_envs))
 
-    def _state(self) -> dict[str, NDArray[Any]]:
-        rival = self._players[OPPONENT]
-        theirs = rival.states._asdict() | rival.games._asdict()
-        ours = super()._state() | {"seat": self._batch.games.seat}
-        return ours | {f"rival_{name}": array for name, array in theirs.items()}
+    def arrays(self) -> dict[str, NDArray[np.integer]]:
+        theirs = self._players[OPPONENT].arrays()
+        return super().arrays() | {f"rival_{name}": array for name, array in theirs.items()}
 
-    def _start(self, options: dict[str, Any]) -> None:
+    def _arguments_given(self) -> Fields:
+        shared = {name: value for name, value in super()._arguments_given().items() if name != "goal"}
+        return shared | {"opponent": self._opponent, "seat": self._seat, "reward": self._reward}
+
+    def _redraw(self, seed: int) -> None:
+        super()._redraw(seed)
+        self._players[OPPONENT].redraw(self._batch.games.slot_key)
+
+    def _standings(self, which: Ints | None = None) -> Standings:
+        return standings(self._players, LEARNER, np.arange(self.num_envs) if which is None else which)
+
+    def _start(self, options: Info) -> None:
         ignore_options(options)
 
     def _begin(self, which: Ints, start: Start | None) -> None:
@@ -76,30 +87,21 @@ class VersusVectorEnv(YahtzeeVectorEnv):
         start_two_player_games(self._players, which, seats)
         play_turn(self._players, OPPONENT, self._opponent.act, which[seats == 1])
 
-    def _move(self, actions: Any, which: Ints | None) -> tuple[NDArray[np.float64], Mask]:
+    def _move(self, actions: ArrayLike, which: Ints | None) -> tuple[NDArray[np.float64], Mask]:
         before = self._batch.states.open.copy()
         points, illegal = super()._move(actions, which)
         scored = self._batch.states.open != before
         play_turn(self._players, OPPONENT, self._opponent.act, np.flatnonzero(scored))
-        if self._reward == "points":
-            return points, illegal
-        outcomes = zero_sum_outcomes(totals(self._players))[:, LEARNER]
-        return np.where(scored & ~self._batch.playing, outcomes, 0.0), illegal
+        return points, illegal
 
-    def _observe(self, which: Ints | None = None) -> Any:
-        seen = standings(self._players, LEARNER, np.arange(self.num_envs) if which is None else which)
-        if self._arguments.observation == "vector":
-            return with_standings(self.rules, self._batch.vectors(which), seen)
-        return observe(Positions(self.rules, self._batch.positions(which).states, seen), "dict")
-
-    def _info_fields(self) -> dict[str, Any]:
+    def _info_fields(self) -> Info:
         theirs = self._players[OPPONENT].games
         return super()._info_fields() | {
             "seat": self._batch.games.seat.copy(),
             "rival_score": theirs.total.copy(),
         }
 
-    def _drawn(self, game: int) -> Any:
+    def _drawn(self, game: int) -> Observation:
         seat = int(self._batch.games.seat[game])
         names = ["You", "Opponent"]
         cards = [batch.card(game) for batch in self._players]
@@ -110,7 +112,7 @@ class VersusVectorEnv(YahtzeeVectorEnv):
         return drawing.render_match(self.render_mode, names, cards, seat, position)
 
 
-class VersusEnv(PlainSpec, gymnasium.Env[Any, Any]):
+class VersusEnv(Dealt, PlainSpec, gymnasium.Env[Observation, SupportsIndex]):
     """Two-player Yahtzee, from one side. docs/multiplayer.md has the details.
 
     ## Actions
@@ -142,15 +144,13 @@ class VersusEnv(PlainSpec, gymnasium.Env[Any, Any]):
         self.observation_space = games.single_observation_space
         self.action_space = games.single_action_space
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Observation, Info]:
         observations, info = self._games.reset(seed=seed, options=options)
         super().reset(seed=None if seed is None else int(seed))
         self._over = False
         return one_by_one(observations)[0], _first(info)
 
-    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+    def step(self, action: SupportsIndex) -> tuple[Observation, float, bool, bool, Info]:
         if self._over:
             raise gymnasium.error.ResetNeeded("No game is in progress. Call reset() to start one.")
         observations, rewards, over, _, info = self._games.step(
@@ -173,17 +173,17 @@ class VersusEnv(PlainSpec, gymnasium.Env[Any, Any]):
         """The learner's score card so far."""
         return self._games.cards[0]
 
-    def render(self) -> Any:
+    def render(self) -> Observation:
         return self._games.render()[0]
 
-    def _note_moves(self) -> None:
-        self._games._note_moves()
+    def take_moves(self) -> list[tuple[Position, int]]:
+        """The learner's moves since the last call, whatever wrappers do to actions."""
+        return [(positions[0], int(actions[0])) for _, positions, actions in self._games.take_moves()]
 
-    @property
-    def _moves(self) -> list[tuple[Position, int]]:
-        return [(positions[0], int(actions[0])) for _, positions, actions in self._games._moves or []]
+    def _redraw(self, seed: int) -> None:
+        self._games.np_random = np.random.default_rng(seed)
 
 
-def _first(info: dict[str, Any]) -> dict[str, Any]:
+def _first(info: Info) -> Info:
     """A batch's `info` for its first game, as a single environment gives it."""
     return {key: rows[0] if rows.ndim > 1 else rows[0].item() for key, rows in info.items() if key[0] != "_"}

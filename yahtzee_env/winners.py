@@ -6,6 +6,8 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+MAX_PLAYERS = 8
+
 
 def is_winner(totals: ArrayLike) -> NDArray[np.bool_]:
     """Whether each seat won or tied for the win."""

@@ -11,7 +11,7 @@ from pettingzoo.test import api_test, render_test, seed_test
 from tests.support import plain
 from yahtzee_env import Card, Game, multiplayer
 from yahtzee_env.encoding import seeding
-from yahtzee_env.simulation.match_observation import decoded
+from yahtzee_env.simulation.observations import decoded
 
 PLAYERS = [1, 2, 3, 8]
 # PettingZoo's advice on dict observations, which it spares only its own games, and on its made-up option.

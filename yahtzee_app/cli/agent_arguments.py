@@ -3,12 +3,13 @@
 import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, redirect_stdout
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from yahtzee_app.cli.console import print_warnings
 
 if TYPE_CHECKING:
     from yahtzee_env.agent.base import BaseAgent
+    from yahtzee_env.goals import TargetLike
 
 
 def load_agents(
@@ -17,7 +18,7 @@ def load_agents(
     trust: bool,
     sample: bool,
     mask: bool | None,
-    target: int | None = None,
+    target: "TargetLike" = None,
 ) -> "list[BaseAgent]":
     """Load these agents for the same rules, and print what is doubtful about any of them."""
     from yahtzee_agents.players.loading import load_together
@@ -27,6 +28,6 @@ def load_agents(
     return agents
 
 
-def running_agents() -> AbstractContextManager[Any]:
+def running_agents() -> AbstractContextManager[object]:
     """Send what a user's agent prints to standard error, so that it leaves the command's result whole."""
     return redirect_stdout(sys.stderr)

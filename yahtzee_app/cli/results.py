@@ -8,32 +8,37 @@ from yahtzee_app.cli.console import say, with_error
 if TYPE_CHECKING:
     from yahtzee_agents.evaluation.duels import Duel
     from yahtzee_agents.evaluation.results import Evaluation
-    from yahtzee_agents.players.learned import Origin
+    from yahtzee_agents.network.weights import Weights
     from yahtzee_env.agent.base import BaseAgent
+    from yahtzee_env.goals import Figure
 
 REGRET = "Regret is the expected points that a move gives up against the best move."
 
 
-def print_scores(agent: "BaseAgent", result: "Evaluation") -> None:
-    """The headline figures of an evaluation, exact or from games."""
+def print_scores(name: str, result: "Evaluation", weights: "Weights | None") -> None:
+    """The headline figures of an evaluation, exact or from games. `weights` are those of our own agent."""
+    from yahtzee_agents.evaluation.results import number
+    from yahtzee_env.goals import goal_of
+
     gap = max(result["optimal_score"] - result["expected_score"], 0)
     if "distribution" in result:
-        say(f"{agent.name}: exact, under {result['rules']}", "bold")
+        say(f"{name}: exact, under {result['rules']}", "bold")
         say(f"  Mean score      {result['mean_score']:.4f}  (the score to quote: it has no error)")
         say(f"  Perfect play    {result['optimal_score']:.4f}  (the agent gives up {gap:.4f} a game)")
         illegal = f"{result['illegal_moves']:.4g} a game"
     else:
-        say(f"{agent.name}: {result['games']:,} games under {result['rules']}, seed {result['seed']}", "bold")
+        say(f"{name}: {result['games']:,} games under {result['rules']}, seed {result['seed']}", "bold")
         expected = with_error(result["expected_score"], result["expected_score_error"])
         mean = with_error(result["mean_score"], result["mean_score_error"])
         say(f"  Expected score  {expected}  (the score to quote: perfect play less regret)")
         say(f"  Mean score      {mean}  (raw, luck included)")
         say(f"  Perfect play    {result['optimal_score']:.2f}  (the agent gives up {gap:.2f} a game)")
         illegal = f"{result['illegal_moves']:,}"
-    if "chance" in result:
-        chance = percent(result["chance"], result["chance_error"] or None)
-        label = f"Chance of {result['target']}"
-        say(f"  {label:<16}{chance}  (the best, {result['optimal_chance']:.2%}, less regret in chance)")
+    if "target" in result:
+        figure = goal_of(result["target"]).figure
+        value = quoted_figure(figure, number(result, figure.key), number(result, f"{figure.key}_error") or None)
+        best = figure.written(number(result, figure.best_key))
+        say(f"  {figure.title:<15} {value}  (the best, {best}, less what its moves gave up)")
     if result["standard_deviation"] is not None:
         say(
             f"  One game        median {result['median_score']}, deviation {result['standard_deviation']:.2f}"
@@ -46,26 +51,28 @@ def print_scores(agent: "BaseAgent", result: "Evaluation") -> None:
         say(f"  Bad replies     {result['unreadable_replies']:,}  (they gave no legal move)")
     if "logged_moves" in result:
         say(f"  From the log    {result['logged_moves']:,} moves")
-    print_origin(agent)
+    print_origin(weights)
     if result["mean_score_error"]:
         say("  Errors are standard errors.")
     say(f"  {REGRET}")
 
 
-def print_origin(agent: "BaseAgent") -> None:
+def print_origin(weights: "Weights | None") -> None:
     """For our own trained agents: which weights were scored, and whether they used the odds of the dice."""
-    if origin := _origin_of(agent):
-        say(f"  Weights         {_which_weights(origin)}, after {origin.steps:,} steps")
-        say(f"  Recipe          {_recipe(origin)}")
+    if weights:
+        say(f"  Weights         {_which(weights) or 'as saved'}, after {weights.header.steps:,} steps")
+        say(f"  Recipe          {_recipe(weights)}")
 
 
 def origin_notes(agents: Iterable[tuple[str, "BaseAgent"]]) -> list[str]:
     """The same for several named agents, as sentences."""
-    origins = [(name, origin) for name, agent in agents if (origin := _origin_of(agent))]
-    weights = names_by_fact((name, _which_weights(origin)) for name, origin in origins if origin.which)
-    recipes = names_by_fact((name, _recipe(o)) for name, o in origins)
+    from yahtzee_agents.players.loading import weights_of
+
+    trained = [(name, weights) for name, agent in agents if (weights := weights_of(agent))]
+    chosen = names_by_fact((name, which) for name, weights in trained if (which := _which(weights)))
+    recipes = names_by_fact((name, _recipe(weights)) for name, weights in trained)
     return [
-        *(f"Weights of {', '.join(names)}: {fact}." for fact, names in weights.items()),
+        *(f"Weights of {', '.join(names)}: {fact}." for fact, names in chosen.items()),
         *(f"The recipe of {', '.join(names)} {fact}." for fact, names in recipes.items()),
     ]
 
@@ -78,19 +85,20 @@ def names_by_fact(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     return names
 
 
-def _origin_of(agent: "BaseAgent") -> "Origin | None":
-    return getattr(agent, "origin", None)
+def _which(weights: "Weights") -> str | None:
+    """Which of a run's weights these are, if they are in its folder."""
+    from yahtzee_agents.configuration.run_files import BEST, LAST
+
+    return weights.path and {BEST: "the run's best by validation", LAST: "the run's last"}.get(weights.path.name)
 
 
-def _which_weights(origin: "Origin") -> str:
-    return {"best": "the run's best by validation", "last": "the run's last"}.get(
-        origin.which or "", "as saved"
-    )
+def _recipe(weights: "Weights") -> str:
+    from yahtzee_agents.configuration.settings import HOOK_KEYS
 
-
-def _recipe(origin: "Origin") -> str:
-    own = f", with its own {' and '.join(origin.hooks)}" if origin.hooks else ""
-    return use_of_odds(origin.used_odds, origin.start_from) + own
+    config = weights.header.config
+    hooks = [key for key in HOOK_KEYS if ":" in config.get(key, "")]
+    own = f", with its own {' and '.join(hooks)}" if hooks else ""
+    return use_of_odds(config.get("average_rolls", True), config.get("start_from", "")) + own
 
 
 def use_of_odds(used_odds: bool, start_from: str) -> str:
@@ -113,3 +121,8 @@ def print_win_share(first: str, second: str, result: "Duel") -> None:
 
 def percent(share: float, error: float | None) -> str:
     return with_error(100 * share, error and 100 * error).replace(" +/-", "% +/-") + "%"
+
+
+def quoted_figure(figure: "Figure", value: float, error: float | None) -> str:
+    """A goal's figure with its error, as a percentage if it is a chance."""
+    return (percent if figure.is_chance else with_error)(value, error)

@@ -1,6 +1,6 @@
 """`yahtzee advise`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -8,7 +8,7 @@ from yahtzee_app.cli.console import print_json, print_table, say, spinner
 from yahtzee_app.cli.options import JsonOption, RulesOption, TargetOption
 
 if TYPE_CHECKING:
-    from yahtzee_agents.coach.advice import Advice
+    from yahtzee_agents.evaluation.judging import RankedMove
     from yahtzee_env import Card, Position
 
 EXAMPLE = 'yahtzee advise --dice 11666 --rolls-left 2 --card "fours=8,yahtzee=50"'
@@ -69,33 +69,27 @@ def command(
 
     if as_json:
         facts = {"rules": str(filled.rules), "dice": position.dice, "rolls_left": position.rolls_left}
-        facts |= {} if target is None else {"target": target}
+        facts |= moves[0].goal.recorded
         print_json(facts | {"score": filled.total, "moves": [_as_json(position, move) for move in moves]})
     else:
-        _print(filled, position, rivals, moves, top, target)
+        _print(filled, position, rivals, moves, top)
 
 
-def _as_json(position: "Position", move: "Advice") -> dict[str, Any]:
+def _as_json(position: "Position", move: "RankedMove") -> dict[str, object]:
     from yahtzee_env.encoding.actions import box_filled_by, dice_kept_by
 
     fields = {
         "keep": dice_kept_by(position.rules, move.action, position.dice),
         "box": box_filled_by(position.rules, move.action),
         "action": move.action,
+        {"win_share": "win_chance"}.get(key := move.goal.figure.key, key): move.value,
         "expected_score": move.expected_score,
-        "win_chance": move.win_chance,
-        "chance": move.chance,
     }
     return {key: value for key, value in fields.items() if value is not None}
 
 
 def _print(
-    card: "Card",
-    position: "Position",
-    rivals: "list[Card]",
-    moves: "list[Advice]",
-    top: int,
-    target: int | None,
+    card: "Card", position: "Position", rivals: "list[Card]", moves: "list[RankedMove]", top: int
 ) -> None:
     from yahtzee_env.dice import spaced
 
@@ -105,16 +99,15 @@ def _print(
     if rivals:
         say(f"Rivals' scores: {', '.join(str(theirs.total) for theirs in rivals)}. Ties count as shares.")
     say()
-    by_points = not rivals and target is None
+    figure = moves[0].goal.figure
     rows = [
         (
             position.format_move(move.action),
             f"{move.expected_score:.2f}",
-            f"{move.regret:.2f}" if by_points else f"{move.win_chance if rivals else move.chance:.2%}",
+            figure.written(move.value if figure.is_chance else move.loss),
         )
         for move in moves[:top]
     ]
-    chance = "Chance of winning" if rivals else f"Chance of {target}"
-    print_table(("Move", "Expected final score", "Points lost" if by_points else chance), rows)
+    print_table(("Move", "Expected final score", figure.title if figure.is_chance else "Points lost"), rows)
     if len(moves) > top:
         say(f"... and {len(moves) - top} more: --top {len(moves)} lists them.", "dim")

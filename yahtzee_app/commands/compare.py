@@ -23,8 +23,10 @@ from yahtzee_app.cli.formats import as_csv, as_markdown
 from yahtzee_app.cli.results import REGRET, names_by_fact, origin_notes
 
 if TYPE_CHECKING:
-    from yahtzee_agents.evaluation.comparison import Comparison, Difference, Entry
+    from yahtzee_agents.evaluation.comparison import Comparison
+    from yahtzee_agents.evaluation.differences import Difference, Entry
     from yahtzee_agents.evaluation.groups import Groups
+    from yahtzee_env.goals import Figure
 
 EXAMPLE = 'yahtzee compare ppo greedy "mine=runs/mine-*" --plot curves.png'
 HEADINGS = ("Difference", "95% interval", "Covers")
@@ -72,29 +74,33 @@ def command(
 
     Scores are from regret, as in evaluate. A run folder plays its best weights.
     """
-    from yahtzee_agents.evaluation.comparison import compare_groups, figure_of, plot_path, ranked
+    from yahtzee_agents.evaluation.comparison import compare_groups, curves_for
+    from yahtzee_agents.evaluation.differences import best_first
     from yahtzee_agents.evaluation.groups import load_groups
+    from yahtzee_env.goals import goal_of
 
     count = options.game_count(games)
-    plot = plot_path(plot)
+    goal = goal_of(target)
+    figure = goal.figure
     with running_agents():
         with spinner():
             groups = load_groups(agents, rules, trust, sample, mask, target)
-            draw = plot and figure_of(groups, plot, target)
+            curves = curves_for(plot, groups, goal)
         with showing_progress("Playing") as progress:
-            result = compare_groups(groups, count, seed, target, progress)
+            result = compare_groups(groups, count, seed, goal, progress)
+    entries = best_first(result["agents"], figure)
     if as_json or format_ is Format.JSON:
         print_json(result)
     elif format_ is Format.CSV:
-        print(as_csv([_record(result, entry) for entry in ranked(result)]), end="")
+        print(as_csv([_record(result, entry, figure) for entry in entries]), end="")
     else:
-        measure = "Expected score" if target is None else f"Chance of {target}, %"
-        rows = [_row(result, entry) for entry in ranked(result)]
-        _print(("Agent", measure, *HEADINGS), rows, _notes(result, groups), format_)
+        measure = figure.title + (", %" if figure.is_chance else "")
+        rows = [_row(result, entry, figure) for entry in entries]
+        _print(("Agent", measure, *HEADINGS), rows, _notes(result, groups, figure), format_)
     print_warnings(result["warnings"])
-    if draw:
-        draw(result)
-        say(f"Saved {plot}", stderr=True)
+    if curves:
+        curves.draw(result)
+        say(f"Saved {curves.path}", stderr=True)
 
 
 def _from_baseline(result: "Comparison", entry: "Entry") -> "Difference | None":
@@ -102,10 +108,12 @@ def _from_baseline(result: "Comparison", entry: "Entry") -> "Difference | None":
     return next((d for d in result["differences"] if (d["name"], d["baseline"]) == pair), None)
 
 
-def _row(result: "Comparison", entry: "Entry") -> tuple[str, ...]:
+def _row(result: "Comparison", entry: "Entry", figure: "Figure") -> tuple[str, ...]:
+    from yahtzee_agents.evaluation.results import number
+
     runs = len(entry["members"])
     name = f"{entry['name']} ({runs} runs)" if runs > 1 else entry["name"]
-    unit = 100 if "chance" in entry else 1
+    unit = figure.scale
     gap, span = "baseline", ""
     if difference := _from_baseline(result, entry):
         digits = decimals(unit * difference["error"])
@@ -115,15 +123,17 @@ def _row(result: "Comparison", entry: "Entry") -> tuple[str, ...]:
     covers = "dice only" if (difference or entry)["interval_covers"] == "dice" else "seeds too"
     return (
         name,
-        with_error(unit * entry.get("chance", entry["expected_score"]), unit * entry["error"]),
+        with_error(unit * number(entry, figure.key), unit * entry["error"]),
         gap,
         span,
         covers,
     )
 
 
-def _notes(result: "Comparison", groups: "Groups") -> list[str]:
+def _notes(result: "Comparison", groups: "Groups", figure: "Figure") -> list[str]:
     """What a reader needs to know beside the table."""
+    from yahtzee_agents.evaluation.results import number
+
     members = [member for entry in result["agents"] for member in entry["members"]]
     modes = names_by_fact((member["agent"], member["mode"]) for member in members)
     usual = max(modes, key=lambda mode: len(modes[mode]))
@@ -132,15 +142,15 @@ def _notes(result: "Comparison", groups: "Groups") -> list[str]:
         f"{result['games']:,} games each under {result['rules']}, on the same dice, seed {result['seed']}."
     )
     if len({(member["seed"], member["games"]) for member in members}) > 1:
-        counts = " or ".join(f"{games:,}" for games in sorted({member["games"] for member in members}))
-        seeds = ", ".join(map(str, sorted({member["seed"] for member in members})))
+        counts = " or ".join(f"{games:,}" for games in sorted({member["games"] or 0 for member in members}))
+        seeds = ", ".join(map(str, sorted({member["seed"] or 0 for member in members})))
         played = f"{counts} games each under {result['rules']}, seed {seeds}. Only the same dice are paired."
     stored = [entry["name"] for entry in result["agents"] if any(m["stored"] for m in entry["members"])]
     return [
         played,
         *([f"Read as stored, and not played again: {', '.join(stored)}."] if stored else []),
-        f"Chances are the best, {result['optimal_chance']:.2%}, less regret, with standard errors."
-        if "target" in result
+        f"Chances are the best, {number(result, figure.best_key):.2%}, less regret, with standard errors."
+        if figure.is_chance
         else f"Scores are perfect play less regret, with standard errors. {REGRET}",
         f"Differences are from {result['agents'][0]['name']}.",
         f"Moves: {'; '.join([usual, *others])}.",
@@ -163,14 +173,16 @@ def _print(headings: tuple[str, ...], rows: list[tuple[str, ...]], notes: list[s
         say(note)
 
 
-def _record(result: "Comparison", entry: "Entry") -> dict[str, str | float | None]:
+def _record(result: "Comparison", entry: "Entry", figure: "Figure") -> dict[str, str | float | None]:
+    from yahtzee_agents.evaluation.results import number
+
     difference = _from_baseline(result, entry)
     members = entry["members"]
     return {
         "agent": entry["name"],
         "runs": len(members),
         "expected_score": entry["expected_score"],
-        **({"chance": entry["chance"]} if "chance" in entry else {}),
+        figure.key: number(entry, figure.key),
         "error": entry["error"],
         "low": entry["interval"][0],
         "high": entry["interval"][1],
@@ -189,7 +201,7 @@ def _record(result: "Comparison", entry: "Entry") -> dict[str, str | float | Non
     }
 
 
-def _shared(numbers: Iterable[int]) -> int | str:
+def _shared(numbers: Iterable[int | None]) -> int | str | None:
     """The one number that a group's runs have in common, or else all of them as text."""
     first, *others = different = dict.fromkeys(numbers)
     return "; ".join(map(str, different)) if others else first

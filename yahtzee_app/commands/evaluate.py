@@ -41,10 +41,11 @@ def command(
     ] = None,
     log: Annotated[
         Path | None,
-        typer.Option(
-            metavar="FILE", help="Record each move in this file, and reuse the moves already in it."
-        ),
+        typer.Option(metavar="FILE", help="Record each move in this file."),
     ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on from the moves in the log, which must be this agent's.")
+    ] = False,
     target: options.TargetOption = None,
     sample: options.SampleOption = False,
     mask: options.MaskOption = None,
@@ -59,6 +60,7 @@ def command(
     """
     from yahtzee_agents import evaluate, load
     from yahtzee_agents.evaluation.evaluate import ReportError
+    from yahtzee_agents.players.loading import weights_of
     from yahtzee_env.rules import Rules
     from yahtzee_env.solver.sizes import require_few_cards
 
@@ -71,18 +73,18 @@ def command(
             player = load(agent, rules, trust=trust, target=target).in_mode(sample, mask)
         try:
             with showing_progress("Weighing positions" if exact else "Playing") as progress:
-                result = evaluate(player, count, seed, exact=exact, log=log, report=report, progress=progress)
+                result = evaluate(player, count, seed, exact=exact, log=log, resume=resume, report=report, progress=progress)
         except ReportError as error:
             result = error.result
             unwritten = error
         except KeyboardInterrupt:
             if log:
-                say_stopped(f"Stopped. The same command goes on from {log}.")
+                say_stopped(f"Stopped. With --resume, the same command goes on from {log}.")
             raise
     if as_json:
         print_json({"agent": agent, **result})
     else:
-        print_scores(player, result)
+        print_scores(player.name, result, weights_of(player))
         _print_breakdown(result)
     print_warnings(result["warnings"])
     if unwritten:

@@ -1,6 +1,6 @@
 """`yahtzee solve`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -22,11 +22,12 @@ def command(
     from yahtzee_env import solve
 
     with spinner():
-        solution: Any = solve(rules, cache, target=target)
-    for_target = {} if target is None else {"target": target, "chance": solution.chance}
+        aiming = None if target is None else solve(rules, cache, target=target)
+        solution = aiming or solve(rules, cache)
+    for_target = {"target": target, "chance": aiming.chance} if aiming else {}
     if as_json:
         print_json({"rules": str(solution.rules), "expected_score": solution.expected_score, **for_target})
         return
     say(f"Perfect play under {solution.rules} scores {solution.expected_score:.7f} on average.")
-    if for_target:
-        say(f"The best chance of {target} or more is {solution.chance:.4%}.")
+    if aiming:
+        say(f"The best chance of {target} or more is {aiming.chance:.4%}.")

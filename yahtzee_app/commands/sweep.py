@@ -2,7 +2,7 @@
 
 from pathlib import Path
 from statistics import fmean
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,8 +12,9 @@ from yahtzee_app.cli.results import REGRET, use_of_odds
 
 if TYPE_CHECKING:
     from yahtzee_agents.training.sweeps.pools import Pool
-    from yahtzee_agents.training.sweeps.ranking import Score, TrialResult
     from yahtzee_agents.training.sweeps.record import Record, Trial
+    from yahtzee_env.goals import Figure
+    from yahtzee_env.migrations import Fields
 
 EXAMPLE = "yahtzee sweep seeds --out runs/three --set steps=1M"
 MAX_WORKERS = 1024
@@ -49,20 +50,21 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Train on several seeds, or search for the best settings, and rank the results."""
-    from yahtzee_agents.players.hooks import require_trust
+    from yahtzee_agents.configuration.run_files import SWEEP
+    from yahtzee_agents.plugins.hooks import require_trust
     from yahtzee_agents.training import run_folder
     from yahtzee_agents.training.sweeps.plan import hook_files, read_plan
     from yahtzee_agents.training.sweeps.pools import local_pool, ray_pool
-    from yahtzee_agents.training.sweeps.record import RECORD, Record
+    from yahtzee_agents.training.sweeps.record import Record
     from yahtzee_env.support.files import expanded
 
     overrides = [*map(setting, settings or []), *([("rules", rules)] if rules else [])]
     if resume:
-        folder = run_folder.resumable(expanded(resume), RECORD, out and expanded(out))
+        folder = run_folder.resumable(expanded(resume), SWEEP, out and expanded(out))
         plan = Record.load(folder).plan
         if read_plan(file, overrides) != plan if file else overrides:
             raise typer.BadParameter("a sweep goes on as it began. Give it alone.", param_hint="--resume")
-        require_trust(plan.hooks, folder, trust)
+        require_trust(plan.code, folder, trust)
         copies = {}
     elif file:
         plan = read_plan(file, overrides)
@@ -91,6 +93,7 @@ def _drive(record: "Record", folder: Path, pool: "Pool") -> None:
     def done() -> float:
         return sum(fmean(run.share for run in t.runs) if t.state == "running" else 1 for t in record.trials)
 
+    figure = record.plan.base.goal.figure
     trials = record.plan.trials
     seeds = len(record.plan.seeds)
     say(f"Trials: {trials}. Seeds for each: {seeds}. Runs at once: {pool.size}.", stderr=True)
@@ -100,7 +103,7 @@ def _drive(record: "Record", folder: Path, pool: "Pool") -> None:
         def report(trial: "Trial") -> None:
             bar.update(task, completed=done())
             if trial.state != "running":
-                outcome = f"{trial.score:.2f}" if trial.state == "complete" else trial.state
+                outcome = figure.written(trial.score) if trial.state == "complete" else trial.state
                 say(
                     f"Trial {trial.number}: {outcome}. {trial.error or _written(trial.settings)}", stderr=True
                 )
@@ -129,8 +132,9 @@ def _show(record: "Record", folder: Path, as_json: bool) -> None:
         print_json({**facts, "sweep": str(folder), "best_config": str(best), "trials": trials})
         return
     say(f"{folder}: {base.evaluation_games:,} games for each run's best weights, under {base.rules}", "bold")
-    _print_ranking(trials)
-    say(f"Scores are perfect play less regret. {REGRET}")
+    _print_ranking(trials, base.goal.figure)
+    if trials[0].get("expected_score") is not None:
+        say(f"Scores are perfect play less regret. {REGRET}")
     if "average_rolls" not in record.plan.search:
         say(f"The recipe {use_of_odds(base.average_rolls, base.start_from)}.")
     say()
@@ -139,18 +143,18 @@ def _show(record: "Record", folder: Path, as_json: bool) -> None:
 
 
 def _trust_flag(record: "Record") -> str:
-    return " --trust" if record.plan.hooks else ""
+    return " --trust" if record.plan.code else ""
 
 
-def _print_ranking(trials: list["TrialResult"]) -> None:
+def _print_ranking(trials: "list[Fields]", figure: "Figure") -> None:
     if len(trials) == 1 and len(runs := trials[0]["runs"]) > 1:
-        rows = [(f"seed {run['seed']}", *_figures(run)) for run in runs]
-        print_table(("Run", "Expected score", "95% interval"), [*rows, ("mean", *_figures(trials[0]))])
+        rows = [(f"seed {run['seed']}", *_figures(figure, run)) for run in runs]
+        print_table(("Run", figure.title, "95% interval"), [*rows, ("mean", *_figures(figure, trials[0]))])
         say("A run's interval covers the dice only. The mean's is across seeds.")
         return
     print_table(
-        ("Trial", "Expected score", "95% interval", "Settings"),
-        [(str(t["trial"]), *_figures(t, t["state"]), _written(t["settings"])) for t in trials],
+        ("Trial", figure.title, "95% interval", "Settings"),
+        [(str(t["trial"]), *_figures(figure, t, t["state"]), _written(t["settings"])) for t in trials],
         text_columns=(0, 3),
     )
     across = trials[0]["interval_covers"] == "seeds"
@@ -160,13 +164,13 @@ def _print_ranking(trials: list["TrialResult"]) -> None:
             say(f"Trial {trial['trial']} failed: {trial['error']}")
 
 
-def _figures(score: "Score", otherwise: str = "") -> tuple[str, str]:
+def _figures(figure: "Figure", score: "Fields", otherwise: str = "") -> tuple[str, str]:
     if not score["interval"]:
         return otherwise, ""
-    return f"{score['expected_score']:.2f}", "{:.2f} to {:.2f}".format(*score["interval"])
+    return figure.written(score[figure.key]), " to ".join(map(figure.written, score["interval"]))
 
 
-def _written(settings: dict[str, Any]) -> str:
+def _written(settings: dict[str, object]) -> str:
     """A trial's settings, written as `--set` takes them."""
     texts = {
         key: f"{value:.3g}" if isinstance(value, float) else str(value) for key, value in settings.items()

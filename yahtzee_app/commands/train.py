@@ -2,9 +2,8 @@
 
 import atexit
 import gc
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -23,10 +22,8 @@ from yahtzee_app.cli.options import RULES_HELP, JsonOption, SetOption, TargetOpt
 from yahtzee_app.cli.results import print_origin, print_scores, print_win_share
 
 if TYPE_CHECKING:
-    from yahtzee_agents.configuration.settings import Config
     from yahtzee_agents.training.run_plan import RunPlan
     from yahtzee_agents.training.train import Trained
-    from yahtzee_env.agent.base import BaseAgent
 
 EXAMPLE = "yahtzee train model-free --out runs/mine --steps 2M --set learning_rate=3e-3"
 CONFIG_HELP = (
@@ -63,8 +60,8 @@ def command(
     The recipes model-free, baseline and a2c learn from their games alone.
     The others also use the odds of the dice. None learns from the solver.
     """
-    from yahtzee_agents import load
     from yahtzee_agents.configuration.settings import NETWORK_HOOKS
+    from yahtzee_agents.players.loading import weights_named
     from yahtzee_agents.training.run_plan import plan_run
 
     flags = {"steps": steps, "rules": rules, "seed": seed, "target": target}
@@ -76,45 +73,21 @@ def command(
     if as_json:
         print_json(result)
         return
-    wording = WORDING[plan.config.task]
     say(f"Trained for {result['steps']:,} steps, at {result['steps_per_second']:,.0f} a second.")
-    wording.print_result(load(plan.folder, plan.config.rules, trust=True), plan.config, result)
+    weights = weights_named(plan.folder, plan.config.rules)
+    if duel := result.get("duel"):
+        rival = {"self": "its solitaire policy"}.get(plan.config.opponent, plan.config.opponent)
+        print_win_share(str(plan.folder), rival, duel)
+        print_origin(weights)
+    else:
+        print_scores(str(plan.folder), result, weights)
     agent = as_argument(plan.folder)
-    if plan.config.rules != "official":
-        agent += f" --rules {plan.config.rules}"
     if plan.config.hooks(NETWORK_HOOKS):
         agent += " --trust"
     say()
-    say(f"Next: {wording.next_command.format(agent)}")
+    say(f"Next: yahtzee duel {agent} optimal" if duel else f"Next: yahtzee evaluate {agent}")
     say(f"      yahtzee watch {agent}")
     say(f"      tensorboard --logdir {as_argument(plan.folder)}")
-
-
-def _print_points(agent: "BaseAgent", config: "Config", result: "Trained") -> None:
-    print_scores(agent, result)
-
-
-def _print_duel(agent: "BaseAgent", config: "Config", result: "Trained") -> None:
-    from yahtzee_agents.training.opponents import SELF
-
-    rival = {SELF: "its solitaire policy"}.get(config.opponent, config.opponent)
-    print_win_share(agent.name, rival, result["duel"])
-    print_origin(agent)
-
-
-class Wording(NamedTuple):
-    """How one task's progress and result are shown."""
-
-    validation: str  # a format for the latest validation's score
-    print_result: Callable[["BaseAgent", "Config", "Trained"], None]
-    next_command: str  # a format for the run's folder
-
-
-WORDING = {
-    "points": Wording("score {:.2f}", _print_points, "yahtzee evaluate {}"),
-    "target": Wording("chance {:.2%}", _print_points, "yahtzee evaluate {}"),
-    "winning": Wording("win share {:.2%}", _print_duel, "yahtzee duel {} optimal"),
-}
 
 
 def _train(plan: "RunPlan") -> "Trained":
@@ -126,18 +99,19 @@ def _train(plan: "RunPlan") -> "Trained":
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     with spinner("Loading torch"):
-        from yahtzee_agents.training.checkpoints import Progress
+        from yahtzee_agents.network.checkpoints import Progress
         from yahtzee_agents.training.signals import Stopped
         from yahtzee_agents.training.train import carry_out
 
     total = plan.config.total_steps
+    figure = plan.config.goal.figure
     score_shown = None
 
     def report(progress: Progress) -> None:
         nonlocal score_shown
         text = f"{progress.steps:,} of {total:,} steps"
         if progress.latest_score is not None:
-            text += ", " + WORDING[plan.config.task].validation.format(progress.latest_score)
+            text += f", {figure.key.removeprefix('expected_').replace('_', ' ')} {figure.written(progress.latest_score)}"
         if bar.tasks[0].total is None:  # or a resumed run's past steps would count towards its speed
             bar.reset(task, total=total, completed=progress.steps)
         bar.update(task, description=text, completed=progress.steps)
@@ -150,7 +124,7 @@ def _train(plan: "RunPlan") -> "Trained":
             task = bar.add_task(GETTING_READY, total=None)
             return carry_out(plan, report)
     except Stopped as stop:
-        again = as_argument(plan.folder) + (" --trust" if plan.hooks else "")
+        again = as_argument(plan.folder) + (" --trust" if plan.trust or plan.config.code else "")
         say_stopped(f"Stopped and saved. Go on with: yahtzee train --resume {again}")
         print_warnings(getattr(stop, "__notes__", []))
         raise typer.Exit(stop.exit_code) from None

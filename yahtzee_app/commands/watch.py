@@ -44,9 +44,11 @@ def command(
     as_json: options.JsonOption = False,
 ) -> None:
     """Watch agents play, or a saved game, with the best move and the points lost beside each move."""
+    from yahtzee_agents.evaluation.judging import judge_moves
     from yahtzee_agents.players.loading import PPO, pretrained_file
-    from yahtzee_agents.tabletop.judged_game import play_judged_game
+    from yahtzee_agents.tabletop.judged_game import play_game
     from yahtzee_app.terminal.replay import Replay
+    from yahtzee_env.goals import goal_of
     from yahtzee_env.support.files import writable
 
     if saved and (
@@ -56,18 +58,15 @@ def command(
     gif = gif and writable(gif, "--gif", ".gif")
     with running_agents(), spinner():
         if saved:
-            replay = Replay.of(saved)
+            replay = Replay.of(saved, goal_of(target))
         else:
             usual = PPO if pretrained_file(PPO, rules or "official") else "optimal"
             names = agents or [usual if target is None else "to-target"]
             seed = secrets.randbelow(10**6) if seed is None else seed
             players = load_agents(names, rules, trust, sample, mask, target)
-            target = players[0].target if len(players) == 1 else target
-            replay = Replay(
-                names, [player.mode_name for player in players], seed, play_judged_game(players, seed)
-            )
-        if target is not None:
-            replay = replay.for_target(target)
+            goal = players[0].goal if len(players) == 1 else goal_of(target)
+            moves = judge_moves(goal, play_game(players, seed))
+            replay = Replay(names, [player.mode_name for player in players], seed, moves)
         if gif:
             replay.save_gif(gif, delay or DEFAULT_DELAY)
     if as_json:

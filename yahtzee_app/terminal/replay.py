@@ -2,16 +2,15 @@
 
 import io
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from rich.live import Live
 from rich.text import Text
 
-from yahtzee_agents.evaluation.judging import JudgedMove, is_mistake, judge_for_target
+from yahtzee_agents.evaluation.judging import JudgedMove, is_mistake, judge_moves
 from yahtzee_agents.tabletop.files import GameFile
-from yahtzee_agents.tabletop.judged_game import judge_table
+from yahtzee_agents.tabletop.judged_game import moves_on
 from yahtzee_app.cli.console import console, printable, say
 from yahtzee_env.card import Card
 from yahtzee_env.dice import spaced
@@ -20,7 +19,7 @@ from yahtzee_env.drawing.scene import Scene, announce_winners
 from yahtzee_env.drawing.text import plain_text, rich_text
 from yahtzee_env.encoding.actions import box_filled_by
 from yahtzee_env.errors import InputError
-from yahtzee_env.solver.solution import solve
+from yahtzee_env.goals import Goal
 from yahtzee_env.support.files import write_atomically
 from yahtzee_env.winners import winning_seats
 from yahtzee_env.wording import move_in_brief
@@ -38,22 +37,21 @@ class Replay:
     seed: int | None
     moves: list[JudgedMove]
     over: bool = True
-    target: int | None = None  # with one, `moves` are judged by the chance of it, in percentage points
-    for_points: "Replay | None" = None  # and this is the same game, judged by points
 
     @classmethod
-    def of(cls, path: Path) -> "Replay":
+    def of(cls, path: Path, goal: Goal) -> "Replay":
         """A saved game, as far as it has gone. Its agents are not loaded."""
         table = GameFile.open(path).table
         if table.saved.scores_only:
             raise InputError(f"{path} has only each turn's final dice, so it has no moves to show.")
-        if not (moves := judge_table(solve(table.game.rules), table)):
+        if not (moves := judge_moves(goal, moves_on(table))):
             raise InputError(f"{path} has no moves yet. Continue it with: yahtzee play --resume FILE")
         return cls([seat.name for seat in table.seats], None, table.saved.seed, moves, table.game.over)
 
-    def for_target(self, target: int) -> "Replay":
-        moves = judge_for_target(solve(self.moves[0].card.rules, target=target), self.moves)
-        return replace(self, moves=moves, target=target, for_points=self)
+    @property
+    def goal(self) -> Goal:
+        """What the moves were judged by."""
+        return self.moves[0].goal
 
     def animate(self, delay: float) -> None:
         """Draw the game in a terminal, a move at a time, and end on each seat's costliest moves."""
@@ -72,7 +70,7 @@ class Replay:
                 time.sleep(delay)
         for seat in range(len(self.names)):
             mistakes = sorted(
-                (m for m in self._moves_of(seat) if is_mistake(m.regret)), key=lambda m: -m.regret
+                (m for m in self._moves_of(seat) if is_mistake(m.loss)), key=lambda m: -m.loss
             )
             notes = (
                 [Text("The costliest moves:", "bold"), *_move_table(mistakes[: RECENT_MOVES - 1])]
@@ -94,7 +92,7 @@ class Replay:
             who = f"{move.seat + 1:>4}  " if several else ""
             when = f"{who}{len(move.card.filled) + 1:>4}"
             best = move.position.format_move(move.best_action)
-            line = f"{when}  {spaced(move.position.dice)}  {_played(move):<30}{best:<22}{move.regret:5.2f}"
+            line = f"{when}  {spaced(move.position.dice)}  {_played(move):<30}{best:<22}{move.loss:5.2f}"
             print(line, flush=True)
             time.sleep(delay)
         for seat in range(len(self.names)):
@@ -105,11 +103,11 @@ class Replay:
         frames = []
         lost = [0.0] * len(self.names)
         for move in self.moves:
-            lost[move.seat] += move.regret
+            lost[move.seat] += move.loss
             notes = [
                 ("Move", _played(move)),
                 ("Best move", move.position.format_move(move.best_action)),
-                ("Points lost" if self.target is None else "Chance lost, %", f"{move.regret:.2f}"),
+                ("Chance lost, %" if self.goal.figure.is_chance else "Points lost", f"{move.loss:.2f}"),
                 ("Lost this game", f"{lost[move.seat]:.2f}"),
             ]
             frames.append(picture(_scene(move), self._title(move.seat), notes))
@@ -123,12 +121,9 @@ class Replay:
         frames[0].save(data, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
         write_atomically(path, data.getvalue())
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> dict[str, object]:
         seats = range(len(self.names))
         totals = self._totals(self.moves)
-        if self.for_points:
-            lost = [self._lost(seat) / 100 for seat in seats]
-            return self.for_points.as_json() | {"target": self.target, "chance_regrets": lost}
         return {
             "rules": str(self.moves[0].card.rules),
             "seed": self.seed,
@@ -138,7 +133,9 @@ class Replay:
             "illegal_moves": [self._illegal(seat) for seat in seats],
             "scores": totals,
             "winners": winning_seats(totals) if self.over else [],
-            "regrets": [self._lost(seat) for seat in seats],
+            **self.goal.recorded,
+            self.goal.figure.regrets_key: [sum(m.goal_regret for m in self._moves_of(seat)) for seat in seats],
+            "regrets": [sum(m.regret for m in self._moves_of(seat)) for seat in seats],
         }
 
     def _totals(self, moves: list[JudgedMove]) -> list[int]:
@@ -149,7 +146,7 @@ class Replay:
         return [move for move in self.moves if move.seat == seat]
 
     def _lost(self, seat: int) -> float:
-        return sum(move.regret for move in self._moves_of(seat))
+        return sum(move.loss for move in self._moves_of(seat))
 
     def _illegal(self, seat: int) -> int:
         return sum(move.illegal for move in self._moves_of(seat))
@@ -164,7 +161,7 @@ class Replay:
     def _title(self, *seats: int) -> str:
         players = ", ".join(map(self._name, seats))
         title = f"{players} under {self.moves[0].card.rules}"
-        title += "" if self.target is None else f", for {self.target}"
+        title += "".join(f", for {target}" for target in self.goal.recorded.values())
         return title if self.seed is None else f"{title}, seed {self.seed}"
 
     def _name(self, seat: int) -> str:
@@ -173,9 +170,8 @@ class Replay:
     def _print_totals(self) -> None:
         for seat in range(len(self.names)):
             total = self._final_scene(seat).card.total
-            unit = (
-                "expected points" if self.target is None else f"percentage points of chance for {self.target}"
-            )
+            by_chance = self.goal.figure.is_chance
+            unit = f"percentage points of chance for {self.goal.target}" if by_chance else "expected points"
             say(f"{self._name(seat)} scored {total}, and gave up {self._lost(seat):.2f} {unit}.", "bold")
             if self.modes:
                 say(f"Moves: {self.modes[seat]}. Illegal, and so forfeited: {self._illegal(seat)}.", "dim")
@@ -215,7 +211,7 @@ def _move_table(moves: list[JudgedMove]) -> list[Text]:
         best = _brief(move, move.best_action)
         if move.illegal:
             played = f"!{played}"
-        style = "red" if is_mistake(move.regret) else "yellow" if move.regret else "green"
+        style = "red" if is_mistake(move.loss) else "yellow" if move.loss else "green"
         dice = "".join(map(str, move.position.dice))
-        lines.append(Text.assemble(f"{dice:<7}{played:<18}", (f"{best:<17}{move.regret:6.2f}", style)))
+        lines.append(Text.assemble(f"{dice:<7}{played:<18}", (f"{best:<17}{move.loss:6.2f}", style)))
     return lines

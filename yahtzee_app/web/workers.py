@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from yahtzee_agents.players.fingerprint import digest
 from yahtzee_agents.players.loading import agent_in, load
-from yahtzee_agents.players.user_code import Code
+from yahtzee_agents.plugins.code import Code
 from yahtzee_agents.tabletop.agent_move import AgentMove, ask_for_move
 from yahtzee_env import Game, Rules
 from yahtzee_env.agent.adapters import NoActionError

@@ -7,23 +7,25 @@ evaluation and matches call, and `predict`, which Stable-Baselines3 and users ca
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any, NamedTuple, Self
+from dataclasses import replace
+from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from yahtzee_env.agent.choosing import Logits, softmax
 from yahtzee_env.encoding import states
-from yahtzee_env.encoding.actions import FORFEIT, action_layout
-from yahtzee_env.encoding.observation import encoder, require_raw
+from yahtzee_env.encoding.actions import FORFEIT
+from yahtzee_env.encoding.arrays import Array
+from yahtzee_env.encoding.observation import Floats, require_raw
 from yahtzee_env.encoding.seeding import Draws
 from yahtzee_env.encoding.states import Ints, Mask
 from yahtzee_env.errors import Argument, InputError, true_or_false, whole_number
+from yahtzee_env.goals import POINTS, Goal, Observation, Target, TargetLike, goal_of
+from yahtzee_env.migrations import Upgraded
 from yahtzee_env.position import Position, Positions
-from yahtzee_env.rules import Rules, checked_target
-from yahtzee_env.simulation.match_observation import decoded, players_in
-
-Logits = NDArray[np.floating[Any]]
+from yahtzee_env.rules import Rules
+from yahtzee_env.simulation.observations import decoded, goal_shown
 
 
 class Mode(NamedTuple):
@@ -33,7 +35,7 @@ class Mode(NamedTuple):
     masked: bool = True  # among the legal actions, rather than among all
 
 
-class BaseAgent(ABC):
+class BaseAgent(Upgraded, ABC):
     """An agent that plays one set of rules. `seed` fixes the random choices of `predict`."""
 
     name = "the agent"
@@ -43,9 +45,13 @@ class BaseAgent(ABC):
     can_change_mask = False  # whether `in_mode` may turn the mask on or off
     distinct_holds = True  # that of the environment whose mask it learned with
     trained_under: Rules | None = None  # the rules that it learned, where they are known
-    target: int | None = None  # the score that it is to reach, if any
-    trained_for: int | None = None  # the target that it learned, if any
-    code: Any = None  # the file or module that it was loaded from, which has its own imports
+    trained_for: Goal = POINTS
+    goal: Goal = POINTS  # what it plays for alone, and so what it is judged by
+    watches_rivals = False  # whether its moves may depend on the other players' cards
+    may_remember = False  # whether they may depend on earlier positions, so that it needs its games in order
+    memory: object = None  # the state that a recurrent model last returned
+    unreadable_replies: int | None = None  # of an agent that answers in words, in all its moves so far
+    sources: tuple[bytes, ...] = ()  # of the user's files that it was loaded from
 
     def __init__(self, rules: Rules, seed: int | None = None) -> None:
         self.rules = rules
@@ -74,27 +80,36 @@ class BaseAgent(ABC):
         found = []
         if self.trained_under not in (None, self.rules):
             found.append(f"{self.name} learned {self.trained_under}, and plays {self.rules} here.")
-        if self.trained_for not in (None, self.target):
-            found.append(
-                f"{self.name} learned a target of {self.trained_for}, and plays for {self.target} here."
-            )
+        if self.trained_for not in (POINTS, self.goal):
+            learned = self.trained_for.target
+            found.append(f"{self.name} learned a target of {learned}, and plays for {self.goal.target} here.")
         return found
 
-    def aiming_at(self, target: int | None) -> Self:
-        """A copy of the agent that is told the points that it needs for this target, if one is given."""
-        if target is None:
-            return self
+    def aiming_at(self, target: TargetLike) -> Self:
+        """A copy of the agent that plays for this target, if one is given, and is judged by it."""
         aiming = copy.copy(self)
-        aiming.target = checked_target(target)
+        aiming.goal = self.goal if target is None else goal_of(target)
         return aiming
+
+    def known_totals(self, totals: Array) -> Array:
+        """The points so far, for an agent that cannot play without them. Raise if they are None."""
+        if totals is None:
+            raise InputError(
+                f"{self.name} plays by its score so far, which a position alone does not have. Leave out ",
+                Argument("exact", True),
+                ", or give it observations of YahtzeeTarget-v0.",
+            )
+        return totals
+
+    def points_needed(self, totals: Array) -> Array:
+        """The points that its target still needs, for an agent that cannot play without a target."""
+        if not isinstance(self.goal, Target):
+            raise InputError(f"{self.name} plays by the points that it needs. Give it a ", Argument("target"), ".")
+        return np.maximum(self.goal.score - self.known_totals(totals), 0)
 
     def weights_digest(self) -> bytes:
         """A hash of the weights that the agent plays by, if it has any that we can read."""
         return b""
-
-    def users_object(self) -> Any:
-        """The user's own function or model that makes the moves, if there is one."""
-        return None
 
     def under(self, rules: Rules) -> Self:
         """The agent for a game under these rules. Most can play only the rules that they were loaded for."""
@@ -122,26 +137,18 @@ class BaseAgent(ABC):
         return changed
 
     def act(self, positions: Positions, mask: Mask, draws: Draws) -> Ints:
-        """Choose an action for each position, using the mask and the draws as the agent's mode says."""
-        own_mask = self._mask_in_mode(positions, mask)
-        with self.running():
-            return self.choose(
-                positions.for_target(self.target), own_mask, draws if self.mode.sampled else None
-            )
+        """Choose an action for each position, using the mask and the draws as the agent's mode says.
 
-    def running(self) -> AbstractContextManager[Any]:
-        """The context for a call that may reach the agent's own code, in which imports find its files."""
-        return self.code.running() if self.code else nullcontext()
+        `mask` is the environment's. `draws` has a uniform number for each position, which an agent that
+        samples uses, so that a move never depends on what else is in the batch.
+        """
+        return self.choose(positions, self._mask_in_mode(positions, mask), draws if self.mode.sampled else None)
 
     def probabilities(self, positions: Positions, mask: Mask) -> NDArray[np.float64] | None:
         """The chance that sampling picks each action, as [position, action], if the agent has any."""
         own_mask = self._mask_in_mode(positions, mask)
-        with self.running():
-            logits = self.logits(positions.for_target(self.target), own_mask)
-        if logits is None:
-            return None
-        weights = _sampling_weights(_masked(logits, own_mask)).astype(np.float64)
-        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+        logits = self.logits(positions, own_mask)
+        return None if logits is None else softmax(logits, own_mask)
 
     def action_probabilities(self, position: Position | Iterable[Position]) -> NDArray[np.float64]:
         """The chance of each action if the agent samples. One without probabilities gives its own move 1.
@@ -160,7 +167,7 @@ class BaseAgent(ABC):
             chances = np.eye(mask.shape[1])[actions]
         return chances[0] if isinstance(position, Position) else chances
 
-    def value(self, position: Position | Iterable[Position]) -> Any:
+    def value(self, position: Position | Iterable[Position]) -> Array:
         """The points still to come, as a learned agent's critic estimates them.
 
         Args:
@@ -169,8 +176,7 @@ class BaseAgent(ABC):
         Returns:
             A number for one position, or an array for several.
         """
-        with self.running():
-            values = self.critic_values(Positions.one_or_many(self.rules, position)).astype(np.float64)
+        values = self.critic_values(Positions.one_or_many(self.rules, position)).astype(np.float64)
         return float(values[0]) if isinstance(position, Position) else values
 
     def critic_values(self, positions: Positions) -> Logits:
@@ -179,29 +185,32 @@ class BaseAgent(ABC):
 
     def predict(
         self,
-        observation: Any,
-        state: Any = None,
-        episode_start: Any = None,
+        observation: Observation,
+        state: object = None,
+        episode_start: ArrayLike | None = None,
         deterministic: bool = True,
-        action_masks: Any = None,
-    ) -> tuple[Ints, None]:
+        action_masks: ArrayLike | None = None,
+    ) -> tuple[Ints, object]:
         """Choose actions, as a Stable-Baselines3 model's `predict` does.
 
         Args:
             observation: One vector observation or a batch of them, from any of our environments.
-            state: Ignored, since an agent remembers nothing.
-            episode_start: Ignored too.
+            state: For a recurrent model, the state that its last call returned.
+            episode_start: For a recurrent model, whether each observation is its game's first.
             deterministic: If False, an agent that has probabilities samples from them.
             action_masks: The actions to choose among. By default, the mask is worked out.
 
         Returns:
-            The action or actions, and None.
+            The action or actions, and the next state, which is None unless the model is recurrent.
         """
         if isinstance(observation, dict) and observation.keys() == {"observation", "action_mask"}:
             action_masks = observation["action_mask"] if action_masks is None else action_masks
             observation = observation["observation"]
-        vectors = _checked_vectors(self.rules, observation)
-        positions = decoded(self.rules, vectors.reshape(-1, vectors.shape[-1]))
+        vectors = _checked_vectors(observation)
+        shown = goal_shown(self.rules, vectors, self.goal)
+        require_raw(vectors)
+        positions = decoded(shown, self.rules, vectors.reshape(-1, vectors.shape[-1]))
+        first = np.broadcast_to(False if episode_start is None else episode_start, len(positions))
         usual_mask = states.action_masks(self.rules, positions.states)
         if action_masks is None:
             mask = self._mask_in_mode(positions, usual_mask)
@@ -209,9 +218,10 @@ class BaseAgent(ABC):
             mask = _checked_mask(action_masks, usual_mask.shape)
         sampled = self.mode.sampled or (self.can_sample and not true_or_false("deterministic", deterministic))
         draws = self._rng.random(len(positions)) if sampled else None
-        with self.running():
-            actions = self._in_action_space(positions, self.choose(positions, mask, draws))
-        return actions.reshape(vectors.shape[:-1]), None
+        player = self.aiming_at(shown.target)
+        player.memory = state
+        actions = player.choose(replace(positions, first=first.astype(bool)), mask, draws)
+        return self._in_action_space(positions, actions).reshape(vectors.shape[:-1]), player.memory
 
     def _in_action_space(self, positions: Positions, actions: Ints) -> Ints:
         """The actions, with the box that a forfeit fills wherever the agent gave no move."""
@@ -238,53 +248,27 @@ class RandomAgent(BaseAgent):
     can_change_mask = True
 
     def logits(self, positions: Positions, mask: Mask | None) -> Logits:
-        return np.zeros((len(positions), action_layout(self.rules).size))
+        return np.zeros((len(positions), self.rules.n_actions))
 
     def choose(self, positions: Positions, mask: Mask | None, draws: Draws | None) -> Ints:
         # The same as `choose_by_logits` on equal logits, but with far smaller arrays.
         if mask is None:
-            mask = np.ones((len(positions), action_layout(self.rules).size), bool)
+            mask = np.ones((len(positions), self.rules.n_actions), bool)
         so_far = mask.cumsum(axis=1, dtype=np.int8)
         passed = (so_far[:, -1] * (0 if draws is None else draws)).astype(np.int8)
         return np.asarray((so_far > passed[:, None]).argmax(axis=1))
 
 
-def choose_by_logits(logits: Logits, mask: Mask | None, draws: Draws | None) -> Ints:
-    """Do what `BaseAgent.choose` asks, for an agent that has these logits."""
-    allowed = _masked(logits, mask)
-    if draws is None:
-        return np.asarray(allowed.argmax(axis=1))
-    so_far = _sampling_weights(allowed).cumsum(axis=1, dtype=np.float64)
-    return np.asarray((so_far > draws[:, None] * so_far[:, -1:]).argmax(axis=1))
-
-
-def _masked(logits: Logits, mask: Mask | None) -> Logits:
-    return logits if mask is None else np.where(mask, logits, -np.inf)
-
-
-def _sampling_weights(logits: Logits) -> Logits:
-    """The softmax before its division by the sum."""
-    return np.asarray(np.exp(logits - logits.max(axis=1, keepdims=True)))
-
-
-def _checked_vectors(rules: Rules, observation: Any) -> NDArray[np.float32]:
+def _checked_vectors(observation: Observation) -> Floats:
     if isinstance(observation, dict | tuple | Position):
         raise InputError(
             f"predict takes the vector observation, not a {type(observation).__name__}. "
             "Use observation='vector' or position.observation(), and unpack reset()'s pair."
         )
-    layout = encoder(rules).layout
-    vectors = np.asarray(observation, np.float32)
-    if vectors.ndim not in (1, 2) or players_in(layout, vectors.shape[-1]) is None:
-        raise InputError(
-            f"Under {rules}, an observation has {layout.size} features, not shape {vectors.shape}. "
-            "Load the agent with the environment's rules."
-        )
-    require_raw(vectors)
-    return vectors
+    return np.asarray(observation, np.float32)
 
 
-def _checked_mask(action_masks: Any, shape: tuple[int, ...]) -> Mask:
+def _checked_mask(action_masks: ArrayLike, shape: tuple[int, ...]) -> Mask:
     given = np.asarray(action_masks, bool)
     if given.size != np.prod(shape) or given.shape[-1] != shape[-1]:
         raise InputError(f"action_masks must have shape {shape}, not {given.shape}.")

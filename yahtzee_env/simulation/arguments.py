@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from operator import index
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, SupportsIndex
 
 import numpy as np
 from gymnasium import spaces
@@ -13,21 +13,24 @@ from numpy.typing import NDArray
 from yahtzee_env.card import Card
 from yahtzee_env.dice import dice_tables
 from yahtzee_env.encoding.actions import action_layout
-from yahtzee_env.encoding.observation import observation_space
 from yahtzee_env.errors import InputError, one_of, quoted, unknown, whole_number
+from yahtzee_env.goals import POINTS, Goal, Space
 from yahtzee_env.position import card_numbers, require_open_box
 from yahtzee_env.rules import Rules
 from yahtzee_env.support.parsing import read_dice
 
+Info = dict[str, Any]  # Gymnasium's type for `info`, reset options and metadata
+Step = tuple[Any, Any, Any, Any, Info]  # what `step` returns, for one game or for a batch
+
 RENDER_MODES = ["ansi", "rgb_array", "human"]
-METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 2}
+METADATA: Info = {"render_modes": RENDER_MODES, "render_fps": 2}
 # An attribute of the action space, with what a model learns under. A model keeps its spaces, and saves them.
 LABEL = "yahtzee_env"
 REWARDS = ("outcome", "points")
 OPTIONS = ("dice", "rolls_left", "card")
 FRESH_ROLL = -1  # in place of a roll: the game's own first roll is to be used
 
-Starts = Callable[[np.random.Generator], Mapping[str, Any] | None]  # gives one game's reset options
+Starts = Callable[[np.random.Generator], Mapping[str, object] | None]  # gives one game's reset options
 
 
 @dataclass(frozen=True)
@@ -35,11 +38,12 @@ class Arguments:
     """An environment's arguments, checked. `YahtzeeEnv` explains each."""
 
     rules: Rules
-    observation: str
-    distinct_holds: bool
-    on_illegal: str
-    render_mode: str | None
+    observation: str = "vector"
+    distinct_holds: bool = True
+    on_illegal: str = "forfeit"
+    render_mode: str | None = None
     starts: Starts | None = None
+    goal: Goal = POINTS
 
     def __post_init__(self) -> None:
         if self.starts is not None and not callable(self.starts):
@@ -53,18 +57,19 @@ class Arguments:
         if self.render_mode is not None:
             one_of("render_mode", self.render_mode, RENDER_MODES)
 
-    def spaces(self) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
+    def spaces(self) -> tuple[Space, Space]:
         """One game's observation and action spaces."""
-        actions: spaces.Space[Any] = spaces.Discrete(action_layout(self.rules).size)
-        setattr(actions, LABEL, {"rules": str(self.rules), "distinct_holds": bool(self.distinct_holds)})
-        return observation_space(self.rules, self.observation), actions
+        actions: Space = spaces.Discrete(action_layout(self.rules).size)
+        label = {"rules": str(self.rules), "distinct_holds": bool(self.distinct_holds)}
+        setattr(actions, LABEL, label | self.goal.recorded)
+        return self.goal.space(self.rules, self.observation), actions
 
     def start_of(self, game_key: int) -> "Start":
         """Where `starts` begins the game with this key. The key seeds its generator, as it does the dice."""
         return Start.checked(self.rules, self.starts and self.starts(np.random.default_rng(game_key)))
 
 
-def checked_action(action: Any, n_actions: int) -> int:
+def checked_action(action: SupportsIndex, n_actions: int) -> int:
     """Return the action as an int if it is in the action space. If not, raise."""
     try:
         number = index(action)
@@ -75,7 +80,7 @@ def checked_action(action: Any, n_actions: int) -> int:
     return number
 
 
-def ignore_options(options: Mapping[str, Any] | None) -> None:
+def ignore_options(options: Info | None) -> None:
     for key in options or {}:
         warnings.warn(f"A match takes no reset option {quoted(key)}. It is ignored.", stacklevel=3)
 
@@ -108,7 +113,7 @@ class Start(NamedTuple):
         return cls(*card_numbers(card), roll, rolls_left, card.total, entries, card.yahtzee_bonuses)
 
     @classmethod
-    def checked(cls, rules: Rules, options: Any) -> "Start":
+    def checked(cls, rules: Rules, options: object) -> "Start":
         """As `read`, but an unknown option is an error. `reset` allows those for other libraries' checks."""
         if options is not None and not isinstance(options, Mapping):
             raise InputError(f"Reset options are a dict, like {{'card': 'fours=8'}}, not {quoted(options)}.")

@@ -1,15 +1,15 @@
 """Many solitaire games as arrays. The vector environments and evaluation are adapters on this."""
 
 from functools import cache
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from yahtzee_env.card import Card
 from yahtzee_env.dice import dice_tables
 from yahtzee_env.encoding.actions import hold_masks
 from yahtzee_env.encoding.observation import Floats, encoder
+from yahtzee_env.encoding.seeding import branch
 from yahtzee_env.encoding.states import Ints, Mask, States
 from yahtzee_env.errors import InputError
 from yahtzee_env.position import Positions, card_from, illegal_move
@@ -67,6 +67,15 @@ class Batch:
         self.games.slot_key[which] = slot_keys
         self.games.number[which] = 0
 
+    def redraw(self, slot_keys: NDArray[np.uint64]) -> None:
+        """Give every slot new dice, from the next roll of its game in progress on."""
+        self.games.slot_key[:] = slot_keys
+        self.games.key[:] = branch(slot_keys, self.games.number - np.uint64(1))
+
+    def arrays(self) -> dict[str, NDArray[np.integer]]:
+        """All that the games are, by name: the arrays themselves, not copies."""
+        return self.states._asdict() | self.games._asdict()
+
     def reset(self, which: Ints, start: Start | None = None) -> None:
         """Start the next game in these slots."""
         rolling = roll_tables(self.rules.dice)
@@ -75,7 +84,7 @@ class Batch:
         )
 
     def step(
-        self, actions: Any, forfeit: bool = True, which: Ints | None = None
+        self, actions: ArrayLike, forfeit: bool = True, which: Ints | None = None
     ) -> tuple[NDArray[np.float64], Mask]:
         """Play an action in each unfinished game. Returns the rewards, and which moves were illegal.
 
@@ -89,16 +98,16 @@ class Batch:
                 f"Expected {self.size} whole-number actions, one a game, "
                 f"but got {given.dtype} of shape {given.shape}."
             )
-        actions = np.array(given, np.int64)
+        chosen = np.array(given, np.int64)
         rewards = np.zeros(self.size)
         illegal = np.zeros(self.size, bool)
         which = self._everyone if which is None else which
         rolling = roll_tables(self.rules.dice)
-        game = kernel.step(t, rolling, self.states, self.games, which, actions, forfeit, illegal, rewards)
+        game = kernel.step(t, rolling, self.states, self.games, which, chosen, forfeit, illegal, rewards)
         if game == kernel.NO_FAULT:
             return rewards, illegal
         if illegal[game]:
-            raise InputError(f"Game {game}: {illegal_move(self.positions()[game], int(actions[game]))}")
+            raise InputError(f"Game {game}: {illegal_move(self.positions()[game], int(chosen[game]))}")
         last = t.actions.size - 1
         raise InputError(f"Game {game}: action {given[game]} is not a whole number from 0 to {last}.")
 

@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from yahtzee_env.card import Card
 from yahtzee_env.encoding.actions import FORFEIT
 from yahtzee_env.encoding.seeding import Draws, move_draws
 from yahtzee_env.encoding.states import Ints, Mask, Standings, after_forfeits
@@ -30,10 +29,24 @@ def standings(players: list[Batch], player: int, which: Ints) -> Standings:
     )
 
 
-def whole_cards(players: list[Batch], player: int, which: Ints) -> Callable[[int], list[Card]]:
-    """`Positions.cards` for these games. It holds until their next step."""
+def seen_by(players: list[Batch], player: int, which: Ints) -> tuple[Positions, Mask, Draws]:
+    """What a player's `act` is given in these games. The whole cards in it hold until their next step."""
+    batch = players[player]
+    games = batch.games
+    states = batch.states.take(which)
+    turn = tables(batch.rules).turn[states.open]
     from_this_seat = players[player:] + players[:player]
-    return lambda index: [batch.card(which[index]) for batch in from_this_seat]
+    positions = Positions(
+        batch.rules,
+        states,
+        standings(players, player, which) if len(players) > 1 else None,
+        cards=lambda index: [one.card(which[index]) for one in from_this_seat],
+        totals=games.total[which],
+        slots=which,
+        first=(turn == 0) & (states.rolls_left == batch.rules.rerolls) if batch.size == 1 else None,
+    )
+    draws = move_draws(batch.rules, games.key[which], turn, states.rolls_left, games.seat[which])
+    return positions, batch.masks(which=which), draws
 
 
 def totals(players: list[Batch]) -> Ints:
@@ -48,14 +61,9 @@ def play_turn(players: list[Batch], player: int, act: Act, which: Ints) -> int:
     illegal_moves = 0
     which = which[batch.playing[which]]
     while len(which):
-        states = batch.states.take(which)
-        seen = standings(players, player, which)
-        positions = Positions(batch.rules, states, seen, whole_cards(players, player, which))
-        turn = tables(batch.rules).turn[states.open]
-        draws = move_draws(
-            batch.rules, batch.games.key[which], turn, states.rolls_left, batch.games.seat[which]
-        )
-        chosen = act(positions, batch.masks(which=which), draws)
+        positions, mask, draws = seen_by(players, player, which)
+        states = positions.states
+        chosen = act(positions, mask, draws)
         given_up = chosen == FORFEIT
         actions[which] = after_forfeits(batch.rules, states, chosen) if given_up.any() else chosen
         _, illegal = batch.step(actions, which=which)

@@ -3,19 +3,18 @@
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
-from yahtzee_env.encoding.actions import HOLD_NONE, action_layout
-from yahtzee_env.encoding.states import Standings, States
+from yahtzee_env.encoding.actions import HOLD_NONE
+from yahtzee_env.encoding.states import Ints, Standings, States
 from yahtzee_env.encoding.tables import highest_score, tables
 from yahtzee_env.kernels import winning
 from yahtzee_env.kernels.winning import FIRST_BIN, STEP, UNITS, Outlook
 from yahtzee_env.rules import Rules
 from yahtzee_env.solver import disk_cache
 from yahtzee_env.solver.forward import CARDS, play_turn
-from yahtzee_env.solver.induction import lattice, numbered_cards, scratch, split_among_threads
+from yahtzee_env.solver.induction import lattice, numbered_cards, scratch, split_among_threads, values_in_parts
 from yahtzee_env.solver.sizes import require_few_cards
-from yahtzee_env.solver.solution import Values, solve
+from yahtzee_env.solver.solution import Values, solve_for_points
 
 MOST_BINS = 96
 MAX_BYTES = 180_000_000  # a card has fewer bins under rules that have more cards
@@ -48,7 +47,7 @@ def outlook(rules: Rules) -> Outlook:
 
 
 def _fill_bins(rules: Rules, ahead: Outlook, by_turn: list[States]) -> None:
-    solution = solve(rules)
+    solution = solve_for_points(rules)
     ahead.bins[0, [STEP, FIRST_BIN]] = 1, UNITS
 
     def fill(cards: States, tail: float) -> None:
@@ -78,19 +77,9 @@ def _last_turn(rules: Rules, ahead: Outlook, cards: States, deficits: int) -> Va
 
 
 def _chances(rules: Rules, ahead: Outlook, states: States, standings: Standings) -> Values:
-    moves = np.empty((len(states.open), action_layout(rules).size))
+    def value(part: Ints, moves: Values) -> None:
+        shares = np.zeros(ahead.span.max())
+        mine = states.take(part), standings.take(part)
+        winning.value_moves(tables(rules), lattice(rules), ahead, *mine, moves, shares, *scratch(rules))
 
-    def value(which: NDArray[np.intp]) -> None:
-        def work(start: int, stop: int) -> None:
-            part = which[start:stop]
-            found = np.full((len(part), moves.shape[1]), -np.inf)
-            shares = np.zeros(ahead.span.max())
-            mine = states.take(part), standings.take(part)
-            winning.value_moves(tables(rules), lattice(rules), ahead, *mine, found, shares, *scratch(rules))
-            moves[part] = found
-
-        split_among_threads(work, len(which))
-
-    for rolls_left in np.unique(states.rolls_left):
-        value(np.flatnonzero(states.rolls_left == rolls_left))
-    return moves
+    return values_in_parts(rules, states, value)

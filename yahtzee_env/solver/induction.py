@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import Any
 
@@ -137,6 +137,25 @@ def _value_holds(rules: Rules, values: Values, states: States, which: Ints, move
         )
 
     split_among_threads(work, len(bounds) - 1)
+
+
+def values_in_parts(rules: Rules, states: States, value: Callable[[Ints, Values], None]) -> Values:
+    """Every action's value, as [position, action], worked out a part of the positions at a time.
+
+    `value(part, moves)` fills in the legal moves of positions that all have the same rolls left.
+    """
+    moves = np.full((len(states.open), rules.n_actions), -np.inf)
+
+    def work(which: Ints, start: int, stop: int) -> None:
+        part = which[start:stop]
+        found = moves[part]
+        value(part, found)
+        moves[part] = found
+
+    for rolls_left in np.unique(states.rolls_left):
+        which = np.flatnonzero(states.rolls_left == rolls_left)
+        split_among_threads(partial(work, which), len(which))
+    return moves
 
 
 def split_among_threads(work: Callable[[int, int], None], count: int) -> None:

@@ -1,30 +1,25 @@
-"""The solver as its users see it. Numba is imported only once something is computed."""
+"""Perfect play for points. Numba is imported only once something is computed."""
 
 import math
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
 from yahtzee_env.card import Card
+from yahtzee_env.encoding.arrays import Array
 from yahtzee_env.encoding.states import action_masks
-from yahtzee_env.errors import InputError, true_or_false
+from yahtzee_env.errors import InputError
 from yahtzee_env.position import Position, Positions, card_numbers
-from yahtzee_env.rules import Rules, RulesLike, as_rules
+from yahtzee_env.rules import Rules
 from yahtzee_env.solver import disk_cache
 from yahtzee_env.solver.regret import Values as Values
 from yahtzee_env.solver.regret import best_actions
 from yahtzee_env.solver.sizes import table_shape
 from yahtzee_env.support.memory import require_memory
 
-if TYPE_CHECKING:
-    from yahtzee_env.solver.target import TargetSolution
-
 
 class Solution:
     """Perfect solitaire play under one set of rules, which gives the value of any move. `solve` makes it."""
-
-    target: int | None = None
 
     def __init__(self, rules: Rules, values: Values) -> None:
         self.rules = rules
@@ -51,7 +46,7 @@ class Solution:
         values = move_values(self.rules, self._values, Positions.one_or_many(self.rules, position).states)
         return values[0] if isinstance(position, Position) else values
 
-    def best_action(self, position: Position | Iterable[Position]) -> Any:
+    def best_action(self, position: Position | Iterable[Position]) -> Array:
         """The action with the highest value among those in the default mask. Of equals, it is the lowest.
 
         Args:
@@ -64,7 +59,7 @@ class Solution:
         actions = best_actions(self.action_values(positions), action_masks(self.rules, positions.states))
         return int(actions[0]) if isinstance(position, Position) else actions
 
-    def value(self, x: Position | Iterable[Position] | Card) -> Any:
+    def value(self, x: Position | Iterable[Position] | Card) -> Array:
         """The expected points still to come under perfect play. That is 0 once the card is full.
 
         Args:
@@ -85,25 +80,8 @@ class Solution:
         return f"Solution({self.rules!r}, expected_score={self.expected_score:.4f})"
 
 
-@overload
-def solve(rules: RulesLike = "official", cache: bool = True, *, target: None = None) -> Solution: ...
-@overload
-def solve(rules: RulesLike = "official", cache: bool = True, *, target: int) -> "TargetSolution": ...
-def solve(rules: RulesLike = "official", cache: bool = True, *, target: int | None = None) -> Solution:
-    """Compute the solitaire play with the highest expected score.
-
-    Args:
-        rules: A preset's name, a name with switches, or a `Rules`.
-        cache: Whether to keep the value table in the user's cache folder, and read it from there.
-        target: A score to reach. The solution then also has `chance` and `action_chances`, for the play that
-            is most likely to reach it.
-    """
-    rules = as_rules(rules)
-    cache = true_or_false("cache", cache)
-    if target is not None:
-        from yahtzee_env.solver.target import TargetSolution
-
-        return TargetSolution(rules, target, cache)
+def solve_for_points(rules: Rules, cache: bool = True) -> Solution:
+    """The solution with the highest expected score. With `cache`, its table is read from disk or kept there."""
     values = disk_cache.read(rules, table_shape(rules)) if cache else None
     if values is None:
         from yahtzee_env.solver.induction import card_values

@@ -2,28 +2,27 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from yahtzee_env.encoding.states import Ints, Mask, States, action_masks
+from yahtzee_env.encoding.states import Ints, States, action_masks
 from yahtzee_env.encoding.tables import highest_score, tables
 from yahtzee_env.errors import Argument, whole_number
+from yahtzee_env.goals import Target
 from yahtzee_env.kernels import target as kernels
 from yahtzee_env.kernels.simd import LANES
 from yahtzee_env.kernels.target import NO_NEED, Chances
 from yahtzee_env.position import Position, Positions
-from yahtzee_env.rules import Rules, checked_target
+from yahtzee_env.rules import Rules
 from yahtzee_env.solver import disk_cache
-from yahtzee_env.solver.induction import lattice, numbered_cards, scratch, split_among_threads
-from yahtzee_env.solver.regret import best_actions
+from yahtzee_env.solver.induction import lattice, numbered_cards, scratch, split_among_threads, values_in_parts
 from yahtzee_env.solver.sizes import announced, card_count, seconds_to_solve
-from yahtzee_env.solver.solution import Solution, Values, solve
+from yahtzee_env.solver.solution import Solution, Values, solve_for_points, value_table
 from yahtzee_env.support.memory import require_memory
 
 NEEDS_STEP = 64  # a table's highest need is a multiple of this, so that near targets share one
 CARDS_AT_A_TIME = 4096  # which lets Ctrl-C in
-EQUAL_CHANCES = 2e-7  # as a share of the higher one; the table's float32 can set equal chances this far apart
 
 
 class TargetSolution(Solution):
@@ -33,13 +32,11 @@ class TargetSolution(Solution):
         target: The score to reach.
     """
 
-    target: int
-
     def __init__(self, rules: Rules, target: int, cache: bool) -> None:
-        self.target = checked_target(target)
+        self.target = Target(target).score
         needs_table = 0 < self.target <= highest_score(rules)
         self._chances = _chances(rules, self.target, cache) if needs_table else None
-        super().__init__(rules, solve(rules, cache)._values)
+        super().__init__(rules, value_table(solve_for_points(rules, cache)))
 
     @property
     def chance(self) -> float:
@@ -49,12 +46,12 @@ class TargetSolution(Solution):
     def chance_of(self, score: int) -> float:
         """The same for any lower target, which one solve also answers."""
         if self._chances is None:
-            return solve(self.rules, target=score).chance
+            return TargetSolution(self.rules, score, cache=True).chance
         row = int(self._chances.row[-1, 0, 0])
         score = whole_number("score", score, 0, self.target)
         return min(float(self._chances.table[row * self._chances.width + NO_NEED + score]), 1.0)
 
-    def action_chances(self, position: Position | Iterable[Position], total: Any) -> Values:
+    def action_chances(self, position: Position | Iterable[Position], total: ArrayLike) -> Values:
         """The best chance of reaching the target after each action.
 
         Args:
@@ -74,24 +71,8 @@ class TargetSolution(Solution):
             chances = _move_chances(self.rules, self._chances, states, needed)
         return chances[0] if isinstance(position, Position) else chances
 
-    def best_actions(self, positions: Positions, total: Ints, mask: Mask) -> Ints:
-        """The action in each mask with the best chance. Among equal chances, it plays for points."""
-        chances = np.where(mask, self.action_chances(positions, total), -np.inf)
-        return best_actions(self.action_values(positions), mask & is_best_chance(chances))
-
     def __repr__(self) -> str:
         return f"Solution({self.rules!r}, target={self.target}, chance={self.chance:.7f})"
-
-
-def is_best_chance(chances: Values) -> Mask:
-    """Whether each action in `chances[position, action]` is as good as the best of its row."""
-    return np.asarray(chances >= chances.max(axis=1, keepdims=True) * (1 - EQUAL_CHANCES))
-
-
-def chance_regrets(chances: Values, actions: Ints) -> Values:
-    """The chance that one legal action in each row gives up against the best."""
-    rows = np.arange(len(chances))
-    return np.where(is_best_chance(chances)[rows, actions], 0.0, chances.max(axis=1) - chances[rows, actions])
 
 
 def _chances(rules: Rules, target: int, cache: bool) -> Chances:
@@ -131,18 +112,8 @@ def _fill(rules: Rules, chances: Chances, cards: States) -> None:
 
 
 def _move_chances(rules: Rules, chances: Chances, states: States, needed: Ints) -> Values:
-    moves = np.full((len(needed), rules.n_actions), -np.inf)
+    def value(part: Ints, moves: Values) -> None:
+        mine = states.take(part), needed[part]
+        kernels.value_moves(tables(rules), lattice(rules), chances, *mine, moves, *scratch(rules))
 
-    def value(which: Ints) -> None:
-        def work(start: int, stop: int) -> None:
-            part = which[start:stop]
-            found = moves[part]
-            mine = states.take(part), needed[part]
-            kernels.value_moves(tables(rules), lattice(rules), chances, *mine, found, *scratch(rules))
-            moves[part] = found
-
-        split_among_threads(work, len(which))
-
-    for rolls_left in np.unique(states.rolls_left):
-        value(np.flatnonzero(states.rolls_left == rolls_left))
-    return moves.clip(max=1)
+    return values_in_parts(rules, states, value).clip(max=1)

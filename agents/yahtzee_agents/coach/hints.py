@@ -1,21 +1,22 @@
 """Every move in a position, with where it leads if the rest of the game is played perfectly."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from yahtzee_agents.coach.advice import ranked_for
-from yahtzee_agents.coach.goals import POINTS, Goal, solution_for
-from yahtzee_agents.evaluation.judging import RankedMove, loss_of
+from yahtzee_agents.evaluation.judging import RankedMove, assess_on, rank_moves
 from yahtzee_env.card import Card
 from yahtzee_env.encoding.actions import action_layout, box_filled_by
 from yahtzee_env.encoding.states import Ints, States, action_masks
 from yahtzee_env.encoding.tables import score, tables
+from yahtzee_env.goals import POINTS, Goal
 from yahtzee_env.position import Position, Positions, card_numbers
 from yahtzee_env.rules import Rules
-from yahtzee_env.solver.regret import TIE, best_actions
+from yahtzee_env.solver.judges import solution_for
+from yahtzee_env.solver.regret import TIE
 from yahtzee_env.solver.sizes import is_slow_to_solve
 from yahtzee_env.solver.solution import Values
 
@@ -36,22 +37,14 @@ class Trade(NamedTuple):
     later: float  # the expected points that the box would bring if it were left open
 
 
-class Hint(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class Hint(RankedMove):
     """A `RankedMove`, with where it leads."""
 
-    action: int
-    expected_score: float
-    regret: float
-    chance: float | None  # of a win or a target, if that is the goal
-    chance_regret: float | None
     is_best: bool
     endings: list[Ending]  # likeliest first
     upper_bonus_chance: float | None  # None without that bonus, or if it takes long to solve
     trade: Trade | None  # for a box
-
-    @property
-    def loss(self) -> float:
-        return loss_of(self.regret, self.chance_regret)
 
 
 @lru_cache(maxsize=8)
@@ -61,25 +54,22 @@ def _upper_bonus_chances(rules: Rules) -> Values:
     return upper_bonus_chances(solution_for(rules))
 
 
-def hints(card: Card, position: Position, *also: int, goal: Goal = POINTS) -> list[Hint]:
+def hints(
+    card: Card, position: Position, *also: int, goal: Goal = POINTS, rivals: Sequence[Card] = ()
+) -> list[Hint]:
     """Each different legal move once, and the actions in `also`. Best first; among equals, the lowest."""
-    rules = card.rules
-    ranked = ranked_for(goal, card, position, *also)
-    best, best_chance = ranked[0]
-    state = Positions.of(rules, [position]).states
-    ends = _turn_ends(card, goal, state, np.array([move.action for move, _ in ranked]))
-    bonus_chances = _bonus_chances(card, ends)
+    ranked = rank_moves(goal, [card, *rivals], position, *also)
+    state = Positions.of(card.rules, [position]).states
+    ends = _turn_ends(goal, [card, *rivals], state, np.array([move.action for move in ranked]))
     return [
         Hint(
-            *move,
-            chance=chance,
-            chance_regret=None if chance is None or best_chance is None else best_chance - chance,
-            is_best=chance == best_chance and move.regret <= best.regret + TIE,
-            endings=_endings(rules, state, ended),
+            **vars(move),
+            is_best=not move.goal_regret and move.regret <= ranked[0].regret + TIE,
+            endings=_endings(card.rules, state, ended),
             upper_bonus_chance=bonus_chance,
             trade=_trade(card, position, move),
         )
-        for (move, chance), ended, bonus_chance in zip(ranked, ends, bonus_chances, strict=True)
+        for move, ended, bonus_chance in zip(ranked, ends, _bonus_chances(card, ends), strict=True)
     ]
 
 
@@ -107,9 +97,9 @@ def _trade(card: Card, position: Position, move: RankedMove) -> Trade | None:
     return Trade(entry, bonuses, value(card) - without_the_box)
 
 
-def _turn_ends(card: Card, goal: Goal, state: States, actions: Ints) -> Values:
+def _turn_ends(goal: Goal, cards: Sequence[Card], state: States, actions: Ints) -> Values:
     """After each action, the chance that the turn ends with each roll in each box: [action, roll, box]."""
-    rules = card.rules
+    rules = cards[0].rules
     layout = action_layout(rules)
     dice = layout.dice
     rolls = np.arange(dice.n_rolls)
@@ -120,11 +110,7 @@ def _turn_ends(card: Card, goal: Goal, state: States, actions: Ints) -> Values:
     rolled = dice.odds[layout.keep_of(roll, actions)] * layout.is_hold(actions)[:, None]  # [action, roll]
     for left in reversed(range(state.rolls_left[0])):
         every_roll = state.take(0 * rolls)._replace(roll=rolls, rolls_left=np.full(dice.n_rolls, left))
-        positions = Positions(rules, every_roll)
-        mask = action_masks(rules, every_roll)
-        if (chances := goal.chances(card, positions)) is not None:
-            mask &= chances == np.where(mask, chances, -np.inf).max(axis=1, keepdims=True)
-        best = best_actions(solution_for(rules).action_values(positions), mask)
+        best = assess_on(goal, cards, every_roll).best_actions(action_masks(rules, every_roll))
         stops = np.flatnonzero(layout.is_box(best))
         goes = np.flatnonzero(layout.is_hold(best))
         ended[:, stops, layout.box_of(best[stops])] += rolled[:, stops]

@@ -1,17 +1,15 @@
 """A finished game, split into luck and skill, and a player's form: how well they have played lately."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
 
-from yahtzee_agents.coach.advice import ranked_for
-from yahtzee_agents.coach.goals import POINTS, Goal, solution_for
 from yahtzee_agents.coach.hints import Hint, hints
-from yahtzee_agents.evaluation.judging import JudgedMove, is_mistake
-from yahtzee_agents.tabletop.judged_game import judge_table
-from yahtzee_agents.tabletop.saved import Saved
+from yahtzee_agents.evaluation.judging import JudgedMove, is_mistake, judge_moves
+from yahtzee_agents.tabletop.judged_game import moves_on
 from yahtzee_agents.tabletop.table import Table
+from yahtzee_env.goals import POINTS, Goal
+from yahtzee_env.solver.judges import solution_for
 
 FORM_GAMES = 20
 RECENT_GAMES = 5
@@ -31,7 +29,6 @@ class Review(NamedTuple):
     score: int
     optimum: float  # the mean of perfect play
     moves: list[JudgedMove]
-    saved: Saved
 
     @property
     def given_up(self) -> float:
@@ -57,7 +54,7 @@ class Review(NamedTuple):
 
     def explained(self, count: int) -> list[ExplainedMove]:
         """The costliest mistakes, up to `count`, each beside the best move."""
-        return [_explained(move, self.saved) for move in self.mistakes[:count]]
+        return [_explained(move) for move in self.mistakes[:count]]
 
 
 class Form(NamedTuple):
@@ -74,20 +71,14 @@ class Form(NamedTuple):
         return cls(games, fmean(recent) if recent else None, fmean(earlier) if earlier else None)
 
 
-def judged_moves(table: Table, by_chance: bool = False) -> list[JudgedMove]:
-    """The moves made so far, judged by points, and if asked, by the chance of a win or a target too."""
-    moves = judge_table(solution_for(table.game.rules), table)
-    return [_judged_for(Goal.at(table.saved, move.rivals), move) for move in moves] if by_chance else moves
-
-
-def reviews(table: Table, by_chance: bool = False) -> list[Review]:
+def reviews(table: Table, goal: Goal = POINTS) -> list[Review]:
     """The review of each seat's moves. A game that kept only its scores has none."""
     if table.saved.scores_only:
         return []
     optimum = solution_for(table.game.rules).expected_score
-    moves = judged_moves(table, by_chance)
+    moves = judge_moves(goal, moves_on(table))
     return [
-        Review(card.total, optimum, [move for move in moves if move.seat == seat], table.saved)
+        Review(card.total, optimum, [move for move in moves if move.seat == seat])
         for seat, card in enumerate(table.game.cards)
     ]
 
@@ -104,17 +95,6 @@ def form(name: str, latest: Table, tables: Iterable[Table]) -> Form:
     return Form.of([reviews(table)[number].given_up for table, number in played[-FORM_GAMES:]])
 
 
-def _judged_for(goal: Goal, move: JudgedMove) -> JudgedMove:
-    ranked = ranked_for(goal, move.card, move.position, move.action)
-    best, best_chance = ranked[0]
-    chance = next(chance for one, chance in ranked if one.action == move.action)
-    if chance is None or best_chance is None:
-        return move
-    better = best.action if chance < best_chance else move.action
-    return replace(move, best_action=better, chance_regret=best_chance - chance)
-
-
-def _explained(move: JudgedMove, saved: Saved) -> ExplainedMove:
-    goal = POINTS if move.chance_regret is None else Goal.at(saved, move.rivals)
-    ranked = hints(move.card, move.position, move.action, goal=goal)
+def _explained(move: JudgedMove) -> ExplainedMove:
+    ranked = hints(move.card, move.position, move.action, goal=move.goal, rivals=move.rivals)
     return ExplainedMove(move, next(hint for hint in ranked if hint.action == move.action), ranked[0])

@@ -6,8 +6,6 @@ LAST = "last.safetensors"  # the weights at the latest checkpoint
 CHECKPOINT = "checkpoint.safetensors"
 LOGS = "tensorboard"
 HOOKS = "hooks"  # the copies of a user's code
+FIRST_PHASE = "points"  # the folder of the run for points that a frozen policy comes from
 RECORDING = "run.json"  # what a `Recorder` writes, in place of all but the logs
-
-SCORE_CURVE = "validation/expected_score"
-WIN_SHARE_CURVE = "validation/win_share"
-CHANCE_CURVE = "validation/chance"
+SWEEP = "sweep.json"  # in a sweep's folder

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from yahtzee_agents.configuration.references import OBJECT, is_reference
 from yahtzee_env.errors import quoted
+from yahtzee_env.goals import Goal, Target, Win, goal_of
 from yahtzee_env.rules import Rules
 from yahtzee_env.support.limits import usable_cores
 from yahtzee_env.support.parsing import normalized
@@ -19,6 +20,9 @@ FORMAT = 1
 NETWORK_HOOKS = ("policy", "actor", "critic")
 HOOK_KEYS = (*NETWORK_HOOKS, "reward", "starts", "callback")  # each may name a user's own code
 NETWORK_KEYS = (*NETWORK_HOOKS, "actor_layers", "critic_layers", "gated", "table_width")
+MACHINE_KEYS = ("threads", "precision", "device", "checkpoint_seconds", "evaluation_games")  # not of the method
+# These goals are learned by a policy of their own, on top of a frozen one that plays for points.
+ON_A_FROZEN_POLICY: dict[type[Goal], str] = {Target: "target", Win: "versus"}
 MOST_AUTO_THREADS = 4  # of torch's, for a user's own network; ours use two at most
 AUTO_BATCH_SIZES = (256, 512, 1024, 2048)  # smaller ones are slow, and larger ones no faster on a CPU
 _SUFFIXES = {"": 1, "k": 10**3, "m": 10**6}
@@ -59,6 +63,10 @@ def _threads(value: Any = "auto") -> Any:
     """`auto` is a thread for each core, up to a limit. The run records the number."""
     is_auto = isinstance(value, str) and normalized(value) == "auto"
     return min(usable_cores(), MOST_AUTO_THREADS) if is_auto else value
+
+
+def _target(value: Any) -> object:
+    return goal_of(read_whole(value)).target or 0
 
 
 def _nearest(size: float, sizes: Iterable[int]) -> int:
@@ -105,7 +113,7 @@ class Config(BaseModel):
     steps: Count = 2_200_000
     start_from: Name = ""
     opponent: Name = ""
-    target: Annotated[Whole, Field(ge=0, le=10**6)] = 0
+    target: Annotated[int | str, BeforeValidator(_target)] = 0  # 0 means none
 
     actor: Annotated[Name, _hook("actor", "")] = ""
     critic: Annotated[Name, _hook("critic", "")] = ""
@@ -150,15 +158,23 @@ class Config(BaseModel):
     device: Annotated[str, AnyCase] = "cpu"
 
     @property
-    def task(self) -> Literal["points", "winning", "target"]:
-        """What the run learns to play for. `training/tasks.py` has a class for each."""
-        if self.target:
-            return "target"
-        return "winning" if self.opponent else "points"
+    def goal(self) -> Goal:
+        """What the run learns to play for."""
+        return Win() if self.opponent else goal_of(self.target or None)
+
+    @property
+    def policy_kind(self) -> str:
+        """The policy that learns the goal: the key `policy`, unless the goal has one of its own."""
+        return ON_A_FROZEN_POLICY.get(type(self.goal), self.policy)
 
     def hooks(self, keys: tuple[str, ...] = HOOK_KEYS) -> dict[str, str]:
         """Those of these keys that name a user's code, with their references."""
         return {key: getattr(self, key) for key in keys if ":" in getattr(self, key)}
+
+    @property
+    def code(self) -> list[str]:
+        """Every setting that names a user's code."""
+        return [*self.hooks().values(), *filter(is_reference, [self.opponent])]
 
     @property
     def on_host(self) -> list[str]:
@@ -229,13 +245,12 @@ class Config(BaseModel):
         for key in ("temperature", "ent_coef"):
             if (final := getattr(self, f"final_{key}")) > getattr(self, key):
                 raise ValueError(f"final_{key} ({final}) is above {key}. Lower it too.")
-        if self.opponent and not (self.start_from and self.policy == "yahtzee"):
+        if self.opponent and not self.start_from:
             raise ValueError("opponent needs start_from: an agent with policy: yahtzee, such as ppo.")
-        if self.target and (self.opponent or self.policy == "mlp"):
-            raise ValueError("target needs policy: yahtzee, and cannot go with opponent.")
-        if self.task != "points" and (unfit := self.hooks().keys() - {"callback"}):
-            key = "target" if self.target else "opponent"
-            raise ValueError(f"{min(unfit)} is for runs that play for points, and cannot go with {key}.")
+        if self.opponent and (self.target or self.starts):
+            raise ValueError("A match starts from empty cards and is played to win, so target and starts cannot go with opponent.")
+        if self.policy_kind != self.policy and self.policy != "yahtzee":
+            raise ValueError("Training for a target or against an opponent needs policy: yahtzee.")
         if self.policy == "mlp" and (self.actor or self.critic):
             raise ValueError(
                 "actor and critic replace the hidden layers of policy: yahtzee, not those of mlp."

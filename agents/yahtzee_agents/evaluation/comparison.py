@@ -1,59 +1,27 @@
 """Agents side by side, alone or as groups of runs, with their differences and intervals."""
 
-from collections.abc import Sequence
-from itertools import combinations
-from pathlib import Path
-from typing import Any, Literal, NotRequired, TypedDict
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NotRequired, TypedDict, cast
 
-import numpy as np
-
-from yahtzee_agents.configuration.run_files import CHANCE_CURVE, SCORE_CURVE
+from yahtzee_agents.evaluation.differences import Difference, Entry, entries_and_differences
 from yahtzee_agents.evaluation.evaluate import DEFAULT_GAMES, File, Progress, from_games
 from yahtzee_agents.evaluation.groups import Groups, Member, load_groups
+from yahtzee_agents.evaluation.results import Evaluation, number
 from yahtzee_agents.evaluation.rollouts import MAX_GAMES
-from yahtzee_agents.evaluation.statistics import Variance, interval, standard_error
-from yahtzee_agents.evaluation.stored import Result
 from yahtzee_agents.evaluation.summary import Tally
 from yahtzee_env import __version__
 from yahtzee_env.encoding.seeding import Purpose
 from yahtzee_env.errors import Argument, InputError, whole_number
+from yahtzee_env.goals import Goal, TargetLike, goal_of
 from yahtzee_env.rules import RulesLike
-from yahtzee_env.solver.solution import Values, solve
+from yahtzee_env.solver.judges import judge_for
 from yahtzee_env.support.files import writable
 from yahtzee_env.support.memory import require_memory
 
+if TYPE_CHECKING:
+    from yahtzee_agents.evaluation.reports.learning import LearningCurves
+
 BYTES_A_GAME = 64  # for each agent's score and regret
-
-
-class Estimate(TypedDict):
-    error: float  # a standard error
-    interval: list[float]  # 95%
-    interval_covers: Literal["seeds", "dice"]  # `seeds` covers the dice too
-
-
-class MemberResult(TypedDict):
-    agent: str
-    stored: bool  # whether it was read from a recorder's folder or a log, rather than played now
-    seed: int
-    games: int
-    mode: str
-    expected_score: float
-    mean_score: float
-    illegal_moves: float
-
-
-class Entry(Estimate):
-    name: str
-    expected_score: float
-    members: list[MemberResult]
-    chance: NotRequired[float]  # with a target; errors, intervals and differences are then of this
-
-
-class Difference(Estimate):
-    name: str
-    baseline: str
-    difference: float
-    paired: bool  # whether every agent on both sides played the same games
 
 
 class Comparison(TypedDict):
@@ -70,7 +38,7 @@ class Comparison(TypedDict):
 
 
 def compare(
-    agents: Any,
+    agents: object,
     games: int = DEFAULT_GAMES,
     seed: int = 0,
     rules: RulesLike | None = None,
@@ -78,7 +46,7 @@ def compare(
     sample: bool = False,
     mask: bool | None = None,
     trust: bool = False,
-    target: int | None = None,
+    target: TargetLike = None,
     plot: File | None = None,
     progress: Progress | None = None,
 ) -> Comparison:
@@ -96,177 +64,70 @@ def compare(
     Returns:
         What `yahtzee compare` prints as JSON.
     """
-    path = plot_path(plot)
     groups = load_groups(agents, rules, trust, sample, mask, target)
-    draw = path and figure_of(groups, path, target)
-    result = compare_groups(groups, games, seed, target, progress or (lambda share: None))
-    if draw:
-        draw(result)
+    curves = curves_for(plot, groups, goal_of(target))
+    result = compare_groups(groups, games, seed, goal_of(target), progress or (lambda share: None))
+    if curves:
+        curves.draw(result)
     return result
 
 
-def plot_path(plot: File | None) -> Path | None:
-    return None if plot is None else writable(plot, "the plot", ".png", ".svg", ".pdf")
+def curves_for(plot: File | None, groups: Groups, goal: Goal) -> "LearningCurves | None":
+    """The curves to draw in the file `plot`, if one is given. They are read before any game is played."""
+    if plot is None:
+        return None
+    from yahtzee_agents.evaluation.reports.learning import LearningCurves
+
+    return LearningCurves(writable(plot, "the plot", ".png", ".svg", ".pdf"), groups, goal)
 
 
-def figure_of(groups: Groups, path: Path, target: int | None) -> Any:
-    """Read the groups' curves, before any games. Returns a function that draws them with a result."""
-    from yahtzee_agents.evaluation.reports.learning import curve_of, learning_curves
-    from yahtzee_env.support.files import write_atomically
-
-    tag = SCORE_CURVE if target is None else CHANCE_CURVE
-    found = {
-        name: [
-            curve for member in group if member.folder and (curve := curve_of(member.folder, tag)) is not None
-        ]
-        for name, group in groups.items()
-    }
-    curves = {name: group for name, group in found.items() if group}
-    if not curves:
-        raise InputError(
-            Argument("plot"), " needs a run folder with a learning curve, and none of these is one."
-        )
-
-    def draw(result: Comparison) -> None:
-        optimum = result.get("optimal_chance", result["optimal_score"])
-        scores = {entry["name"]: measure_of(entry) for entry in ranked(result)}
-        levels = {name: score for name, score in scores.items() if name not in curves and score < optimum}
-        write_atomically(path, learning_curves(curves, levels, optimum, path.suffix[1:].lower(), target))
-
-    return draw
-
-
-def ranked(result: Comparison) -> list[Entry]:
-    return sorted(result["agents"], key=lambda entry: -measure_of(entry))
-
-
-def measure_of(entry: Entry) -> float:
-    """What a comparison goes by: the chance of its target if it has one, and else the expected score."""
-    return entry.get("chance", entry["expected_score"])
-
-
-def compare_groups(
-    groups: Groups, games: int, seed: int, target: int | None, progress: Progress
-) -> Comparison:
+def compare_groups(groups: Groups, games: int, seed: int, goal: Goal, progress: Progress) -> Comparison:
     """Play those members that have no stored result, and work out every mean and difference."""
     members = [member for group in groups.values() for member in group]
-    results = _results(
-        members, whole_number("games", games, 2, MAX_GAMES), whole_number("seed", seed, 0), target, progress
+    playing = [member for member in members if member.agent]
+    _play(playing, whole_number("games", games, 2, MAX_GAMES), whole_number("seed", seed, 0), goal, progress)
+    usual = (playing or members)[0].result
+    entries, differences = entries_and_differences(groups, goal.figure)
+    shared = {key: usual.get(key) for key in ("rules", "seed", "games", "optimal_score")}
+    return cast(
+        Comparison,
+        shared
+        | {"version": __version__, **goal.recorded, goal.figure.best_key: number(usual, goal.figure.best_key)}
+        | {"agents": entries, "differences": differences, "warnings": _warnings(groups, members, usual)},
     )
-    points = np.array([result.expected_score for result in results])
-    scores = points if target is None else np.array([result.chance for result in results])
-    regrets = [np.array(result.regrets if target is None else result.chance_regrets) for result in results]
-    owners = np.array([name for name, group in groups.items() for _ in group], object)
-    shares = {name: (owners == name) / len(group) for name, group in groups.items()}
-
-    def estimate(weights: Values, *names: str) -> Estimate:
-        """The error of a weighted sum of the members' scores, which involves these groups.
-
-        The runs' spread holds some of the dice's noise too, so this errs a little on the wide side.
-        """
-        spreads = [Variance.across_runs(runs) for name in names if len(runs := scores[owners == name]) > 1]
-        by_seed: dict[int, list[Values]] = {}
-        for index in np.flatnonzero(weights):
-            by_seed.setdefault(results[index].seed, []).append(weights[index] * regrets[index])
-        parts = [*spreads, *map(Variance.on_the_same_dice, by_seed.values())]
-        return {
-            "error": standard_error(*parts),
-            "interval": interval(float(weights @ scores), *parts),
-            "interval_covers": "seeds" if spreads else "dice",
-        }
-
-    entries: list[Entry] = [
-        {
-            "name": name,
-            "expected_score": float(share @ points),
-            **estimate(share, name),  # type: ignore[typeddict-item]  # mypy wants the optional `chance` here
-            "members": [_member_result(members[index], results[index]) for index in np.flatnonzero(share)],
-        }
-        for name, share in shares.items()
-    ]
-    differences: list[Difference] = []
-    for baseline, name in combinations(groups, 2):
-        weights = shares[name] - shares[baseline]
-        differences.append(
-            {
-                "name": name,
-                "baseline": baseline,
-                "difference": float(weights @ scores),
-                **estimate(weights, name, baseline),
-                "paired": len({_dice_of(results[index]) for index in np.flatnonzero(weights)}) == 1,
-            }
-        )
-    usual = next(
-        (result for member, result in zip(members, results, strict=True) if member.agent), results[0]
-    )
-    comparison: Comparison = {
-        "rules": usual.rules,
-        "seed": usual.seed,
-        "games": usual.games,
-        "version": __version__,
-        "optimal_score": usual.optimal_score,
-        "agents": entries,
-        "differences": differences,
-        "warnings": _warnings(groups, list(zip(members, results, strict=True)), usual),
-    }
-    if target is not None:
-        comparison["target"] = target
-        comparison["optimal_chance"] = usual.optimal_chance or 0.0
-        for entry, share in zip(entries, shares.values(), strict=True):
-            entry["chance"] = float(share @ scores)
-    return comparison
 
 
-def _results(
-    members: Sequence[Member], games: int, seed: int, target: int | None, progress: Progress
-) -> list[Result]:
-    playing = [member.agent for member in members if member.agent]
-    require_memory(len(playing) * games * BYTES_A_GAME, "This comparison", "Lower ", Argument("games"), ".")
-    played = []
-    for done, agent in enumerate(playing):
+def _play(members: Sequence[Member], games: int, seed: int, goal: Goal, progress: Progress) -> None:
+    """Give each of these members its result."""
+    require_memory(len(members) * games * BYTES_A_GAME, "This comparison", "Lower ", Argument("games"), ".")
 
-        def report(share: float, done: int = done) -> None:
-            progress((done + share) / len(playing))
+    def after(done: int) -> Callable[[float], None]:
+        return lambda share: progress((done + share) / len(members))
 
+    for done, member in enumerate(members):
+        assert member.agent
         try:
-            tally = Tally(agent, solve(agent.rules, target=target), per_game=True)
-            played.append(
-                Result.model_validate(from_games(tally, games, seed, Purpose.EVALUATION, progress=report))
-            )
+            tally = Tally(member.agent, judge_for(member.agent.rules, goal), per_game=True)
+            member.result = from_games(tally, games, seed, Purpose.EVALUATION, progress=after(done))
         except InputError as error:
-            raise InputError(f"{agent.name}: ", error) from error
-    return [member.result or played.pop(0) for member in members]
+            raise InputError(f"{member.agent.name}: ", error) from error
 
 
-def _member_result(member: Member, result: Result) -> MemberResult:
-    return {
-        "agent": member.name,
-        "stored": member.agent is None,
-        "seed": result.seed,
-        "games": result.games,
-        "mode": result.mode,
-        "expected_score": result.expected_score,
-        "mean_score": result.mean_score,
-        "illegal_moves": result.illegal_moves,
-    }
-
-
-def _dice_of(result: Result) -> tuple[int, int]:
-    return result.seed, result.games
-
-
-def _warnings(groups: Groups, pairs: Sequence[tuple[Member, Result]], usual: Result) -> list[str]:
+def _warnings(groups: Groups, members: Sequence[Member], usual: Evaluation) -> list[str]:
+    """Each member's own warnings, and what could not be paired."""
     warnings = [
         text
-        if text.startswith(member.name) or all(text in other.warnings for _, other in pairs)
+        if text.startswith(member.name) or all(text in other.result["warnings"] for other in members)
         else f"{member.name}: {text}"
-        for member, result in pairs
-        for text in result.warnings
+        for member in members
+        for text in member.result["warnings"]
     ]
-    described = [(f"{member.name} ({r.games:,} games, seed {r.seed})", r) for member, r in pairs]
-    if others := [text for text, result in described if result.seed != usual.seed]:
-        warnings.append(f"Not paired, as their dice are not those of seed {usual.seed}: {', '.join(others)}.")
-    if others := [text for text, r in described if r.seed == usual.seed and r.games != usual.games]:
+    described = {f"{m.name} ({m.result['games']:,} games, seed {m.result['seed']})": m.dice for m in members}
+    if others := [text for text, (seed, _) in described.items() if seed != usual["seed"]]:
+        warnings.append(f"Not paired, as their dice are not those of seed {usual['seed']}: {', '.join(others)}.")
+    if others := [
+        text for text, (seed, games) in described.items() if seed == usual["seed"] and games != usual["games"]
+    ]:
         warnings.append(f"Paired only on the games that they share with the rest: {', '.join(others)}.")
     for name, group in groups.items():
         seeds = [member.training_seed for member in group if member.training_seed is not None]

@@ -1,13 +1,13 @@
 """Two agents against each other, in pairs of games that keep each seat's dice and swap the agents."""
 
-from collections.abc import Callable
-from typing import Any, TypedDict
+from collections.abc import Callable, Sequence
+from typing import TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 
 from yahtzee_agents.evaluation.evaluate import DEFAULT_GAMES
-from yahtzee_agents.evaluation.memory_check import memory_warnings_in_matches
+from yahtzee_agents.evaluation.in_order import acting_in_order
 from yahtzee_agents.evaluation.rollouts import CHUNK, MAX_GAMES
 from yahtzee_agents.evaluation.statistics import RunningMeans
 from yahtzee_agents.players.loading import load_together
@@ -50,8 +50,8 @@ class NamedDuel(Duel):
 
 
 def duel(
-    first: Any,
-    second: Any,
+    first: object,
+    second: object,
     games: int = DEFAULT_GAMES,
     seed: int = 0,
     rules: RulesLike | None = None,
@@ -73,15 +73,8 @@ def duel(
     seed = whole_number("seed", seed, 0)
     ours, theirs = agents = load_together([first, second], rules, trust, sample, mask)
     result = play_duel(ours, theirs, games, seed, progress=progress or (lambda share: None))
-    key = seed_key(seed, Purpose.VALIDATION)
     warnings = [text for agent in agents for text in agent.warnings()]
-    warnings += [text for agent in agents for text in memory_warnings_in_matches(agent, key, games)]
-    return {
-        "version": __version__,
-        "agents": [ours.name, theirs.name],
-        **result,
-        "warnings": warnings,
-    }
+    return {"version": __version__, "agents": [ours.name, theirs.name], **result, "warnings": warnings}
 
 
 def play_duel(
@@ -125,15 +118,29 @@ def _play_pairs(agents: tuple[BaseAgent, BaseAgent], keys: NDArray[np.uint64]) -
 
     Returns the final scores, as [game of the pair, pair, agent], and each agent's count of illegal moves.
     """
+    both = np.tile(keys, 2)
+    seats = np.repeat([0, 1], len(keys))
+    # An agent that both remembers and watches its rival can only be given one game at a time.
+    size = 1 if any(agent.may_remember and agent.watches_rivals for agent in agents) else len(both)
+    parts = [_play_games(agents, both[at : at + size], seats[at : at + size]) for at in range(0, len(both), size)]
+    scores, illegal_moves = zip(*parts, strict=True)
+    return np.concatenate(scores).reshape(2, len(keys), 2), np.sum(illegal_moves, axis=0).tolist()
+
+
+def _play_games(agents: Sequence[BaseAgent], keys: NDArray[np.uint64], seats: Ints) -> tuple[Ints, list[int]]:
+    """Play a game on each key's dice, with the first agent in `seats`. Returns the scores and illegal moves."""
     rules = agents[0].rules
-    players = [Batch(rules, 2 * len(keys)) for _ in agents]
+    players = [Batch(rules, len(keys)) for _ in agents]
     for batch in players:
-        batch.seed(np.tile(keys, 2))
-    first_agent_seats = np.repeat([0, 1], len(keys))
-    start_two_player_games(players, np.arange(2 * len(keys)), first_agent_seats)
+        batch.seed(keys)
+    start_two_player_games(players, np.arange(len(keys)), seats)
+    acts = [
+        agent.act if agent.watches_rivals else acting_in_order(agent, batch)
+        for agent, batch in zip(agents, players, strict=True)
+    ]
     illegal_moves = [0, 0]
     for seat in (0, 1) * len(rules.boxes):
-        for player, agent in enumerate(agents):
+        for player, act in enumerate(acts):
             seated = np.flatnonzero(players[player].games.seat == seat)
-            illegal_moves[player] += play_turn(players, player, agent.act, seated)
-    return totals(players).reshape(2, len(keys), 2), illegal_moves
+            illegal_moves[player] += play_turn(players, player, act, seated)
+    return totals(players), illegal_moves

@@ -1,22 +1,23 @@
 """How good an agent is, and where it gives up points."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from yahtzee_agents.evaluation.memory_check import memory_warnings
 from yahtzee_agents.evaluation.move_log import logged
 from yahtzee_agents.evaluation.results import Evaluation
-from yahtzee_agents.evaluation.rollouts import MAX_GAMES, Played, play
+from yahtzee_agents.evaluation.rollouts import MAX_GAMES, play
 from yahtzee_agents.evaluation.summary import Tally
 from yahtzee_agents.players.loading import load
 from yahtzee_env.agent.base import BaseAgent
 from yahtzee_env.encoding.seeding import Purpose, seed_key
 from yahtzee_env.errors import Argument, InputError, true_or_false, whole_number
+from yahtzee_env.goals import Goal, TargetLike
 from yahtzee_env.rules import RulesLike, as_rules
 from yahtzee_env.simulation.arguments import Start
-from yahtzee_env.solver import Solution, solve
+from yahtzee_env.solver.judges import Judge, judge_for
 from yahtzee_env.solver.sizes import require_few_cards
 from yahtzee_env.support.extras import require_extra
 from yahtzee_env.support.files import expanded, writable
@@ -31,7 +32,7 @@ Progress = Callable[[float], None]
 
 
 def evaluate(
-    agent: Any,
+    agent: object,
     games: int = DEFAULT_GAMES,
     seed: int = 0,
     rules: RulesLike | None = None,
@@ -40,12 +41,13 @@ def evaluate(
     mask: bool | None = None,
     exact: bool = False,
     log: File | None = None,
+    resume: bool = False,
     report: File | None = None,
     progress: Progress | None = None,
-    start: Mapping[str, Any] | None = None,
+    start: Mapping[str, object] | None = None,
     per_game: bool = False,
     trust: bool = False,
-    target: int | None = None,
+    target: TargetLike = None,
 ) -> Evaluation:
     """Measure an agent against perfect play, on dice that training never uses.
 
@@ -56,11 +58,12 @@ def evaluate(
         agent: Anything that `load` takes or returns.
         games: How many games to play.
         seed: Which dice to play. Agents on one seed meet the same luck.
-        rules: The rules to play. The default is a loaded agent's own, and else as in `load`.
+        rules: The rules to play. The default is the agent's own, as in `load`.
         sample: Whether to sample moves from the agent's probabilities, rather than play the most likely.
         mask: Whether to mask illegal moves. The default is to do as the agent was trained.
         exact: Whether to weigh every position that the agent can reach, rather than play games.
-        log: A file that records each move. An evaluation that was stopped goes on from it.
+        log: A file that records each move.
+        resume: Whether to go on from the moves that are in `log`, which you know to be this agent's.
         report: An HTML file to write, with charts and the agent's costliest mistakes.
         progress: A function that is called with the share of the work that is done.
         start: Reset options for every game. Scores include the points on its card, and so does the optimum.
@@ -79,6 +82,8 @@ def evaluate(
         _refuse_with(
             Argument("exact", True), "plays no games", log=log, start=start, per_game=per_game or None
         )
+    if true_or_false("resume", resume) and log is None:
+        raise InputError(Argument("resume", True), " goes on with a log. Give ", Argument("log"), " too.")
     if start is not None:
         _refuse_with(Argument("start"), "plays parts of games", log=log, report=report)
     if exact and rules is not None:
@@ -87,15 +92,15 @@ def evaluate(
     player = load(agent, rules, trust=trust, target=target).in_mode(sample, mask)
     if exact:
         require_few_cards(player.rules, "Exact evaluation")
-    solution = solve(player.rules, target=player.target)
-    page = _new_report(path, player, solution, seed) if path else None
+    judge = judge_for(player.rules, player.goal)
+    page = _new_report(path, player, judge, seed) if path else None
     progress = progress or (lambda share: None)
     if exact:
-        result = _exactly(player, solution, games, seed, page, progress)
+        result = _exactly(player, judge, games, seed, page, progress)
     else:
         first = None if start is None else Start.checked(player.rules, start)
-        tally = Tally(player, solution, per_game, first)
-        result = from_games(tally, games, seed, Purpose.EVALUATION, log, page, progress)
+        tally = Tally(player, judge, per_game, first)
+        result = from_games(tally, games, seed, Purpose.EVALUATION, progress, page, log, resume)
     if page:
         _write_report(page, result)
     return result
@@ -112,51 +117,39 @@ def from_games(
     games: int,
     seed: int,
     purpose: Purpose,
-    log: File | None = None,
-    page: "Report | None" = None,
     progress: Progress = lambda share: None,
+    page: "Report | None" = None,
+    log: File | None = None,
+    resume: bool = False,
 ) -> Evaluation:
     """Play the games that a seed has for this purpose, with the tally's agent, and add them up."""
-    agent, solution, key = tally.agent, tally.solution, seed_key(seed, purpose)
-
-    def add_all(chunks: Iterator[Played]) -> Played:
-        first = None
-        for chunk in chunks:
-            first = first or chunk
+    key = seed_key(seed, purpose)
+    with nullcontext() if log is None else logged(tally.agent, seed, expanded(log), resume) as logging:
+        for chunk in play(logging or tally.agent, tally.judge, games, key, 1 if logging else 0, tally.start):
             tally.add(chunk)
             if page:
                 page.add(chunk)
             progress(tally.games / games)
-        return first or chunk
-
-    if log is None:
-        first = add_all(play(agent, solution, games, key, start=tally.start))
-        result = tally.result(seed)
-        result["warnings"] += memory_warnings(agent, solution, key, first, tally.start)
-        return result
-    with logged(agent, solution, seed, expanded(log)) as logging_agent:
-        add_all(play(logging_agent, solution, games, key, at_once=1))
     result = tally.result(seed)
-    result["warnings"] += logging_agent.warnings()
-    if logging_agent.logged_moves:
-        result["logged_moves"] = logging_agent.logged_moves
+    if logging and logging.logged_moves:
+        result["logged_moves"] = logging.logged_moves
     return result
 
 
 def _exactly(
-    agent: BaseAgent, solution: Solution, games: int, seed: int, page: "Report | None", progress: Progress
+    agent: BaseAgent, judge: Judge[Goal], games: int, seed: int, page: "Report | None", progress: Progress
 ) -> Evaluation:
     """Games are played only for a report, whose examples of mistakes come from them."""
     from yahtzee_agents.evaluation.exact import evaluate_exactly
 
-    result = evaluate_exactly(agent, solution, progress)
+    result = evaluate_exactly(agent, judge, progress)
     if page:
-        for chunk in play(agent, solution, games, seed_key(seed, Purpose.EVALUATION)):
+        for chunk in play(agent, judge, games, seed_key(seed, Purpose.EVALUATION)):
             page.add(chunk)
     return result
 
 
-def _refuse_with(argument: Argument, reason: str, **others: Any) -> None:
+def _refuse_with(argument: Argument, reason: str, **others: object) -> None:
     """Raise if any of these other arguments was given."""
     for name, value in others.items():
         if value is not None:
@@ -181,7 +174,7 @@ def _report_path(report: File) -> Path:
     return path
 
 
-def _new_report(path: Path, agent: BaseAgent, solution: Solution, seed: int) -> "Report":
+def _new_report(path: Path, agent: BaseAgent, judge: Judge[Goal], seed: int) -> "Report":
     from yahtzee_agents.evaluation.reports.page import Report
 
-    return Report(path, agent, solution, seed)
+    return Report(path, agent, judge, seed)

@@ -1,21 +1,24 @@
-"""Whom a comparison is of: named groups of agents and stored results."""
+"""Whom a comparison is of: named groups of agents and stored results. A group's runs differ only by seed."""
 
-import glob
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from itertools import count
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from yahtzee_agents.evaluation.stored import Result, stored_result
-from yahtzee_agents.players.loading import load_together, run_folder_named
+from yahtzee_agents.configuration.recipes import validated
+from yahtzee_agents.configuration.run_files import BEST, CHECKPOINT, LAST, RECORDING
+from yahtzee_agents.configuration.settings import MACHINE_KEYS
+from yahtzee_agents.evaluation.patterns import by_name, is_path, name_of
+from yahtzee_agents.evaluation.results import Evaluation
+from yahtzee_agents.evaluation.stored import logged_result, recorded_result
+from yahtzee_agents.network.checkpoints import Checkpoint
+from yahtzee_agents.network.weights import Weights
+from yahtzee_agents.players.loading import archive_named, is_built_in, load_together, weights_of
 from yahtzee_env.agent.base import BaseAgent
 from yahtzee_env.errors import InputError, quoted
+from yahtzee_env.goals import Goal, TargetLike, goal_of
+from yahtzee_env.migrations import Fields
 from yahtzee_env.rules import Rules, RulesLike, as_rules
 from yahtzee_env.support.files import expanded
-
-MAX_AGENTS = 200
 
 
 @dataclass
@@ -25,109 +28,93 @@ class Member:
     name: str
     folder: Path | None = None  # if it is a run, which may have a learning curve
     agent: BaseAgent | None = None
-    result: Result | None = None
+    settings: Fields | None = None  # that it was trained with, where they are known
     training_seed: int | None = None
+    result: Evaluation = field(init=False)
+
+    @property
+    def dice(self) -> tuple[int | None, int | None]:
+        """The seed and the number of the games in its result."""
+        return self.result["seed"], self.result["games"]
 
 
 Groups = dict[str, list[Member]]
 
 
 def load_groups(
-    agents: Any, rules: RulesLike | None, trust: bool, sample: bool, mask: bool | None, target: int | None
+    agents: object, rules: RulesLike | None, trust: bool, sample: bool, mask: bool | None, target: TargetLike
 ) -> Groups:
     """Load what `compare` was given. Without `rules`, those of the stored results hold for all."""
-    sources = _by_name(agents)
-    pairs = [(source, _member(source, target)) for group in sources.values() for source in group]
-    stored = [(member.name, Rules(member.result.rules)) for _, member in pairs if member.result]
-    live = [(source, member) for source, member in pairs if not member.result]
+    sources = by_name(agents)
+    pairs = [(source, _member(source, goal_of(target))) for group in sources.values() for source in group]
+    stored = [(member.name, Rules(member.result["rules"])) for _, member in pairs if hasattr(member, "result")]
+    live = [(source, member) for source, member in pairs if not hasattr(member, "result")]
     shared = as_rules(rules) if rules is not None else next((theirs for _, theirs in stored), None)
     for name, theirs in stored:
         if theirs != shared:
             raise InputError(f"{name} was scored under {theirs}, and cannot be compared under {shared}.")
-    loaded = load_together([source for source, _ in live], shared, trust, sample, mask)
+    loaded = load_together([source for source, _ in live], rules, trust, sample, mask, shared)
     for (_, member), agent in zip(live, loaded, strict=True):
         member.agent = agent.aiming_at(target)
-        member.training_seed = getattr(agent, "training_seed", None)
+        if weights := weights_of(agent):
+            copies = {f"the code of {key}": digest for key, digest in weights.header.hooks.items()}
+            member.settings = weights.header.config | copies
+            member.training_seed = weights.header.config.get("seed")
     members = (member for _, member in pairs)
-    return {name: [next(members) for _ in group] for name, group in sources.items()}
-
-
-def _member(source: Any, target: int | None) -> Member:
-    member = Member(_name_of(source), run_folder_named(source) if _is_path(source) else None)
-    if stored := stored_result(source, target):
-        member.result, member.training_seed = stored
-        if target not in (None, member.result.target):
-            raise InputError(
-                f"{member.name} was not scored for a target of {target}. Give its Recorder that target."
-            )
-    return member
-
-
-def _by_name(agents: Any) -> dict[str, list[Any]]:
-    """Each entry's agents, by its name. `NAME=PATTERN` is a group, and the same name again adds to it."""
-    if _is_path(agents) or not isinstance(agents, Iterable) or not (agents := _pairs(agents)):
-        raise InputError("Give the agents to compare as a list, or as a dict by name.")
-    groups: dict[str, list[Any]] = {}
-    for name, given in agents:
-        if name is None:  # an object, whose name may be another's too
-            names = (_name_of(given) + (f" {number}" if number > 1 else "") for number in count(1))
-            name = next(name for name in names if name not in groups)
-        group = groups.setdefault(name, [])
-        for agent in _matches(given) if isinstance(given, str) else [given]:
-            if any(_identity(agent) == _identity(other) for other in group):
-                text = _name_of(agent)
-                raise InputError(f"{text} is in {quoted(name)} twice. Give it once, or name each: a={text}")
-            group.append(agent)
-    if (total := sum(map(len, groups.values()))) > MAX_AGENTS:
-        raise InputError(f"That is {total:,} agents. Compare up to {MAX_AGENTS}.")
+    groups = {name: [next(members) for _ in group] for name, group in sources.items()}
+    for name, group in groups.items():
+        if len(group) > 1:
+            _require_seeds_of_one_experiment(name, group)
     return groups
 
 
-def _pairs(agents: Iterable[Any]) -> list[tuple[str | None, Any]]:
-    """Each agent or pattern, with the name of its entry."""
-    if not isinstance(agents, Mapping):
-        return [_split(agent) if isinstance(agent, str) else (None, agent) for agent in agents]
-    pairs: list[tuple[str | None, Any]] = []
-    for name, given in agents.items():
-        group = list(given) if isinstance(given, list | tuple | set | Iterator) else [given]
-        if not group:
-            raise InputError(f"The group {quoted(name)} is empty.")
-        pairs += [(str(name), agent) for agent in group]
-    return pairs
+def _member(source: object, goal: Goal) -> Member:
+    """The member that a source names, with its result if that is stored."""
+    member = Member(name_of(source))
+    if not is_path(source) or is_built_in(source):
+        return member
+    path = expanded(source)
+    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a very long name)
+        member.folder = path
+        if (path / RECORDING).is_file():
+            member.result, recording = recorded_result(path, goal)
+            member.settings = recording.config | {"target": member.result.get("target")}
+            member.training_seed = recording.seed
+    elif os.path.isfile(path) and not (archive_named(source) or _is_code_or_weights(path)):  # noqa: PTH113
+        member.result = logged_result(path, goal)
+    return member
 
 
-def _split(argument: str) -> tuple[str, str]:
-    name, equals, pattern = argument.partition("=")
-    file, ending, _ = argument.partition(".py:")
-    if not equals or os.path.lexists(expanded(file + ending[:-1])):  # a path may have an equals sign
-        name = pattern = argument
-    if not (name.strip() and pattern.strip()):
-        raise InputError(f"Write a group like mine=runs/mine-*, not {quoted(argument)}.")
-    return name.strip(), pattern.strip()
+def _is_code_or_weights(path: Path) -> bool:
+    """A safetensors file begins with its header's length, in eight bytes, and then the header's brace."""
+    with path.open("rb") as file:
+        return path.suffix.lower() in (".py", ".safetensors") or file.read(9)[4:] == b"\0\0\0\0{"
 
 
-def _matches(pattern: str) -> list[str]:
-    """A pattern's paths. In `agents/*.py:name`, each file gives its `name`."""
-    if os.path.lexists(expanded(pattern)) or not set(pattern) & set("*?["):
-        return [pattern]
-    files, ending, name = pattern.partition(".py:")
-    found = sorted(glob.glob(os.fspath(expanded(files + ending[:-1]))))  # noqa: PTH207 (it may be absolute)
-    if not found:
-        raise InputError(f"Nothing matches {quoted(pattern)}.")
-    return [f"{path}:{name}" if ending else path for path in found]
+def _require_seeds_of_one_experiment(name: str, group: list[Member]) -> None:
+    """Raise unless the group's runs have finished, and differ by their seeds and machines alone."""
+    refusal = f"The group {quoted(name)} is not one experiment on several seeds"
+    runs = [(member, weights) for member in group if member.agent and (weights := weights_of(member.agent))]
+    if unfinished := [member.name for member, weights in runs if _is_unfinished(weights)]:
+        raise InputError(f"{refusal}. Finish or leave out these unfinished runs: {', '.join(unfinished)}.")
+    known = [(member.name, member.settings) for member in group if member.settings is not None]
+    for other, theirs in known[1:]:
+        first, ours = known[0]
+        keys = sorted((ours.keys() | theirs.keys()) - {"seed", *MACHINE_KEYS})
+        if differing := [key for key in keys if ours.get(key) != theirs.get(key)]:
+            values = (f"{key} ({quoted(ours.get(key))} and {quoted(theirs.get(key))})" for key in differing[:5])
+            raise InputError(f"{refusal}. {first} and {other} differ in {', '.join(values)}. Name each apart.")
+    seeds = [member.training_seed for member, _ in runs]
+    if twins := [member.name for member, _ in runs if seeds.count(member.training_seed) > 1]:
+        raise InputError(f"{refusal}. These share a training seed: {', '.join(twins)}. Keep one of each.")
 
 
-def _is_path(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike)
-
-
-def _name_of(source: Any) -> str:
-    if _is_path(source):
-        return str(os.fspath(source))
-    return (
-        source.name if isinstance(source, BaseAgent) else getattr(source, "__name__", type(source).__name__)
-    )
-
-
-def _identity(source: Any) -> object:
-    return os.path.realpath(expanded(source)) if _is_path(source) else id(source)
+def _is_unfinished(weights: Weights) -> bool:
+    """Whether these are the weights of a run that has been stopped or killed, or is still going."""
+    if weights.path is None or weights.path.name not in (BEST, LAST):
+        return False
+    if (checkpoint := weights.path.with_name(CHECKPOINT)).exists():
+        saved = Checkpoint.load(checkpoint)
+        return not saved.progress.is_finished(saved.config)
+    last = weights.path.with_name(LAST)
+    return last.exists() and Weights.load(last).header.steps < validated(weights.header.config).total_steps

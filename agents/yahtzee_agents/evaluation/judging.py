@@ -1,48 +1,42 @@
-"""Judging moves against perfect play, for evaluation, logs, reports, replays and the coach alike.
+"""Judging the moves of one game against perfect play, for logs, reports, replays and the coach alike.
 
-A move's regret is the expected points that it gives up against the best move. An illegal move is judged as
-the forfeit that is played in its place.
+A move's regret is the expected points that it gives up against the best move. Its goal regret is what it
+gives up of the goal's own figure, such as the chance of a target. For points, the two are the same.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
 from yahtzee_env.card import Card
 from yahtzee_env.encoding.actions import box_filled_by
-from yahtzee_env.encoding.states import Ints, action_masks, after_forfeits
-from yahtzee_env.position import Position, Positions
-from yahtzee_env.solver.regret import best_actions, regrets
-from yahtzee_env.solver.solution import Solution, Values
+from yahtzee_env.encoding.arrays import Array
+from yahtzee_env.encoding.states import Ints, Standings, States, action_masks
+from yahtzee_env.goals import Goal
+from yahtzee_env.position import Position, Positions, standings_of
+from yahtzee_env.solver.judges import Assessment, judge_for
 
-MISTAKE = 0.1  # points of regret; less than this counts in the totals, but is not called a mistake
-
-
-def is_mistake(regret: Any) -> Any:
-    """Whether a move, or each of an array of moves, gave up enough points to be called a mistake."""
-    return regret >= MISTAKE
+MISTAKE = 0.1  # points or percentage points; less than this counts in the totals, but is not called a mistake
 
 
-def loss_of(regret: float, chance_regret: float | None) -> float:
-    """What makes a move a mistake: the chance that it gives up, in percentage points, or else the points."""
-    return regret if chance_regret is None else 100 * chance_regret
+def is_mistake(loss: Array) -> Array:
+    """Whether a move, or each of an array of moves, gave up enough to be called a mistake."""
+    return loss >= MISTAKE
 
 
-class Verdicts:
-    """Perfect play's judgement of one action in each of many positions."""
+@dataclass(frozen=True, kw_only=True)
+class Cost:
+    """What a move gives up against the best move for a goal."""
 
-    def __init__(self, solution: Solution, positions: Iterable[Position], actions: Any) -> None:
-        self._positions = Positions.of(solution.rules, positions)
-        self._values = solution.action_values(self._positions)
-        self.played: Ints = after_forfeits(solution.rules, self._positions.states, actions)
-        self.regrets: Values = regrets(self._values, self.played)
+    goal: Goal
+    regret: float
+    goal_regret: float
 
-    def best_actions(self) -> Ints:
-        """The best action in each position. That is the one played, wherever none is better."""
-        mask = action_masks(self._positions.rules, self._positions.states)
-        return np.where(self.regrets, best_actions(self._values, mask), self.played)
+    @property
+    def loss(self) -> float:
+        """The goal regret as it is shown: in points, or in percentage points of chance."""
+        return self.goal.figure.scale * self.goal_regret
 
 
 @dataclass(frozen=True)
@@ -66,58 +60,70 @@ class PlayedMove:
 
 
 @dataclass(frozen=True)
-class JudgedMove(PlayedMove):
+class JudgedMove(PlayedMove, Cost):
     """A move in a game, beside the best move."""
 
     best_action: int  # the action itself, if none is better
-    regret: float
-    chance_regret: float | None = None  # the chance of a win or a target that it gave up, if judged by that
-
-    @property
-    def loss(self) -> float:
-        return loss_of(self.regret, self.chance_regret)
 
 
-def judge_moves(solution: Solution, moves: Sequence[PlayedMove]) -> list[JudgedMove]:
-    """Each of these moves, with its regret and the best move."""
-    verdicts = Verdicts(solution, [move.position for move in moves], [move.action for move in moves])
-    rows = zip(moves, verdicts.best_actions().tolist(), verdicts.regrets.tolist(), strict=True)
-    return [JudgedMove(**vars(move), best_action=best, regret=regret) for move, best, regret in rows]
-
-
-def chances_given_up(solution: Any, positions: Positions, totals: Any, actions: Ints) -> Values:
-    """The regret in chance of one legal action in each position, by a solution that has a target."""
-    from yahtzee_env.solver.target import chance_regrets
-
-    return chance_regrets(solution.action_chances(positions, totals), actions)
-
-
-def judge_for_target(solution: Any, moves: Sequence[JudgedMove]) -> list[JudgedMove]:
-    """The same moves beside the best for a solution's target, with regret in percentage points of chance."""
-    positions = Positions.of(solution.rules, [move.position for move in moves])
-    totals = np.array([move.card.total for move in moves])
-    lost = chances_given_up(solution, positions, totals, np.array([move.action for move in moves]))
-    best = solution.best_actions(positions, totals, action_masks(solution.rules, positions.states))
-    return [
-        replace(move, best_action=action if regret else move.action, regret=100 * regret)
-        for move, action, regret in zip(moves, best.tolist(), lost.tolist(), strict=True)
-    ]
-
-
-class RankedMove(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class RankedMove(Cost):
     """One of the moves that a position allows."""
 
     action: int
     expected_score: float  # the final total, with perfect play for points after this move
-    regret: float
+    value: float  # the goal's figure, with perfect play for it after this move
 
 
-def rank_moves(solution: Solution, card: Card, position: Position, *also: int) -> list[RankedMove]:
-    """Each different legal move once, and the actions in `also`, best first. Equals go by their numbers."""
-    values = solution.action_values(position)
-    actions = sorted({*position.legal_actions(), *also}, key=lambda a: (-round(float(values[a]), 9), a))
-    lost = regrets(np.tile(values, (len(actions), 1)), np.array(actions, np.int64))
+def better_actions(assessed: Assessment, positions: Positions, played: Ints) -> Ints:
+    """The best action in each position. That is the one played, wherever none is better."""
+    best = assessed.best_actions(action_masks(positions.rules, positions.states))
+    return np.where(assessed.goal_regrets(played), best, played)
+
+
+def judge_moves(goal: Goal, moves: Sequence[PlayedMove]) -> list[JudgedMove]:
+    """Each of these moves of one game, with what it gave up and the best move."""
+    if not moves:
+        return []
+    rules = moves[0].card.rules
+    each = [standings_of([move.card, *move.rivals], 0) for move in moves]
+    standings = Standings(*map(np.concatenate, zip(*each, strict=True)))
+    states = Positions.of(rules, [move.position for move in moves]).states
+    positions = Positions(rules, states, standings, totals=standings.total)
+    played = np.array([move.action for move in moves])
+    assessed = judge_for(rules, goal).assess(positions)
+    columns = better_actions(assessed, positions, played), assessed.regrets(played), assessed.goal_regrets(played)
     return [
-        RankedMove(action, card.total + float(values[action]), regret)
-        for action, regret in zip(actions, lost.tolist(), strict=True)
+        JudgedMove(**vars(move), best_action=best, goal=goal, regret=regret, goal_regret=goal_regret)
+        for move, best, regret, goal_regret in zip(moves, *(one.tolist() for one in columns), strict=True)
     ]
+
+
+def assess_on(goal: Goal, cards: Sequence[Card], states: States) -> Assessment:
+    """Every move in some positions on the first of these cards. The others are its rivals'."""
+    rules = cards[0].rules
+    standings = standings_of(cards, 0).take(np.zeros(len(states.open), np.int64))
+    return judge_for(rules, goal).assess(Positions(rules, states, standings, totals=standings.total))
+
+
+def rank_moves(goal: Goal, cards: Sequence[Card], position: Position, *also: int) -> list[RankedMove]:
+    """Each different legal move once, and the actions in `also`, for the player with the first of `cards`.
+
+    The best for the goal comes first. Equals go by points, and then by their numbers.
+    """
+    actions = np.array(sorted({*position.legal_actions(), *also}), np.int64)
+    judge, points, values = assess_on(goal, cards, Positions.of(position.rules, [position]).states)
+    assessed = Assessment(judge, points[0 * actions], values[0 * actions])  # a row for each action
+    columns = actions, assessed.regrets(actions), assessed.goal_regrets(actions)
+    ranked = [
+        RankedMove(
+            goal=goal,
+            regret=regret,
+            goal_regret=goal_regret,
+            action=action,
+            expected_score=cards[0].total + float(points[0, action]),
+            value=goal.figure.bounded(float(values[0, action] if goal_regret else values.max())),
+        )
+        for action, regret, goal_regret in zip(*(one.tolist() for one in columns), strict=True)
+    ]
+    return sorted(ranked, key=lambda move: (move.loss > 0, round(move.loss, 9), round(move.regret, 9)))

@@ -4,15 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from yahtzee_agents.evaluation.judging import JudgedMove, Verdicts, is_mistake
+from yahtzee_agents.evaluation.judging import JudgedMove, better_actions, is_mistake
 from yahtzee_agents.evaluation.rollouts import Played
 from yahtzee_env.card import Card
 from yahtzee_env.encoding.actions import action_layout
 from yahtzee_env.encoding.states import Ints, Mask, States
 from yahtzee_env.encoding.tables import tables
+from yahtzee_env.goals import POINTS
 from yahtzee_env.position import card_from
 from yahtzee_env.rules import Rules
-from yahtzee_env.solver.solution import Solution
+from yahtzee_env.solver.judges import judge_for
 
 # The first four are numbered 2 * (the move filled a box) + (the best move did).
 KINDS = (
@@ -35,8 +36,7 @@ class Habit(NamedTuple):
 class Mistakes:
     """Collects an agent's habits from its games, a chunk at a time."""
 
-    def __init__(self, solution: Solution) -> None:
-        self._solution = solution
+    def __init__(self) -> None:
         self.regret_by_kind = np.zeros(len(KINDS))
         self._habits: dict[int, Habit] = {}
 
@@ -49,7 +49,7 @@ class Mistakes:
         regret = chunk.regrets[moves]
         illegal = chunk.illegal[moves]
         actions = chunk.actions[moves].astype(np.int64)
-        best = Verdicts(self._solution, positions, actions).best_actions()
+        best = better_actions(judge_for(chunk.rules, POINTS).assess(positions), positions, actions)
         kinds = np.where(illegal, len(KINDS) - 1, 2 * layout.is_box(actions) + layout.is_box(best))
         self.regret_by_kind += np.bincount(kinds, regret, len(KINDS))
 
@@ -61,7 +61,9 @@ class Mistakes:
                 illegal=bool(illegal[row]),
                 seat=0,
                 best_action=int(best[row]),
+                goal=POINTS,
                 regret=float(regret[row]),
+                goal_regret=float(regret[row]),
             )
 
         worst_first = np.argsort(-regret, kind="stable")[: is_mistake(regret).sum()]

@@ -6,29 +6,62 @@ The file is JSON Lines: a header, and then a line for each move.
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO, Literal
 
 import numpy as np
-from filelock import FileLock, Timeout
+import pydantic
 
-from yahtzee_agents.evaluation.judging import Verdicts
-from yahtzee_agents.players.fingerprint import digest, reachable_digest
+from yahtzee_agents.evaluation.judging import better_actions
+from yahtzee_agents.players.loading import identity_of
 from yahtzee_agents.players.text import TextAgent
+from yahtzee_agents.storage import require_same_scoring, scoring_of
 from yahtzee_env.agent.base import BaseAgent
-from yahtzee_env.encoding.actions import FORFEIT, action_layout
+from yahtzee_env.encoding.actions import FORFEIT
 from yahtzee_env.encoding.seeding import Draws
-from yahtzee_env.encoding.states import Ints, Mask
-from yahtzee_env.errors import Argument, InputError, quoted, whole_number
+from yahtzee_env.encoding.states import Ints, Mask, after_forfeits
+from yahtzee_env.errors import Argument, InputError, quoted, require_known_format
+from yahtzee_env.goals import POINTS, goal_of
+from yahtzee_env.migrations import Fields
 from yahtzee_env.position import Position, Positions
 from yahtzee_env.rules import Rules
-from yahtzee_env.solver import Solution
+from yahtzee_env.solver.judges import judge_for
+from yahtzee_env.support.files import locked
 
 FORMAT = 1
-KIND = "yahtzee-env moves"
-MAX_HEADER = 100_000  # bytes
-Entry = dict[str, Any]
+
+
+class Header(pydantic.BaseModel):
+    """A log's first line."""
+
+    kind: Literal["yahtzee-env moves"]
+    format: int
+    agent: str
+    rules: str
+    seed: int = pydantic.Field(ge=0)
+    mode: str
+    target: int | str | None = None
+    scoring: str | None = None  # a hash of what the rules score
+    digest: str | None = None  # a hash of the agent's files and weights
+    replies: bool = False  # whether the agent answers in words
+    warnings: list[str] = []
+
+    @classmethod
+    def of(cls, agent: BaseAgent, seed: int) -> "Header":
+        return cls(
+            kind="yahtzee-env moves",
+            format=FORMAT,
+            agent=Path(agent.name).as_posix(),
+            rules=str(agent.rules),
+            seed=seed,
+            mode=agent.mode_name,
+            target=agent.goal.target,
+            scoring=scoring_of(agent.rules),
+            digest=identity_of(agent),
+            replies=agent.unreadable_replies is not None,
+            warnings=agent.warnings(),
+        )
 
 
 class Replay(BaseAgent):
@@ -36,33 +69,28 @@ class Replay(BaseAgent):
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        self.header = self._read_header()
-        super().__init__(Rules(self.header.get("rules", "")))
-        self.name = str(self.header.get("agent"))
-        self.seed = whole_number(f"The seed in {file.name}", self.header.get("seed"), 0)
-        self.logged_moves = 0  # that have been played from the file
-        self._is_mixed = False
+        self._line = 0  # the number of the last line read
         self._game = -1  # the number of the game in progress
-        self._line = 1  # the number of the last line read
-        if self.header.get("replies"):
-            self.unreadable_replies = 0
+        self.header = self._read_header()
+        super().__init__(Rules(self.header.rules))
+        require_same_scoring(file.name, self.rules, self.header.scoring)
+        self.name = self.header.agent
+        self.goal = goal_of(self.header.target)
+        self.unreadable_replies = 0 if self.header.replies else None
 
     @property
     def mode_name(self) -> str:
-        return str(self.header.get("mode"))
+        return self.header.mode
 
     def warnings(self) -> list[str]:
-        found = [str(warning) for warning in self.header.get("warnings", [])]
-        if self._is_mixed:
-            found.append(
-                "Its agent's variables changed while it was written, so it may mix two agents' moves."
-            )
-        return found
+        return list(self.header.warnings)
 
     def choose(self, positions: Positions, mask: Mask | None, draws: Draws | None) -> Ints:
-        return np.array([self._action_of(self._read(), self._place_of(positions[0]))])
+        if (entry := self._read()) is None:
+            raise EOFError
+        return self._action_of(entry, self._place_of(positions[0]))
 
-    def _place_of(self, position: Position) -> Entry:
+    def _place_of(self, position: Position) -> Fields:
         """The fields of a line that say where its move was made."""
         turn = len(self.rules.boxes) - len(position.open_boxes)
         if turn == 0 and position.rolls_left == self.rules.rerolls:
@@ -77,42 +105,35 @@ class Replay(BaseAgent):
             "yahtzee_bonus": position.yahtzee_bonus,
         }
 
-    def _action_of(self, entry: Entry | None, place: Entry) -> int:
-        if entry is None:
-            raise EOFError
-        action = entry.get("action")
+    def _action_of(self, entry: Fields, place: Fields) -> Ints:
+        action = entry.get("action", "")
         unreadable = entry.get("unreadable_replies", 0)
-        known = type(action) is type(unreadable) is int and FORFEIT <= action < action_layout(self.rules).size
+        known = type(action) is type(unreadable) is int and FORFEIT <= action < self.rules.n_actions
         if not known or any(entry.get(key) != value for key, value in place.items()):
             raise self._refusal(f"Line {self._line} does not follow from the moves before it")
-        self._is_mixed |= "variables" in entry
-        if self.header.get("replies"):
+        if self.unreadable_replies is not None:
             self.unreadable_replies += unreadable
-        return int(entry["action"])
+        return np.array([action])
 
-    def _read_header(self) -> Entry:
-        header = header_in(self._file)
-        if header is None:
-            raise self._refusal("Line 1 is not the header of a log of moves, in JSON and UTF-8")
-        if header["format"] > FORMAT:
-            raise InputError(
-                f"{self._file.name} has log format {header['format']}, from a newer yahtzee-env."
-            )
-        return header
+    def _read_header(self) -> Header:
+        try:
+            fields = self._read(may_be_cut=False) or {}
+            require_known_format(self._file.name, fields["format"], FORMAT)
+            return Header.model_validate(fields)
+        except (KeyError, TypeError, pydantic.ValidationError):
+            raise self._refusal("Line 1 is not the whole header of a log of moves") from None
 
-    def _read(self) -> Entry | None:
-        """The next line's object, or None at the end. A last line that was cut short is dropped."""
+    def _read(self, may_be_cut: bool = True) -> Fields | None:
+        """The next line's object, or None at the end. A last line that a kill cut short is dropped."""
         while raw := self._file.readline():
             self._line += 1
             try:
                 if line := raw.decode("utf-8-sig").strip():
-                    entry = dict(json.loads(line))
-                    self.logged_moves += 1
-                    return entry
-            except (TypeError, ValueError):
-                if raw.endswith(b"\n"):
-                    raise self._refusal(f"Line {self._line} is not a JSON object in UTF-8") from None
-                if self._file.writable():  # it was cut by a kill or a full disk
+                    return {**json.loads(line)}
+            except (RecursionError, TypeError, ValueError):
+                if raw.endswith(b"\n") or not may_be_cut:
+                    raise self._refusal(f"Line {self._line} is not a log's JSON object, in UTF-8") from None
+                if self._file.writable():
                     self._file.truncate(self._file.tell() - len(raw))
         return None
 
@@ -123,69 +144,69 @@ class Replay(BaseAgent):
 class LoggedAgent(Replay):
     """Plays the file's moves while they last, and then the agent's, which it adds."""
 
-    def __init__(self, agent: BaseAgent, solution: Solution, seed: int, file: BinaryIO) -> None:
+    def __init__(self, agent: BaseAgent, seed: int, file: BinaryIO, resume: bool) -> None:
         self._agent = agent
-        self._solution = solution
         self._file = file
-        self._ours = _header_for(agent, seed)
-        if not file.read(1):
-            self._write(self._ours)
+        self.logged_moves = 0  # that have been played from the file
+        ours = Header.of(agent, seed)
+        if file.read(1):
+            file.seek(0)
+            super().__init__(file)
+            if self._read():
+                self._require_same_agent(ours, resume)
+            else:  # it has no moves to lose
+                file.truncate(0)
+        if not file.seek(0, os.SEEK_END):
+            self._write(ours.model_dump())
         file.seek(0)
         super().__init__(file)
-        self._require_same_agent()
 
     def act(self, positions: Positions, mask: Mask, draws: Draws) -> Ints:
         place = self._place_of(positions[0])
-        if (entry := self._read()) is None:
-            unreadable_before = getattr(self._agent, "unreadable_replies", 0)
-            action = int(self._agent.act(positions, mask, draws)[0])
-            entry = place | self._judged(positions[0], action)
-            if isinstance(self._agent, TextAgent):
-                entry["replies"] = self._agent.replies
-                entry["unreadable_replies"] = self._agent.unreadable_replies - unreadable_before
-            if self.header.get("variables") != self._ours["variables"]:
-                entry["variables"] = self._ours["variables"]
-            self._write(entry)
-        return np.array([self._action_of(entry, place)])
+        if entry := self._read():
+            self.logged_moves += 1
+            return self._action_of(entry, place)
+        unreadable_before = self._agent.unreadable_replies or 0
+        entry = place | self._judged(positions, self._agent.act(positions, mask, draws))
+        if isinstance(self._agent, TextAgent):
+            entry["replies"] = self._agent.replies
+            entry["unreadable_replies"] = self._agent.unreadable_replies - unreadable_before
+        self._write(entry)
+        return self._action_of(entry, place)
 
-    def warnings(self) -> list[str]:
-        """What the log cannot vouch for, if any of its moves were used."""
-        if not self.logged_moves:
-            return []
-        used = f"{self.logged_moves:,} moves came from {self._file.name}"
-        if "digest" not in self.header:
-            return [f"{used}, which has no digest of its agent. They may be another's of the same name."]
-        if self._is_mixed or self.header.get("variables") != self._ours["variables"]:
-            return [
-                f"{used}, and the agent's variables have changed since. If they affect play, use a new log."
-            ]
-        return []
-
-    def _judged(self, position: Position, action: int) -> Entry:
-        verdicts = Verdicts(self._solution, [position], [action])
+    def _judged(self, positions: Positions, actions: Ints) -> Fields:
+        played = after_forfeits(self.rules, positions.states, actions)
+        assessed = judge_for(self.rules, POINTS).assess(positions)
+        action = int(actions[0])
         return {
             "action": action,
-            "move": None if action == FORFEIT else position.format_move(action),
-            "illegal": bool(verdicts.played[0] != action),
-            "best_move": position.format_move(verdicts.best_actions()[0]),
-            "regret": float(verdicts.regrets[0]),
+            "move": None if action == FORFEIT else positions[0].format_move(action),
+            "illegal": bool(played[0] != action),
+            "best_move": positions[0].format_move(better_actions(assessed, positions, played)[0]),
+            "regret": float(assessed.regrets(played)[0]),
         }
 
-    def _require_same_agent(self) -> None:
-        theirs = self.header | {
-            "rules": str(self._agent.rules if self.rules == self._agent.rules else self.rules)
-        }
+    def _require_same_agent(self, ours: Header, resume: bool) -> None:
+        theirs = self.header.model_copy(update={"rules": ours.rules} if self.rules == self._agent.rules else {})
         for key in ("agent", "rules", "seed", "mode", "target"):
-            if theirs.get(key) != self._ours[key]:
-                raise self._refusal(f"Its {key} is {quoted(theirs.get(key))}, not {quoted(self._ours[key])}")
-        if theirs.get("digest", self._ours["digest"]) != self._ours["digest"]:
+            if getattr(theirs, key) != getattr(ours, key):
+                raise self._refusal(f"Its {key} is {quoted(getattr(theirs, key))}, not {quoted(getattr(ours, key))}")
+        if theirs.digest and ours.digest and theirs.digest != ours.digest:
             raise InputError(
                 f"{self._file.name} has the moves of an agent with other weights or code. Give ",
                 Argument("log"),
                 ' a new file. If the change cannot affect any move, delete "digest" from its first line.',
             )
+        if not resume:
+            raise InputError(
+                f"{self._file.name} has moves already. If they are this very agent's, add ",
+                Argument("resume", True),
+                ". If not, give ",
+                Argument("log"),
+                " a new file.",
+            )
 
-    def _write(self, entry: Entry) -> None:
+    def _write(self, entry: Fields) -> None:
         if size := self._file.seek(0, os.SEEK_END):
             self._file.seek(size - 1)
         gap = b"" if self._file.read(1) in (b"", b"\n") else b"\n"
@@ -194,61 +215,20 @@ class LoggedAgent(Replay):
 
     def _refusal(self, reason: str) -> InputError:
         return InputError(
-            f"Cannot go on from {self._file.name}. {reason}. Fix that, or give ",
-            Argument("log"),
-            " a new file.",
+            f"Cannot go on from {self._file.name}. {reason}. Fix that, or give ", Argument("log"), " a new file."
         )
 
 
 @contextmanager
-def logged(agent: BaseAgent, solution: Solution, seed: int, path: Path) -> Iterator[LoggedAgent]:
+def logged(agent: BaseAgent, seed: int, path: Path, resume: bool) -> Iterator[LoggedAgent]:
     """The agent with this file as its log, which no other process may write meanwhile."""
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(Argument("log"), f" needs a file in a folder that exists, not {path}.")
     try:
-        with _locked(path), path.open("a+b") as file:
+        with locked(path), path.open("a+b") as file:
             file.seek(0)
-            yield LoggedAgent(agent, solution, seed, file)
-    except Timeout:
-        raise InputError(f"Another process is writing {path}. Stop it, or wait until it ends.") from None
+            yield LoggedAgent(agent, seed, file, resume)
     except OSError as error:
         raise InputError(
-            f"Cannot write {path}: {error.strerror}. Fix that, and the same evaluation goes on from there."
+            f"Cannot write {path}: {error.strerror}. Fix that, then go on with ", Argument("resume", True), "."
         ) from None
-
-
-@contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    lock_file = path.with_name(f".{path.name}.lock")
-    with FileLock(lock_file, timeout=0):
-        try:
-            yield
-        finally:
-            with suppress(OSError):  # on Windows, the release removes it
-                lock_file.unlink()
-
-
-def header_in(file: BinaryIO) -> Entry | None:
-    """Read a log's first line. Returns None if the file is no log."""
-    with suppress(AttributeError, ValueError):
-        lines = (file.readline(MAX_HEADER).decode("utf-8-sig").strip() for _ in range(10))
-        header: Entry = json.loads(next(filter(None, lines), ""))
-        if header.get("kind") == KIND and isinstance(header.get("format"), int):
-            return header
-    return None
-
-
-def _header_for(agent: BaseAgent, seed: int) -> Entry:
-    return {
-        "kind": KIND,
-        "format": FORMAT,
-        "agent": Path(agent.name).as_posix(),
-        "rules": str(agent.rules),
-        "seed": seed,
-        "mode": agent.mode_name,
-        "target": agent.target,
-        "digest": digest(agent),
-        "variables": reachable_digest(agent.users_object()),
-        "replies": isinstance(agent, TextAgent),
-        "warnings": agent.warnings(),
-    }

@@ -1,12 +1,16 @@
 """What an evaluation returns, whether from games or exact. docs/agents.md explains each key."""
 
 from collections.abc import Mapping
-from typing import Any, NotRequired, TypedDict
+from typing import NotRequired, cast
 
 import numpy as np
+import pydantic
+from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from yahtzee_env import __version__
 from yahtzee_env.agent.base import BaseAgent
+from yahtzee_env.encoding.arrays import Array
+from yahtzee_env.goals import Goal
 from yahtzee_env.solver.solution import Values
 
 DECISIONS = ("first_roll", "second_roll", "third_roll", "fourth_roll", "fifth_roll")
@@ -18,8 +22,9 @@ class BoxResult(TypedDict):
     mean_regret: float  # of all the moves in the turns that filled this box, per game
 
 
+@pydantic.with_config(pydantic.ConfigDict(extra="allow", allow_inf_nan=False))
 class Evaluation(TypedDict):
-    """What `evaluate` returns. Errors are standard errors; None with a single game."""
+    """What `evaluate` returns, a recorder stores and a comparison holds. Errors are standard errors; None with a single game."""
 
     rules: str
     seed: int | None  # None if exact, as are the games
@@ -33,7 +38,7 @@ class Evaluation(TypedDict):
     optimal_score: float
     standard_deviation: float | None
     median_score: int
-    illegal_moves: float  # in all the games; if exact, in the average game
+    illegal_moves: int | float  # in all the games; if exact, in the average game
     upper_bonus_rate: float
     yahtzee_rate: float
     yahtzee_bonus_rate: float
@@ -44,7 +49,9 @@ class Evaluation(TypedDict):
     distribution: NotRequired[list[float]]  # if exact: the probability of each score
     unreadable_replies: NotRequired[int]  # of a text agent
     logged_moves: NotRequired[int]  # with a log: how many moves came from it
-    target: NotRequired[int]  # this and the next four are for a target
+    agent: NotRequired[str]  # this and the next are for a member of a comparison
+    stored: NotRequired[bool]  # whether it was read from a recorder's folder or a log, rather than played now
+    target: NotRequired[int | str]  # this and the next five are a target's; `Figure` names any goal's
     chance: NotRequired[float]
     chance_error: NotRequired[float | None]
     optimal_chance: NotRequired[float]
@@ -54,7 +61,7 @@ class Evaluation(TypedDict):
     regrets: NotRequired[list[float]]
 
 
-def from_means(agent: BaseAgent, optimum: float, weights: Values, mean: Mapping[str, Any]) -> Evaluation:
+def from_means(agent: BaseAgent, optimum: float, weights: Values, mean: Mapping[str, Array]) -> Evaluation:
     """An evaluation with errors of zero, from the means that games or exact evaluation gave.
 
     `weights[score]` is how often each score came up.
@@ -91,3 +98,24 @@ def from_means(agent: BaseAgent, optimum: float, weights: Values, mean: Mapping[
         "regret_by_turn": regrets.sum(axis=1).tolist(),
         "warnings": agent.warnings(),
     }
+
+
+def number(result: Mapping[str, object], key: str) -> float:
+    """A number in a result, by one of the keys that a goal's `Figure` names."""
+    return cast(float, result[key])
+
+
+def add_goal(
+    result: Evaluation, goal: Goal, weights: Values, best: float, regret: float | None, error: float | None
+) -> None:
+    """Add the goal's figures to a result that has those of points. `weights` is as in `from_means`.
+
+    `regret` is the mean that a game gave up of `best`. It is None if the weights are exact, and have no luck.
+    """
+    figure = goal.figure
+    scores = np.arange(len(weights))
+    raw = float(np.average(goal.reward(scores, True, scores), weights=weights))
+    value = raw if regret is None else figure.bounded(best - regret)
+    entries = {figure.key: value, f"{figure.key}_error": error, figure.best_key: best, figure.raw_key: raw}
+    for key, entry in (goal.recorded | entries).items():
+        cast(dict[str, object], result).setdefault(key, entry)

@@ -6,18 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from yahtzee_agents.evaluation.judging import Verdicts, chances_given_up
-from yahtzee_env.agent.protocol import Agent
+from yahtzee_agents.evaluation.in_order import acting_in_order
+from yahtzee_env.agent.base import BaseAgent
 from yahtzee_env.encoding.actions import FORFEIT
-from yahtzee_env.encoding.seeding import branches, move_draws
-from yahtzee_env.encoding.states import Ints, States
+from yahtzee_env.encoding.seeding import branches
+from yahtzee_env.encoding.states import Ints, States, after_forfeits
 from yahtzee_env.encoding.tables import tables
+from yahtzee_env.goals import Goal
 from yahtzee_env.position import Positions
 from yahtzee_env.rules import Rules
 from yahtzee_env.simulation.arguments import Start
 from yahtzee_env.simulation.batch import Batch
-from yahtzee_env.simulation.match import whole_cards
-from yahtzee_env.solver.solution import Solution
+from yahtzee_env.simulation.match import seen_by
+from yahtzee_env.solver.judges import Judge
 
 CHUNK = 4096  # games at a time, so that memory does not grow with their number
 MAX_GAMES = 10**9
@@ -40,7 +41,7 @@ class Played:
     actions: Small  # what was played, after any forfeit
     regrets: NDArray[np.float64]
     unreadable_replies: int | None  # None unless the agent answers in words
-    chance_regrets: NDArray[np.float64]  # [game]: the chance of any target that its moves gave up
+    goal_regrets: NDArray[np.float64]  # [game]: what its moves gave up of the goal's figure
 
     @property
     def regret_by_game(self) -> NDArray[np.float64]:
@@ -63,7 +64,7 @@ class Played:
 
 
 def play(
-    agent: Agent, solution: Solution, games: int, key: int, at_once: int = 0, start: Start | None = None
+    agent: BaseAgent, judge: Judge[Goal], games: int, key: int, at_once: int = 0, start: Start | None = None
 ) -> Iterator[Played]:
     """Play games 0 to `games - 1` of a seed's key, in chunks of `at_once` or else of `CHUNK`.
 
@@ -71,15 +72,14 @@ def play(
     """
     size = at_once or CHUNK
     for first in range(0, games, size):
-        yield play_slots(agent, solution, branches(key, first, min(first + size, games)), start)
+        yield play_slots(agent, judge, branches(key, first, min(first + size, games)), start)
 
 
 def play_slots(
-    agent: Agent, solution: Solution, keys: NDArray[np.uint64], start: Start | None = None
+    agent: BaseAgent, judge: Judge[Goal], keys: NDArray[np.uint64], start: Start | None = None
 ) -> Played:
     """Play the first game of each of these slots' keys."""
-    rules = solution.rules
-    t = tables(rules)
+    rules = judge.rules
     batch = Batch(rules, len(keys))
     batch.seed(keys)
     batch.reset(np.arange(batch.size), start)
@@ -89,38 +89,26 @@ def play_slots(
     chosen = np.full(shape, NO_MOVE, np.int16)
     played = np.full(shape, NO_MOVE, np.int16)
     regrets = np.zeros(shape)
-    chance_regrets = np.zeros(batch.size)
+    goal_regrets = np.zeros(batch.size)
     cards = np.zeros((*shape[:2], 3), np.int32)
     actions = np.zeros(batch.size, np.int64)
-    unreadable_before = getattr(agent, "unreadable_replies", None)
+    unreadable_before = agent.unreadable_replies or 0
+    act = acting_in_order(agent, batch, start)
     while len(which := np.flatnonzero(batch.playing)):
-        states = batch.states.take(which)
-        positions = Positions(rules, states, cards=whole_cards([batch], 0, which), totals=games.total[which])
-        turn = t.turn[states.open]
-        draws = move_draws(rules, games.key[which], turn, states.rolls_left)
-        asked = agent.act(positions, batch.masks(which=which), draws)
-        verdicts = Verdicts(solution, positions, asked)
-        actions[which] = verdicts.played
-        if solution.target is not None:
-            chance_regrets[which] += chances_given_up(solution, positions, positions.totals, verdicts.played)
+        positions, mask, draws = seen_by([batch], 0, which)
+        states = positions.states
+        asked = act(positions, mask, draws)
+        actions[which] = legal = after_forfeits(rules, states, asked)
+        assessed = judge.assess(positions)
         batch.step(actions)
+        turn = tables(rules).turn[states.open]
         move = (which, turn, states.rolls_left)
         cards[which, turn] = np.column_stack([states.open, states.upper, states.bonus])
         rolls[move] = states.roll
         chosen[move] = asked
-        played[move] = verdicts.played
-        regrets[move] = verdicts.regrets
-    unreadable = None if unreadable_before is None else vars(agent)["unreadable_replies"] - unreadable_before
-    return Played(
-        rules,
-        games.total,
-        games.entries,
-        games.yahtzee_bonuses,
-        cards,
-        rolls,
-        chosen,
-        played,
-        regrets,
-        unreadable,
-        chance_regrets,
-    )
+        played[move] = legal
+        regrets[move] = assessed.regrets(legal)
+        goal_regrets[which] += assessed.goal_regrets(legal)
+    unreadable = None if agent.unreadable_replies is None else agent.unreadable_replies - unreadable_before
+    cards_at_end = games.total, games.entries, games.yahtzee_bonuses
+    return Played(rules, *cards_at_end, cards, rolls, chosen, played, regrets, unreadable, goal_regrets)

@@ -8,21 +8,23 @@ zero. So the optimum less the mean regret estimates the agent's true mean, witho
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Self, cast
 
 import numpy as np
 
-from yahtzee_agents.evaluation.results import Evaluation, from_means
+from yahtzee_agents.evaluation.results import Evaluation, add_goal, from_means
 from yahtzee_agents.evaluation.rollouts import Played
 from yahtzee_agents.evaluation.statistics import RunningMeans
 from yahtzee_env.agent.base import BaseAgent
 from yahtzee_env.dice import KEEP_NONE, dice_tables
+from yahtzee_env.encoding.arrays import Array
 from yahtzee_env.encoding.states import States
 from yahtzee_env.encoding.tables import tables
+from yahtzee_env.goals import POINTS, Goal
 from yahtzee_env.position import Positions
-from yahtzee_env.rules import Rules
 from yahtzee_env.simulation.arguments import FRESH_ROLL, Start
-from yahtzee_env.solver.solution import Solution, Values
+from yahtzee_env.solver.judges import Judge, judge_for
+from yahtzee_env.solver.solution import Values
 
 ENOUGH_GAMES = 1000
 FEW_GAMES = f"With under {ENOUGH_GAMES:,} games the errors may be too small: they miss rare blunders."
@@ -38,19 +40,21 @@ class Tally:
     """
 
     def __init__(
-        self, agent: BaseAgent, solution: Solution, per_game: bool = False, start: Start | None = None
+        self, agent: BaseAgent, judge: Judge[Goal], per_game: bool = False, start: Start | None = None
     ) -> None:
         self.agent = agent
-        self.solution = solution
-        self._optimum = _optimum_from(start, solution) if start else solution.expected_score
+        self.judge = judge
+        self._optimum = judge.solution.expected_score
+        if start:
+            self._optimum = best_figure(judge_for(judge.rules, POINTS), start)
         self.start = start
         self._per_game = per_game
         self._scores: list[int] = []
         self._regrets: list[float] = []
-        self._chance_regrets: list[float] = []
+        self._goal_regrets: list[float] = []
         self.counts: Values = np.zeros(0)  # [score]: how many games had it
-        self._with_errors = RunningMeans()  # of the score, the regret, the luck and the regret in chance
-        self._sums: defaultdict[str, Any] = defaultdict(float)
+        self._with_errors = RunningMeans()  # of the score, the regret, the luck and the goal regret
+        self._sums: defaultdict[str, Array] = defaultdict(float)
 
     @property
     def games(self) -> int:
@@ -61,7 +65,7 @@ class Tally:
         self.counts = counts + np.pad(self.counts, (0, len(counts) - len(self.counts)))
         regret = chunk.regret_by_game
         luck = chunk.scores + regret - self._optimum
-        self._with_errors.add(chunk.scores, regret, luck, chunk.chance_regrets)
+        self._with_errors.add(chunk.scores, regret, luck, chunk.goal_regrets)
         for name, by_game in _breakdowns(chunk).items():
             self._sums[name] += by_game.sum(axis=0)
         if chunk.unreadable_replies is not None:
@@ -69,7 +73,7 @@ class Tally:
         if self._per_game:
             self._scores += chunk.scores.tolist()
             self._regrets += regret.tolist()
-            self._chance_regrets += chunk.chance_regrets.tolist()
+            self._goal_regrets += chunk.goal_regrets.tolist()
 
     def add_all(self, chunks: Iterable[Played]) -> Self:
         for chunk in chunks:
@@ -78,8 +82,8 @@ class Tally:
 
     def result(self, seed: int) -> Evaluation:
         mean = {name: total / self.games for name, total in self._sums.items()}
-        score_error, regret_error, luck_error, chance_error = self._with_errors.errors
-        *_, luck, chance_regret = self._with_errors.means
+        score_error, regret_error, luck_error, goal_error = self._with_errors.errors
+        *_, luck, goal_regret = self._with_errors.means
         result = from_means(self.agent, self._optimum, self.counts, mean)
         result["seed"] = seed
         result["games"] = self.games
@@ -90,19 +94,12 @@ class Tally:
         result["warnings"] += self._warnings(luck, luck_error or 0)
         if "unreadable_replies" in self._sums:
             result["unreadable_replies"] = int(self._sums["unreadable_replies"])
+        goal = self.judge.goal
+        add_goal(result, goal, self.counts, best_figure(self.judge, self.start), goal_regret, goal_error)
         if self._per_game:
+            cast(dict[str, object], result)[goal.figure.regrets_key] = self._goal_regrets
             result["scores"] = self._scores
             result["regrets"] = self._regrets
-        if (target := self.solution.target) is not None:
-            result["target"] = target
-            result["optimal_chance"] = _best_chance_from(
-                self.start or Start.read(self.agent.rules), self.solution
-            )
-            result["chance"] = min(max(result["optimal_chance"] - chance_regret, 0.0), 1.0)
-            result["chance_error"] = chance_error
-            result["reached_rate"] = float(self.counts[target:].sum() / self.games)
-            if self._per_game:
-                result["chance_regrets"] = self._chance_regrets
         return result
 
     def _warnings(self, luck: float, error: float) -> list[str]:
@@ -115,26 +112,17 @@ class Tally:
         return warnings
 
 
-def _optimum_from(start: Start, solution: Solution) -> float:
-    """The mean final score of perfect play from a start, with the points already on its card."""
-    odds, positions = _first_positions(start, solution.rules)
-    return start.total + float(odds @ solution.value(positions))
-
-
-def _best_chance_from(start: Start, solution: Any) -> float:
-    odds, positions = _first_positions(start, solution.rules)
-    return min(float(odds @ solution.action_chances(positions, start.total).max(axis=1)), 1.0)
-
-
-def _first_positions(start: Start, rules: Rules) -> tuple[Values, Positions]:
-    """The position on each roll that a start may begin with, and the chance of each."""
-    dice = dice_tables(rules.dice)
+def best_figure(judge: Judge[Goal], start: Start | None = None) -> float:
+    """The goal's figure with perfect play from a start, the points already on its card included."""
+    start = start or Start.read(judge.rules)
+    dice = dice_tables(judge.rules.dice)
     odds = dice.odds[KEEP_NONE] if start.roll == FRESH_ROLL else np.eye(dice.n_rolls)[start.roll]
     rows = [(start.open, start.upper, start.bonus, roll, start.rolls_left) for roll in range(dice.n_rolls)]
-    return odds, Positions(rules, States.stack(rows))
+    positions = Positions(judge.rules, States.stack(rows), totals=np.full(len(rows), start.total))
+    return judge.goal.figure.bounded(float(odds @ judge.assess(positions).values.max(axis=1)))
 
 
-def _breakdowns(chunk: Played) -> dict[str, Any]:
+def _breakdowns(chunk: Played) -> dict[str, Array]:
     """All that is averaged without an error, each with the game as its first axis."""
     rules = chunk.rules
     t = tables(rules)

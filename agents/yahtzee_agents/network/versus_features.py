@@ -7,8 +7,9 @@ import numpy as np
 
 from yahtzee_env.encoding.arrays import Array, beside, namespace
 from yahtzee_env.encoding.observation import Floats, Layout
+from yahtzee_env.goals import Win
 
-WIN_POINTS = 100.0  # a win's value; in a level game, one point of score then moves the outcome by about one
+WIN_POINTS = Win.points_per_reward
 SPREAD_A_TURN = 18.0  # tanh(margin / (this * sqrt(turns left to both))) is a first guess at the outcome
 REACHED = -100.0  # the need once a target is reached, which makes the outcome look as sure as it is
 CORRECTION_SCALE = 3.0  # of the outputs that are added to the solitaire policy's logits

@@ -1,29 +1,26 @@
 """The weights file: a policy, and where it came from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
-import pydantic
-
-from yahtzee_agents.network import tensor_files
+from yahtzee_agents.storage import Stored
 from yahtzee_env.encoding.observation import Floats
 
-FORMAT = 1
 
-
-class Header(pydantic.BaseModel):
+class Header(Stored):
     """The JSON in a weights file's metadata."""
 
-    format: int = FORMAT
-    environment: Literal["Yahtzee-v0", "YahtzeeVersus-v0", "YahtzeeTarget-v0"] = "Yahtzee-v0"
+    kind = "a weights file from `yahtzee train`"
+    format: int = 2
+    environment: str = "Yahtzee-v0"
     policy: Literal["yahtzee", "mlp", "versus", "target", "own"]  # `own` needs the code that the config names
     rules: str
     steps: int
     version: str  # of the package that wrote it
     commit: str | None = None  # likewise, where it is known
     config: dict[str, Any]  # of the run
-    checksum: int | None = None  # of the tensors; older files have none
+    hooks: dict[str, str] = {}  # a hash of the run's copy of each
 
 
 @dataclass(frozen=True)
@@ -35,9 +32,15 @@ class Weights:
     path: Path | None = None  # the file that they were loaded from, if any
 
     def save(self, path: Path) -> None:
-        header = self.header.model_copy(update={"checksum": tensor_files.checksum(self.tensors)})
-        tensor_files.write(path, header, self.tensors)
+        self.header.write_with(dict(self.tensors), path)
 
     @classmethod
     def load(cls, path: Path) -> "Weights":
-        return cls(*tensor_files.read(path, "weights", Header), path)
+        header, tensors = Header.read_with_arrays(path)
+        return cls(header, cast(dict[str, Floats], tensors), path)
+
+    def solitaire_part(self) -> "Weights":
+        """Of weights that learned to win, the frozen policy that they were built on."""
+        policy = "own" if self.header.policy == "own" else "yahtzee"
+        changes = {"policy": policy, "config": self.header.config | {"opponent": ""}}
+        return replace(self, header=self.header.model_copy(update=changes))

@@ -3,13 +3,9 @@
 It is the NumPy copy of the actors in `ppo/policy.py` and `ppo/versus.py`, so that playing needs no torch.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from yahtzee_agents.configuration.run_files import BEST, LAST
-from yahtzee_agents.configuration.settings import HOOK_KEYS
-from yahtzee_agents.network import tensor_files, versus_features
+from yahtzee_agents.network import versus_features
 from yahtzee_agents.network.logit_layout import (
     POINTS_A_TURN,
     POINTS_A_UNIT,
@@ -20,46 +16,17 @@ from yahtzee_agents.network.logit_layout import (
 from yahtzee_agents.network.numpy_network import Network
 from yahtzee_agents.network.traits import STEP_SIZE, roll_traits
 from yahtzee_agents.network.weights import Weights
-from yahtzee_env.agent.base import BaseAgent, choose_by_logits
+from yahtzee_agents.storage import checksum_of
+from yahtzee_env.agent.base import BaseAgent
+from yahtzee_env.agent.choosing import choose_by_logits
+from yahtzee_env.agent.learned_under import rules_to_play
 from yahtzee_env.encoding.observation import Floats, encoder, rolls_shown
 from yahtzee_env.encoding.seeding import Draws
 from yahtzee_env.encoding.states import Ints, Mask, Standings
-from yahtzee_env.errors import Argument, InputError
+from yahtzee_env.errors import InputError
+from yahtzee_env.goals import goal_of
 from yahtzee_env.position import Positions
-from yahtzee_env.rules import Rules, same_card
-
-
-class Origin(NamedTuple):
-    """What a reader of an agent's score should know of its weights."""
-
-    which: str | None  # "best" or "last", for those of a run
-    steps: int
-    used_odds: bool  # whether the recipe used the odds of the dice
-    start_from: str  # the agent that the run began with, if any
-    hooks: tuple[str, ...] = ()  # the config keys that named a user's own code
-
-    @classmethod
-    def of(cls, weights: Weights) -> "Origin":
-        config = weights.header.config
-        return cls(
-            which={BEST: "best", LAST: "last"}.get(weights.path.name) if weights.path else None,
-            steps=weights.header.steps,
-            used_odds=config.get("average_rolls", True),
-            start_from=config.get("start_from", ""),
-            hooks=tuple(key for key in HOOK_KEYS if ":" in config.get(key, "")),
-        )
-
-
-def rules_to_play(given: Rules | None, learned: Rules) -> Rules:
-    """The rules for an agent that learned these: by default `official`, or its own if their card differs."""
-    if given is None:
-        return Rules() if same_card(learned, Rules()) else learned
-    if not same_card(learned, given):
-        raise InputError(
-            f"This agent learned {learned}, whose card differs from that of {given}. Use ",
-            Argument("rules", str(learned)),
-        )
-    return given
+from yahtzee_env.rules import Rules
 
 
 class LearnedAgent(BaseAgent):
@@ -69,18 +36,14 @@ class LearnedAgent(BaseAgent):
     """
 
     can_sample = can_change_mask = True
-    _weights: Weights | None = None  # older pickles lack it
 
-    def __init__(self, weights: Weights, rules: Rules, seed: int | None = None) -> None:
-        super().__init__(rules, seed)
+    def __init__(self, weights: Weights, rules: Rules | None, seed: int | None = None) -> None:
         self.trained_under = Rules(weights.header.rules)
-        self.training_seed = weights.header.config.get("seed")
-        self.origin = Origin.of(weights)
-        rules_to_play(rules, self.trained_under)
-        self.target = self.trained_for = weights.header.config.get("target") or None
-        self._weights = weights
+        super().__init__(rules_to_play(rules, self.trained_under), seed)
+        self.goal = self.trained_for = goal_of(weights.header.config.get("target") or None)
+        self.weights: Weights | None = weights
         self._policy = weights.header.policy
-        self._layout = encoder(rules).layout
+        self._layout = encoder(self.rules).layout
         try:
             self._build_networks(weights.tensors)
             self._check_networks(weights.tensors)
@@ -91,18 +54,18 @@ class LearnedAgent(BaseAgent):
         return choose_by_logits(self.logits(positions, mask), mask, draws)
 
     def logits(self, positions: Positions, mask: Mask | None) -> Floats:
-        needed = positions.points_needed(self.name) if self._policy == "target" else None
+        needed = self.points_needed(positions.totals) if self._policy == "target" else None
         return self._logits(encoder(self.rules).encode(positions.states), positions.standings, needed)
 
     def critic_values(self, positions: Positions) -> Floats:
         """One that learned to win, or for a target, gives its frozen solitaire critic's points."""
-        if self._weights is None:
+        if self.weights is None:
             return super().critic_values(positions)
-        tensors = self._weights.tensors
+        tensors = self.weights.tensors
         vectors = encoder(self.rules).encode(positions.states)
         if self._policy == "mlp":
             rewards = Network(tensors, "value_net", "value_net", None)(vectors)[:, 0]
-            return np.asarray(rewards / self._weights.header.config["reward_scale"])
+            return np.asarray(rewards / self.weights.header.config["reward_scale"])
         # The base value and each roll's offset, as one output layer with an output for each roll.
         offsets = STEP_SIZE * (
             tensors["roll_net.own"] + roll_traits(self.rules.dice) @ tensors["roll_net.shared"]
@@ -133,7 +96,7 @@ class LearnedAgent(BaseAgent):
         return arrays if self._policy == "mlp" else arrays | {"by_points": POINTS_SCALE * self._points_weight}
 
     def weights_digest(self) -> bytes:
-        return str(tensor_files.checksum(self._weights.tensors)).encode() if self._weights else b""
+        return str(checksum_of(dict(self.weights.tensors))).encode() if self.weights else b""
 
     def _build_networks(self, tensors: dict[str, Floats]) -> None:
         if self._policy == "mlp":

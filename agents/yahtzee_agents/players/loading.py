@@ -5,27 +5,29 @@ import os
 import zipfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 from yahtzee_agents.configuration.references import is_file, is_reference
 from yahtzee_agents.configuration.run_files import BEST, LAST, RECORDING
 from yahtzee_agents.network.weights import Weights
-from yahtzee_agents.players.learned import LearnedAgent, rules_to_play
+from yahtzee_agents.players.learned import LearnedAgent
 from yahtzee_agents.players.solver_agents import BestMoveAgent, ToTargetAgent, ToWinAgent
-from yahtzee_agents.players.user_code import Code
+from yahtzee_agents.plugins.code import Code, digest_of
+from yahtzee_agents.plugins.hooks import Hooks, network_hooks
 from yahtzee_env.agent import adapters
 from yahtzee_env.agent.base import BaseAgent, RandomAgent
 from yahtzee_env.errors import Argument, InputError, true_or_false, unknown
+from yahtzee_env.goals import TargetLike, Win
 from yahtzee_env.rules import Rules, RulesLike, as_rules, same_card
-from yahtzee_env.solver.solution import solve, this_turn_only
+from yahtzee_env.solver.judges import judge_for, solution_for
+from yahtzee_env.solver.solution import this_turn_only
 from yahtzee_env.support.extras import require_extra
 from yahtzee_env.support.files import expanded
 
 BUILT_IN: dict[str, Callable[[Rules, int | None], BaseAgent]] = {
     "random": RandomAgent,
     "greedy": lambda rules, seed: BestMoveAgent(this_turn_only(rules)),
-    "optimal": lambda rules, seed: BestMoveAgent(solve(rules)),
-    "to-win": lambda rules, seed: ToWinAgent.under_rules(rules),
+    "optimal": lambda rules, seed: BestMoveAgent(solution_for(rules)),
+    "to-win": lambda rules, seed: ToWinAgent(judge_for(rules, Win()).solution),
     "to-target": ToTargetAgent,
 }
 PPO = "ppo"
@@ -40,12 +42,12 @@ class UnknownAgentError(InputError):
 
 
 def load(
-    name: Any,
+    name: object,
     rules: RulesLike | None = None,
     seed: int | None = None,
     *,
     trust: bool = False,
-    target: int | None = None,
+    target: TargetLike = None,
 ) -> BaseAgent:
     """Get an agent, which has Stable-Baselines3's `predict` and can be evaluated.
 
@@ -54,7 +56,7 @@ def load(
             win over a path of the same name. Or a run folder, a weights file, a Stable-Baselines3 `.zip`,
             `file.py:name` or `module:name`. Or the thing itself: a model with `predict`, or a function from a
             `Position` to an action.
-        rules: The rules that it is to play. The default is `official`, or its own if it learned another card.
+        rules: The rules that it is to play. The default is those that it learned, or else `official`.
         seed: Fixes the random choices of its `predict`.
         trust: Whether to run code that is stored in a run folder or pickled in a `.zip`, if it is needed.
         target: The score that it is to reach. The default is the one that it learned, or 300 for `to-target`.
@@ -74,24 +76,42 @@ def load(
     elif isinstance(name, str) and is_reference(name) and not _exists(expanded(name)):
         agent = agent_in(Code(name.rpartition(":")[0]), name, given, seed)
     else:
-        agent = agent_of(weights_named(name, given or Rules()), given, seed, trust)
+        weights = weights_named(name, given or Rules())
+        agent = agent_of(weights, network_hooks(weights, trust), given, seed)
     agent.name = os.fspath(name)
     return agent.aiming_at(target)
 
 
 def load_together(
-    names: Sequence[Any], rules: RulesLike | None, trust: bool, sample: bool, mask: bool | None
+    names: Sequence[object],
+    rules: RulesLike | None,
+    trust: bool,
+    sample: bool,
+    mask: bool | None,
+    stored_under: Rules | None = None,
 ) -> list[BaseAgent]:
-    """Load agents for the same rules, which by default are those of the first that needs its own.
+    """Load agents for the same rules. By default, those are the ones that they learned.
 
     `sample` and `mask` go to each agent that supports them, and are refused if none does.
+    `stored_under` is the rules of any stored results that they are to be set beside.
     """
     agents = [load(name, rules, trust=trust) for name in names]
-    shared = next((agent.rules for agent in agents if agent.rules != Rules()), Rules())
-    agents = [
-        agent if agent.rules == shared else load(name, shared, trust=trust)
-        for name, agent in zip(names, agents, strict=True)
-    ]
+    if rules is None:
+        # A built-in agent or a plain function has no rules of its own, and plays those of the others.
+        own = [
+            agent.rules
+            for name, agent in zip(names, agents, strict=True)
+            if (agent.trained_under or agent.rules != Rules()) and not is_built_in(name)
+        ]
+        shared, *others = dict.fromkeys(filter(None, [stored_under, *own])) or [Rules()]
+        if others:
+            raise InputError(
+                f"These agents learned different rules: {shared} and {others[0]}. Choose with ",
+                Argument("rules"),
+                ".",
+            )
+        pairs = zip(names, agents, strict=True)
+        agents = [agent if agent.rules == shared else load(name, shared, trust=trust) for name, agent in pairs]
     samplers = any(agent.can_sample for agent in agents)
     maskers = any(agent.can_change_mask for agent in agents)
     return [
@@ -103,38 +123,47 @@ def load_together(
     ]
 
 
-def as_agent(agent: Any, rules: Rules | None, seed: int | None = None) -> BaseAgent:
+def as_agent(agent: object, rules: Rules | None, seed: int | None = None) -> BaseAgent:
     """Make an agent of a user's model or function. A Stable-Baselines3 model gets its own adapter."""
     if any(kind.__module__.startswith("stable_baselines3.") for kind in type(agent).__mro__):
         from yahtzee_agents.players.sb3_model import StockAgent
 
         return StockAgent(agent, rules, seed)
-    own = agent.rules if isinstance(agent, BaseAgent) else Rules()
-    return adapters.as_agent(agent, rules or own, seed)
+    return adapters.as_agent(agent, rules, seed)
 
 
 def agent_in(code: Code, reference: str, rules: Rules | None, seed: int | None = None) -> BaseAgent:
     """The agent that `file.py:name` or `module:name` names in this code."""
     agent = copy.copy(as_agent(code.get(reference.rpartition(":")[2]), rules, seed))
-    agent.code = code if agent.code is None else agent.code
+    agent.sources = tuple(code.sources.values())
     agent.name = reference
     return agent
 
 
-def agent_of(
-    weights: Weights, rules: Rules | None, seed: int | None = None, trust: bool = False
-) -> BaseAgent:
-    """The agent that plays these weights: in NumPy, or in torch if the network is a user's own."""
-    rules = rules_to_play(rules, Rules(weights.header.rules))
+def agent_of(weights: Weights, hooks: Hooks, rules: Rules | None, seed: int | None = None) -> BaseAgent:
+    """The agent that plays these weights: in NumPy, or in torch if their network comes from `hooks`."""
     if weights.header.policy != "own":
         return LearnedAgent(weights, rules, seed)
-    from yahtzee_agents.players.hooks import network_hooks
-
-    hooks = network_hooks(weights, trust)
     require_extra("train")
     from yahtzee_agents.players.sb3_model import OwnNetworkAgent
 
     return OwnNetworkAgent(weights, hooks, rules, seed)
+
+
+def identity_of(agent: BaseAgent) -> str | None:
+    """A hash of the agent's source files and weights, or None if it has neither."""
+    weights = agent.weights_digest()
+    return digest_of(agent.sources, weights) if agent.sources or weights else None
+
+
+def weights_of(agent: BaseAgent) -> Weights | None:
+    """The weights of an agent that `yahtzee train` made."""
+    return getattr(agent, "weights", None)
+
+
+def is_built_in(name: object) -> bool:
+    """Whether a name is one of ours, which wins over a path of the same name."""
+    return isinstance(name, str) and name in (*BUILT_IN, *PRETRAINED)
 
 
 def weights_named(name: str | os.PathLike[str], rules: RulesLike) -> Weights:
@@ -156,15 +185,10 @@ def pretrained_file(name: str, rules: RulesLike) -> Path | None:
     return None
 
 
-def run_folder_named(name: str) -> Path | None:
-    """The folder that an agent's name means, if it means one."""
-    return expanded(name) if name not in (*BUILT_IN, *PRETRAINED) and os.path.isdir(expanded(name)) else None  # noqa: PTH112
-
-
 def absolute_name(name: str) -> str:
     """An agent's name with any path made absolute, so that it loads from another working folder."""
     source, _, attribute = name.rpartition(":")
-    if name in (*BUILT_IN, *PRETRAINED):
+    if is_built_in(name):
         return name
     if archive_named(name) or (name and _exists(expanded(name))):
         return str(expanded(name).absolute())

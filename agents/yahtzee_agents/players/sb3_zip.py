@@ -12,7 +12,6 @@ import re
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import sb3_contrib
@@ -20,19 +19,22 @@ import stable_baselines3
 import torch
 from gymnasium import spaces
 from sb3_contrib.common.maskable import policies as maskable
-from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
+from sb3_contrib.common.recurrent import policies as recurrent
 from sb3_contrib.qrdqn import policies as qrdqn
 from stable_baselines3.common import policies
 from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.dqn import policies as dqn
 
-from yahtzee_agents.players.training_env import likely_rules
+from yahtzee_agents.ppo.masks import MlpPolicy
 from yahtzee_agents.ppo.policy import YahtzeePolicy
-from yahtzee_agents.ppo.versus import TargetPolicy, VersusPolicy
+from yahtzee_agents.ppo.target_policy import TargetPolicy
+from yahtzee_agents.ppo.versus_policy import VersusPolicy
+from yahtzee_env.agent.learned_under import Model, rules_of
 from yahtzee_env.errors import Argument, InputError, quoted
+from yahtzee_env.goals import OBSERVED, Observation, Space
+from yahtzee_env.migrations import MOVED, Fields
 from yahtzee_env.rules import Rules
 from yahtzee_env.simulation.arguments import LABEL
-from yahtzee_env.simulation.match_observation import PLAYERS, match_space
 from yahtzee_env.support.users_code import describe_exception
 
 MAX_BYTES = 500_000_000  # unpacked
@@ -45,6 +47,9 @@ POLICIES = (
     dqn.MultiInputPolicy,
     qrdqn.QRDQNPolicy,
     qrdqn.MultiInputPolicy,
+    recurrent.RecurrentActorCriticPolicy,
+    recurrent.RecurrentMultiInputActorCriticPolicy,
+    MlpPolicy,
     YahtzeePolicy,
     VersusPolicy,
     TargetPolicy,
@@ -57,13 +62,9 @@ ACTIVATIONS = {
     )
 }
 PLAIN_KEYS = (
-    "net_arch",
-    "n_quantiles",
-    "share_features_extractor",
-    "reward_scale",
-    "gated",
-    "table_width",
-    "highest_score",
+    *("net_arch", "n_quantiles", "share_features_extractor"),
+    *("lstm_hidden_size", "n_lstm_layers", "shared_lstm", "enable_critic_lstm"),
+    *("reward_scale", "gated", "table_width", "highest_score"),
 )
 TRAINING_KEYS = ("optimizer_class", "optimizer_kwargs", "ortho_init", "log_std_init", "normalize_images")
 PICKLE = ":serialized:"
@@ -73,7 +74,7 @@ class CannotRebuildError(InputError):
     """The file's text does not fully describe its policy. The message names what is unknown."""
 
 
-def model_in(path: Path, rules: Rules | None, trust: bool) -> Any:
+def model_in(path: Path, rules: Rules | None, trust: bool) -> Model:
     """The policy in a `.zip`, rebuilt from its text. Failing that, with `trust`, the unpickled model."""
     data, weights = _read(path)
     try:
@@ -99,7 +100,7 @@ def model_in(path: Path, rules: Rules | None, trust: bool) -> Any:
         ) from error
 
 
-def _read(path: Path) -> tuple[dict[str, Any], bytes]:
+def _read(path: Path) -> tuple[Fields, bytes]:
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(archive.getinfo(name).file_size for name in ("data", "policy.pth")) > MAX_BYTES:
@@ -117,7 +118,7 @@ def _damaged(path: Path) -> InputError:
     return InputError(f"{path} is damaged, or is not a model that Stable-Baselines3 saved.")
 
 
-def _rebuilt(data: dict[str, Any], weights: bytes, rules: Rules | None) -> Any:
+def _rebuilt(data: Fields, weights: bytes, rules: Rules | None) -> Model:
     kind = _policy_class(data["policy_class"])
     arguments = _arguments(data["policy_kwargs"])
     observations, actions = _spaces(data["observation_space"], data["action_space"], rules)
@@ -127,8 +128,11 @@ def _rebuilt(data: dict[str, Any], weights: bytes, rules: Rules | None) -> Any:
         tensors = torch.load(io.BytesIO(weights), "cpu", weights_only=True)
     except Exception:  # torch has many errors for a file that holds more than tensors
         raise CannotRebuildError("weights that are damaged, or are more than tensors") from None
-    widths = {int(width) for width in re.findall(r"\d+", str(arguments.get("net_arch")))}
+    sizes = arguments.get("net_arch"), arguments.get("lstm_hidden_size")
+    widths = {int(width) for width in re.findall(r"\d+", str(sizes))}
     try:
+        if int(arguments.get("n_lstm_layers", 1)) > len(tensors):
+            raise RuntimeError
         if widths - {size for tensor in tensors.values() for size in tensor.shape}:  # before they take memory
             raise RuntimeError
         with torch.random.fork_rng([]):
@@ -143,15 +147,17 @@ def _rebuilt(data: dict[str, Any], weights: bytes, rules: Rules | None) -> Any:
     return policy
 
 
-def _policy_class(text: dict[str, Any]) -> Any:
+def _policy_class(text: Fields) -> Model:
+    """A class is described by its module and its methods, each of which has the class's name."""
+    module = str(text.get("__module__"))
     for kind in POLICIES:
-        named = str(text.get("__init__")).startswith(f"<function {kind.__name__}.__init__ ")
-        if named and text.get("__module__") == kind.__module__:
+        named = any(str(value).startswith(f"<function {kind.__name__}.") for value in text.values())
+        if named and kind.__module__ in MOVED.get(module, [module]):
             return kind
     raise CannotRebuildError(f"its policy, from {quoted(text.get('__module__'))}")
 
 
-def _arguments(text: dict[str, Any]) -> dict[str, Any]:
+def _arguments(text: Fields) -> Fields:
     arguments = {}
     for key, value in text.items():
         if key == "activation_fn" and str(value) in ACTIVATIONS:
@@ -163,42 +169,39 @@ def _arguments(text: dict[str, Any]) -> dict[str, Any]:
     return arguments
 
 
-def _is_default(key: str, value: Any) -> bool:
+def _is_default(key: str, value: object) -> bool:
     flatten = "<class 'stable_baselines3.common.torch_layers.FlattenExtractor'>"
     return (key, value) == ("features_extractor_class", flatten) or (
         key == "features_extractor_kwargs" and not value
     )
 
 
-def _spaces(
-    observations: Any, actions: Any, rules: Rules | None
-) -> tuple[spaces.Space[Any], spaces.Discrete]:
+def _spaces(observations: Fields, actions: Fields, rules: Rules | None) -> tuple[Space, Model]:
     if "Discrete'" not in actions[":type:"] or "Multi" in actions[":type:"]:
         raise CannotRebuildError(f"its action space, {quoted(actions[':type:'])}")
-    discrete: Any = spaces.Discrete(int(actions["n"]), start=int(actions.get("start", 0)))
-    label = dict(actions.get(LABEL, {}))
-    setattr(discrete, LABEL, label)
-    rules = rules or likely_rules(label, discrete.n)
+    discrete: Space = spaces.Discrete(int(actions["n"]), start=int(actions.get("start", 0)))
+    setattr(discrete, LABEL, dict(actions.get(LABEL, {})))
+    rules = rules or rules_of(discrete)
     if "Box'" in observations[":type:"]:
         if np.prod(observations["_shape"]) > 10**6:
             raise ValueError
         return spaces.Box(0, 1, tuple(observations["_shape"]), np.float32), discrete
-    for players in PLAYERS:
-        if _words(observations.get("spaces")) == _words(ours := match_space(rules, "dict", players)):
+    for goal in OBSERVED:
+        if _words(observations.get("spaces")) == _words(ours := goal.space(rules, "dict")):
             return ours, discrete
     raise CannotRebuildError(
         "its observation, which is not the environment's under ", Argument("rules", str(rules))
     )
 
 
-def _words(space: Any) -> list[str]:
+def _words(space: object) -> list[str]:
     """A dict space's keys and sizes, in order, however its version of Gymnasium printed them."""
     return [
         word for word in re.findall(r"\w+", str(space)) if word not in ("Dict", "OrderedDict", "np", "int64")
     ]
 
 
-def _last_observations(text: dict[str, Any] | None) -> Any:
+def _last_observations(text: Fields | None) -> Observation:
     """The last observations in training, read without unpickling. They show if they were normalised."""
     if text is None:
         return None
@@ -212,12 +215,12 @@ def _last_observations(text: dict[str, Any] | None) -> Any:
     return {"any": np.zeros(1, dtype)}
 
 
-def _unpickled(path: Path, data: dict[str, Any]) -> Any:
+def _unpickled(path: Path, data: Fields) -> Model:
     """The file does not name its algorithm, but its policy decides how it predicts."""
     policy_class = load_from_zip_file(path, device="cpu")[0]["policy_class"]  # type: ignore[index]
-    algorithms: dict[type, Any] = {
+    algorithms: dict[type, Model] = {
         maskable.MaskableActorCriticPolicy: sb3_contrib.MaskablePPO,
-        RecurrentActorCriticPolicy: sb3_contrib.RecurrentPPO,
+        recurrent.RecurrentActorCriticPolicy: sb3_contrib.RecurrentPPO,
         policies.ActorCriticPolicy: stable_baselines3.PPO if "clip_range" in data else stable_baselines3.A2C,
         qrdqn.QRDQNPolicy: sb3_contrib.QRDQN,
         dqn.DQNPolicy: stable_baselines3.DQN,

@@ -5,15 +5,11 @@ import inspect
 from collections.abc import Callable
 from typing import Self
 
-import numpy as np
-
 from yahtzee_agents.players.prompt import PROMPT_VERSION, prompt, retry_prompt
-from yahtzee_env.agent.base import BaseAgent, Mode
+from yahtzee_env.agent.functions import Cards, MoveByMoveAgent
 from yahtzee_env.encoding.actions import FORFEIT
-from yahtzee_env.encoding.seeding import Draws
-from yahtzee_env.encoding.states import Ints, Mask
 from yahtzee_env.errors import InputError, quoted, whole_number
-from yahtzee_env.position import Position, Positions
+from yahtzee_env.position import Position
 from yahtzee_env.rules import Rules
 from yahtzee_env.support.users_code import describe_exception
 
@@ -32,35 +28,29 @@ def text_agent(ask: Callable[[str], str], retries: int = 1) -> "TextAgent":
     return TextAgent(ask, whole_number("retries", retries, 0, 100))
 
 
-class TextAgent(BaseAgent):
+class TextAgent(MoveByMoveAgent):
     """Asks for each move in words. `text_agent` makes it."""
 
-    mode = Mode(masked=False)
+    unreadable_replies: int
 
     def __init__(self, ask: Callable[[str], str], retries: int) -> None:
         super().__init__(Rules("official"))
         self.name = getattr(ask, "__name__", type(ask).__name__)
         self.ask = ask
         self.retries = retries
-        self.unreadable_replies = 0  # in all its moves so far
+        self.unreadable_replies = 0
         self.replies: list[str] = []  # for its latest move
 
     @property
     def mode_name(self) -> str:
         return f"replies to prompt version {PROMPT_VERSION}, retries={self.retries}"
 
-    def users_object(self) -> object:
-        return self.ask
-
     def under(self, rules: Rules) -> Self:
         agent = copy.copy(self)
         agent.rules = rules
         return agent
 
-    def choose(self, positions: Positions, mask: Mask | None, draws: Draws | None) -> Ints:
-        return np.array([self._move(position) for position in positions], np.int64)
-
-    def _move(self, position: Position) -> int:
+    def move(self, position: Position, cards: Cards | None, total: int | None) -> int:
         self.replies = []
         question = prompt(position)
         for _ in range(1 + self.retries):

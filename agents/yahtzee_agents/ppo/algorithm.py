@@ -28,10 +28,12 @@ from yahtzee_agents.ppo.buffer import Minibatch, Step, Valued
 from yahtzee_agents.ppo.distribution import LeanDistribution
 from yahtzee_agents.ppo.games import Episode, Games, HostGames
 from yahtzee_agents.ppo.optimizer import optimizer_for
+from yahtzee_agents.ppo.policy import Inputs
 from yahtzee_agents.ppo.schedules import Scheduled, scheduled
 from yahtzee_agents.ppo.threads import Helper
 from yahtzee_env.encoding.observation import rolls_shown
 from yahtzee_env.errors import InputError
+from yahtzee_env.migrations import Fields
 
 MAX_NORM = 1e6  # a healthy network's weights have a norm of some hundreds
 
@@ -51,8 +53,7 @@ class Losses(NamedTuple):
 class YahtzeePPO(MaskablePPO):
     """The learner of `yahtzee train`.
 
-    `points_per_reward` turns the games' rewards into points, the unit of `temperature` and `reward_scale`.
-    The other keywords are `MaskablePPO`'s: the policy, its arguments and the buffer's class.
+    The keywords are `MaskablePPO`'s: the policy, its arguments and the buffer's class.
 
     Attributes:
         replay: A recording of `play_and_learn`, such as a CUDA graph, which `update` then runs in its place.
@@ -62,11 +63,11 @@ class YahtzeePPO(MaskablePPO):
     rollout_buffer: Any
     ep_info_buffer: deque[Episode]
 
-    def __init__(self, config: Config, games: Games, points_per_reward: float, **parts: Any) -> None:
+    def __init__(self, config: Config, games: Games, **parts: Any) -> None:
         self.config = config
         self.games = games
         self.replay: Callable[[], object] | None = None
-        self._points_per_reward = points_per_reward
+        self._points_per_reward = config.goal.points_per_reward  # points are the unit of `temperature`
         # A user's networks may share layers, have state or draw random numbers, so they run in turn.
         self._has_own_network = bool(config.hooks(NETWORK_HOOKS))
         self._helper = Helper(config.threads > 1 and config.device == "cpu" and not self._has_own_network)
@@ -98,7 +99,7 @@ class YahtzeePPO(MaskablePPO):
         self.ep_info_buffer = deque(maxlen=self._stats_window_size)
         self.ep_success_buffer = deque()
         self._total_timesteps = config.total_steps
-        self._last_obs = games.env.observations()  # a saved model shows what it learned on
+        self._last_obs = games.env.games.observations()  # a saved model shows what it learned on
         self.continue_from(0)
 
     def continue_from(self, steps: int) -> None:
@@ -140,7 +141,7 @@ class YahtzeePPO(MaskablePPO):
 
     def collect_rollouts(
         self,
-        env: Any,
+        env: object,
         callback: BaseCallback | None,
         rollout_buffer: Any,
         n_rollout_steps: int,
@@ -198,7 +199,7 @@ class YahtzeePPO(MaskablePPO):
             optimizer.step()
         self._curves = self._curves_of(losses)
 
-    def get_parameters(self) -> dict[str, Any]:
+    def get_parameters(self) -> Fields:
         """What `save` stores, for a callback. The stock class could not load our optimizer's state."""
         stock = self._stock_optimizer or self.policy.new_optimizer()
         return super().get_parameters() | {"policy.optimizer": stock.state_dict()}
@@ -211,21 +212,21 @@ class YahtzeePPO(MaskablePPO):
     def _clip_range(self) -> float:
         return float(self.clip_range(self._current_progress_remaining))  # type: ignore[operator]
 
-    def _observe(self) -> tuple[Tensor, Tensor, Any]:
+    def _observe(self) -> tuple[Tensor, Tensor, Inputs]:
         """The games' observations and masks, and the policy's inputs, which ours works out just once."""
         observations, masks = self.games.observe()
         is_ours = self.config.policy == "yahtzee"
         return observations, masks, self.policy.features(observations) if is_ours else observations
 
     @torch.no_grad()
-    def _sample(self, inputs: Any, masks: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def _sample(self, inputs: Inputs, masks: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Draw a move for each game. Returns the moves, their log-probabilities and the entropies."""
         distribution = self.policy.get_distribution(inputs, masks)
         actions = distribution.sample()
         return actions, distribution.log_prob(actions), distribution.entropy()
 
     @torch.no_grad()
-    def _value(self, inputs: Any, before: Step | None) -> Valued:
+    def _value(self, inputs: Inputs, before: Step | None) -> Valued:
         """The critic's view of the positions that the step `before` led to, or that a rollout begins in."""
         if before is None or not self.config.average_rolls:
             values = self.policy.predict_values(inputs).flatten()

@@ -3,7 +3,7 @@
 `network/numpy_network.py` repeats them in NumPy, so a change here needs the same change there.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from itertools import pairwise
@@ -12,9 +12,12 @@ import torch
 from torch import Tensor, nn
 
 from yahtzee_agents.network.logit_layout import EMBEDDING_SCALE
+from yahtzee_agents.plugins.faults import blamed, fault
+from yahtzee_env.errors import quoted
+from yahtzee_env.migrations import Upgraded
 
 
-class Gate(nn.Module):
+class Gate(Upgraded, nn.Module):
     """Half of a layer's outputs scale the other half (SwiGLU; Shazeer, 2020)."""
 
     def __init__(self, activation: nn.Module) -> None:
@@ -23,8 +26,7 @@ class Gate(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         gate, signal = x.chunk(2, dim=1)
-        activation = getattr(self, "activation", nn.functional.silu)  # older pickles have none
-        gated: Tensor = activation(gate) * signal
+        gated: Tensor = self.activation(gate) * signal
         return gated
 
 
@@ -83,16 +85,28 @@ def bodies_in_bfloat16(network: nn.Module) -> Iterator[None]:
 
 
 class OwnBody(nn.Module):
-    """A user's module in the place of a `Body`. It gets the features as they are, and no embedding."""
+    """A user's module in the place of a `Body`. It gets the features as they are, and no embedding.
 
-    def __init__(self, module: nn.Module) -> None:
+    `part` is "actor" or "critic", and `make` is the user's callable from the number of inputs to the module.
+    """
+
+    _who = "The network"  # for messages
+
+    def __init__(self, part: str, make: Callable[[int], nn.Module], inputs: int) -> None:
         super().__init__()
-        self.module = module
+        self._who = f"The {part}"
+        if isinstance(make, nn.Module):
+            raise fault(self._who, "must be a class or a function that makes a module, not a module itself", make)
+        with blamed(self._who, make):
+            self.module = make(inputs)
+        if not isinstance(self.module, nn.Module):
+            raise fault(self._who, f"must return a torch module, not {quoted(self.module)}", make)
 
     def forward(self, features: Tensor, rows: Tensor | None) -> Tensor:
-        hidden: Tensor = self.module(
-            features.clone()
-        )  # the module may change its input, which the heads need
+        with blamed(self._who, self.module):
+            hidden: Tensor = self.module(features.clone())  # it may change its input, which the heads need
+        if problem := _problem_with(hidden, features):
+            raise fault(self._who, problem, self.module.forward)
         return hidden
 
     @torch.no_grad()
@@ -100,3 +114,13 @@ class OwnBody(nn.Module):
         """How many outputs the module has, found by trying it."""
         self.eval()
         return self(observations, None).shape[1]  # type: ignore[no-any-return]
+
+
+def _problem_with(hidden: object, features: Tensor) -> str | None:
+    """What is wrong with the output of a user's module, if anything."""
+    if not (isinstance(hidden, Tensor) and hidden.ndim == 2 and len(hidden) == len(features) and hidden.numel()):
+        got = list(hidden.shape) if isinstance(hidden, Tensor) else f"a {type(hidden).__name__}"
+        return f"must map {list(features.shape)} to [{len(features)}, width], not {got}"
+    if hidden.dtype != features.dtype:
+        return f"must give {features.dtype}, not {hidden.dtype}"
+    return None if hidden.isfinite().all() else "gave NaN or infinity"

@@ -5,17 +5,16 @@ Both kinds begin from one compiled batch and roll its dice, so they play the ver
 
 from collections import deque
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from yahtzee_agents.network.tensor_files import Arrays
+from yahtzee_agents.storage import Arrays
 from yahtzee_agents.ppo.vec_env import YahtzeeVecEnv
 from yahtzee_env.array_game import Afterstate, ArrayGame, GameState
 from yahtzee_env.encoding.actions import action_layout
-from yahtzee_env.encoding.arrays import lookup
+from yahtzee_env.encoding.arrays import Array, lookup
 from yahtzee_env.encoding.observation import Floats
 from yahtzee_env.encoding.tables import tables
 
@@ -91,7 +90,7 @@ class HostGames:
         self._device = device
         self._reward = reward
         self._episodes: list[Episode] = []
-        self._observations = env.observations()
+        self._observations = env.games.observations()
 
     def observe(self) -> tuple[Tensor, Tensor]:
         """The observations and the masks."""
@@ -112,7 +111,7 @@ class HostGames:
             rewards = self._reward(rewards, before, chosen, led_to, dones)
         return self._tensor(rewards), self._tensor(dones)
 
-    def latest_step(self) -> dict[str, Any]:
+    def latest_step(self) -> dict[str, object]:
         """The latest step, as a Stable-Baselines3 callback finds it in its `locals`."""
         actions, rewards, dones, info = self._latest
         return {
@@ -137,9 +136,9 @@ class HostGames:
     def restore(self, state: Arrays) -> None:
         """Take up the games of a `state`."""
         self.env.restore(state)
-        self._observations = self.env.observations()
+        self._observations = self.env.games.observations()
 
-    def _tensor(self, array: Any) -> Tensor:
+    def _tensor(self, array: Array) -> Tensor:
         return torch.as_tensor(array, device=self._device)
 
 

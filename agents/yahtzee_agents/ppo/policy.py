@@ -7,7 +7,7 @@ tensors in every saved file. `players/learned.py` repeats the actor in NumPy.
 from collections.abc import Callable
 from functools import cached_property, partial
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import torch
 from gymnasium import spaces
@@ -28,14 +28,17 @@ from yahtzee_agents.network.traits import keep_traits, roll_traits
 from yahtzee_agents.ppo.body import Body, OwnBody
 from yahtzee_agents.ppo.distribution import LeanDistribution
 from yahtzee_agents.ppo.heads import TraitHead
-from yahtzee_env.encoding.arrays import beside
+from yahtzee_agents.ppo.masks import masks_shown
+from yahtzee_env.encoding.arrays import Array, beside
 from yahtzee_env.encoding.observation import Layout, require_raw, rolls_shown
 from yahtzee_env.errors import InputError
+from yahtzee_env.goals import POINTS, Goal, Space
+from yahtzee_env.migrations import Fields, Upgraded
 from yahtzee_env.rules import MAX_BOXES, MAX_DICE, MAX_ROLLS, Rules
 from yahtzee_env.simulation.arguments import LABEL
-from yahtzee_env.simulation.match_observation import vector_size
 
 MakeModule = Callable[[int], nn.Module]  # from the number of inputs
+Inputs: TypeAlias = Any  # a batch of observations, or the features that a policy has made of them
 
 
 class Features(NamedTuple):
@@ -48,7 +51,7 @@ class Features(NamedTuple):
     points: Tensor  # [position, action]: a box's points, as in the vector, and 0 for a hold
 
 
-class YahtzeePolicy(MaskableActorCriticPolicy):
+class YahtzeePolicy(Upgraded, MaskableActorCriticPolicy):
     """A policy for `MaskablePPO`, under any rules: `MaskablePPO(YahtzeePolicy, env)`.
 
     The actor has an output for each set of dice to keep, and for each box and size of score. Each action's
@@ -56,6 +59,8 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
 
     The critic does not see the dice. From the card and the rolls left, it gives a base value, and an offset
     for each roll. One pass then values every roll that could have come up.
+
+    Given no mask, it works the mask out from the observation.
 
     Args:
         net_arch: The hidden layers' widths: a list, or a dict with a list for `pi` and one for `vf`.
@@ -67,17 +72,18 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
         critic: The same for the critic, whose inputs are the observation without the dice.
     """
 
-    players = 0  # in its observation; 0 for solitaire's
+    goal: Goal = POINTS  # the one whose observation it takes
+    action_net: TraitHead
 
     def __init__(
         self,
-        observation_space: spaces.Space[Any],
+        observation_space: Space,
         action_space: spaces.Discrete,
         lr_schedule: Schedule,
         net_arch: list[int] | dict[str, list[int]] | None = None,
         reward_scale: float = 1.0,
         optimizer_class: type[torch.optim.Optimizer] = torch.optim.Adam,
-        optimizer_kwargs: dict[str, Any] | None = None,
+        optimizer_kwargs: Fields | None = None,
         *,
         gated: bool = False,
         table_width: int = 0,
@@ -101,17 +107,12 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
             optimizer_kwargs=optimizer_kwargs,
         )
 
-    def _observation_size(self, layout: Layout) -> int:
-        return vector_size(layout, self.players)
-
-    def _layout_of(self, observation_space: spaces.Space[Any], action_space: spaces.Discrete) -> Layout:
+    def _layout_of(self, observation_space: Space, action_space: spaces.Discrete) -> Layout:
         """The boxes, dice and rolls that give these spaces. A label tells two dice from three."""
         sizes = product(range(2, MAX_DICE + 1), range(1, MAX_ROLLS + 1))
         candidates = ((int(action_space.n) - 2**dice, dice, rolls) for dice, rolls in sizes)
         layouts = [Layout.sized(*candidate) for candidate in candidates if 1 <= candidate[0] <= MAX_BOXES]
-        fitting = [
-            layout for layout in layouts if observation_space.shape == (self._observation_size(layout),)
-        ]
+        fitting = [layout for layout in layouts if observation_space.shape == (self.goal.size(layout),)]
         if len(fitting) > 1 and (label := getattr(action_space, LABEL, None)):
             fitting = [Layout.of(Rules(label["rules"]))]
         if len(fitting) != 1:
@@ -138,23 +139,23 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
 
     def _plan_optimizer(self, lr_schedule: Schedule) -> None:
         learning = [parameter for parameter in self.parameters() if parameter.requires_grad]
-        kind: Any = self.optimizer_class
+        kind: Callable[..., torch.optim.Optimizer] = self.optimizer_class
         self.new_optimizer = partial(kind, learning, lr=lr_schedule(1), **self.optimizer_kwargs)
 
     @cached_property
-    def optimizer(self) -> Any:  # type: ignore[override]
+    def optimizer(self) -> torch.optim.Optimizer:  # type: ignore[override]
         """The stock optimizer, made on first use. Playing needs none, and making one takes a second."""
         return self.new_optimizer()
 
     def _body(self, part: str, features: int, widths: list[int]) -> tuple[nn.Module, int]:
         """The hidden layers of the actor or the critic, and their last width."""
         if make_module := self.own_bodies[part]:
-            body = OwnBody(make_module(features))
+            body = OwnBody(part, make_module, features)
             return body, body.width(_sample_observations(self.layout)[:, :features])
         table_shape = embedding_size(self.layout), self.table_width
         return Body(features, widths, self.gated, table_shape, self.activation_fn), widths[-1]
 
-    def _get_constructor_parameters(self) -> dict[str, Any]:
+    def _get_constructor_parameters(self) -> Fields:
         names = (
             "observation_space",
             "action_space",
@@ -166,18 +167,18 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
             "table_width",
             "activation_fn",
         )
-        parameters = {name: getattr(self, name) for name in names} | getattr(self, "own_bodies", {})
+        parameters = {name: getattr(self, name) for name in names} | self.own_bodies
         return {"lr_schedule": self._dummy_schedule} | parameters
 
-    def combined_weights(self) -> dict[str, Any]:
+    def combined_weights(self) -> dict[str, Tensor]:
         """The heads' weights as those of plain linear layers, which is how the NumPy copy reads them."""
         return {"action_net.weight": self.action_net.weight}
 
-    def features(self, obs: Any) -> Any:
+    def features(self, obs: Inputs) -> Inputs:
         """All that follows from observations and never changes in learning, unless it is given already."""
         return obs if isinstance(obs, tuple) else self._features(obs.float())
 
-    def _features(self, vectors: Tensor) -> Any:
+    def _features(self, vectors: Tensor) -> Inputs:
         rolls = rolls_shown(self.layout, vectors)
         outputs = output_of_action(self.layout, vectors, rolls)
         points = self._by_action(vectors[:, self.layout.points])
@@ -204,14 +205,20 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
         """The critic's output layer, with a row for each roll: the base value plus that roll's offset."""
         return self.value_net.weight + self.roll_net.weight, self.value_net.bias + self.roll_net.bias
 
-    def get_distribution(self, obs: Any, action_masks: Any = None) -> LeanDistribution:
-        logits = self._logits(self.features(obs))
+    def _action_logits(self, features: Inputs) -> Tensor:
+        """The logits to play by. A subclass may correct those of `_logits`."""
+        return self._logits(features)
+
+    def get_distribution(self, obs: Inputs, action_masks: Array = None) -> LeanDistribution:
+        if action_masks is None:
+            action_masks = masks_shown(self.action_space, obs)
+        logits = self._action_logits(self.features(obs))
         return LeanDistribution(logits.shape[1]).proba_distribution(logits, action_masks)
 
-    def predict_values(self, obs: Any) -> Tensor:
+    def predict_values(self, obs: Inputs) -> Tensor:
         return self.values_and_averages(obs)[0].unsqueeze(1)
 
-    def values_and_averages(self, obs: Any, keeps: Tensor | None = None) -> tuple[Tensor, ...]:
+    def values_and_averages(self, obs: Inputs, keeps: Tensor | None = None) -> tuple[Tensor, ...]:
         """Each position's value and, if asked, its average over the rolls that could have come up instead.
 
         For the average, give `keeps`, the keep that each position was rolled from.
@@ -231,7 +238,7 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
         return values, value(odds @ weight, odds @ bias, keeps)
 
     def forward(
-        self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
+        self, obs: Tensor, deterministic: bool = False, action_masks: Array = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         require_raw(obs.numpy(force=True))
         distribution = self.get_distribution(obs, action_masks)
@@ -239,7 +246,7 @@ class YahtzeePolicy(MaskableActorCriticPolicy):
         return actions, self.predict_values(obs), distribution.log_prob(actions)
 
     def evaluate_actions(
-        self, obs: Tensor, actions: Tensor, action_masks: Any = None
+        self, obs: Tensor, actions: Tensor, action_masks: Array = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         distribution = self.get_distribution(obs, action_masks)
         return self.predict_values(obs), distribution.log_prob(actions), distribution.entropy()

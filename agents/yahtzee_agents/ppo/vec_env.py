@@ -11,13 +11,17 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from yahtzee_agents.network.tensor_files import Arrays
+from yahtzee_agents.storage import Arrays
 from yahtzee_env.encoding.observation import Floats
-from yahtzee_env.encoding.states import Mask
+from yahtzee_env.encoding.states import Ints, Mask
 from yahtzee_env.errors import InputError, whole_number
+from yahtzee_env.goals import Observation
+from yahtzee_env.simulation.arguments import Info
 from yahtzee_env.target_vector_env import TargetVectorEnv
 from yahtzee_env.vector_env import BY_GAME, YahtzeeVectorEnv
 from yahtzee_env.versus import VersusVectorEnv
+
+KINDS = {"opponent": VersusVectorEnv, "target": TargetVectorEnv}  # by the argument that asks for each
 
 
 def make_vec_env(n_envs: int, seed: int | None = None, **env_arguments: Any) -> "YahtzeeVecEnv":
@@ -34,9 +38,7 @@ def make_vec_env(n_envs: int, seed: int | None = None, **env_arguments: Any) -> 
         raise InputError("A VecEnv always resets in the same step. Leave out autoreset_mode.")
     if {"opponent", "target"} <= env_arguments.keys():
         raise InputError("A match has no target. Leave out opponent or target.")
-    kind: Any = TargetVectorEnv if "target" in env_arguments else YahtzeeVectorEnv
-    if "opponent" in env_arguments:
-        kind = VersusVectorEnv
+    kind = next((kind for name, kind in KINDS.items() if name in env_arguments), YahtzeeVectorEnv)
     env = YahtzeeVecEnv(kind(n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **env_arguments))
     if seed is not None:
         env.seed(seed)
@@ -62,7 +64,7 @@ class YahtzeeVecEnv(VecEnv):
         )
         return [self._seed] * self.num_envs
 
-    def reset(self) -> Any:
+    def reset(self) -> Observation:
         if len(self._options) != self.num_envs:
             raise InputError(f"Give one dict of options, or {self.num_envs}, not {len(self._options)}.")
         first = self._options[0]
@@ -77,14 +79,14 @@ class YahtzeeVecEnv(VecEnv):
         self.reset_infos = _by_game(info)
         return observations
 
-    def step_async(self, actions: Any) -> None:
+    def step_async(self, actions: Ints) -> None:
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, dones, info = self.step_arrays(self._actions)
         return observations, rewards, dones, self.infos(dones, info)
 
-    def infos(self, dones: Mask, info: dict[str, Any]) -> list[dict[str, Any]]:
+    def infos(self, dones: Mask, info: Info) -> list[Info]:
         """The dict for each game that `step` gives, from what `step_arrays` gave."""
         infos = _by_game(info)
         if len(ended := np.flatnonzero(dones)):
@@ -97,7 +99,7 @@ class YahtzeeVecEnv(VecEnv):
                 last["episode"] = episode
         return infos
 
-    def step_arrays(self, actions: Any) -> tuple[Any, Floats, Mask, dict[str, Any]]:
+    def step_arrays(self, actions: Ints) -> tuple[Observation, Floats, Mask, Info]:
         """`step` without a dict for each game: `info` is the batch's, plus the `episodes` that ended."""
         observations, rewards, terminated, truncated, info = self.games.step(actions)
         dones = terminated | truncated
@@ -121,29 +123,26 @@ class YahtzeeVecEnv(VecEnv):
 
     def state(self) -> Arrays:
         """The games in progress and their dice's keys, for checkpoints: the arrays themselves, not copies."""
-        return self.games._state() | {"return": self._returns, "length": self._lengths}
+        return self.games.arrays() | {"return": self._returns, "length": self._lengths}
 
     def restore(self, state: Arrays) -> None:
         """After a reset, replace the games with those of a saved `state`."""
-        for name, array in self.state().items():
-            array[...] = state[name]
-
-    def observations(self) -> Any:
-        """The observations of the games in progress."""
-        return self.games._observe()
+        self.games.restore(state)
+        self._returns[:] = state["return"]
+        self._lengths[:] = state["length"]
 
     def has_attr(self, attr_name: str) -> bool:
         return attr_name in BY_GAME or hasattr(self.games, attr_name)
 
-    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Observation]:
         return self.env_method(attr_name, indices=indices)
 
-    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+    def set_attr(self, attr_name: str, value: object, indices: VecEnvIndices = None) -> None:
         raise AttributeError(f"Cannot set {attr_name!r} on the batch's games. Pass it to make_vec_env.")
 
     def env_method(
-        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
-    ) -> list[Any]:
+        self, method_name: str, *args: object, indices: VecEnvIndices = None, **kwargs: object
+    ) -> list[Observation]:
         rows = self.games.call(method_name, *args, **kwargs)
         return [rows[game] for game in self._get_indices(indices)]
 
@@ -153,14 +152,14 @@ class YahtzeeVecEnv(VecEnv):
         # Evaluation asks for a `Monitor` to learn whether `info["episode"]` can be trusted.
         return [wrapper_class is Monitor for _ in self._get_indices(indices)]
 
-    def get_images(self) -> Sequence[Any]:
+    def get_images(self) -> Sequence[Observation]:
         return self.games.render()
 
     def close(self) -> None:
         self.games.close()
 
 
-def _by_game(info: dict[str, Any], games: Any = slice(None)) -> list[dict[str, Any]]:
+def _by_game(info: Info, games: Ints | slice = slice(None)) -> list[Info]:
     """The batch's `info` as Stable-Baselines3 wants it: a dict for each game."""
     columns = (
         info["action_mask"][games],

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, StrictInt, ValidationError
 
-from yahtzee_env.errors import InputError, quoted
+from yahtzee_env.errors import InputError, quoted, require_known_format
 from yahtzee_env.game import MAX_PLAYERS
 from yahtzee_env.rules import MAX_DICE, Rules
 
@@ -103,8 +103,8 @@ class Saved(Frozen):
             raise InputError("is damaged, or no saved game: it is not JSON text") from None
         if not isinstance(fields, dict) or not {"format", "started"} <= fields.keys():
             raise InputError('is no saved game: it lacks "format" or "started"')
-        if isinstance(fields["format"], int) and fields["format"] > FORMAT:
-            raise InputError(f"is from a newer version (format {fields['format']}). Upgrade yahtzee-env")
+        if isinstance(fields["format"], int):
+            require_known_format("is a game that", fields["format"], FORMAT)
         try:
             return cls.model_validate(fields)
         except ValidationError as error:

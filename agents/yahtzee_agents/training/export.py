@@ -8,12 +8,12 @@ from sb3_contrib import MaskablePPO
 
 from yahtzee_agents.configuration.recipes import validated
 from yahtzee_agents.network.weights import Weights
-from yahtzee_agents.players.hooks import network_hooks
-from yahtzee_agents.players.pickling import users_code_by_value
-from yahtzee_agents.players.training_env import EXPORTED
-from yahtzee_agents.ppo.policies import load_weights
+from yahtzee_agents.plugins.hooks import network_hooks
+from yahtzee_agents.plugins.pickling import own_modules_by_value
+from yahtzee_agents.ppo.policies import load_weights, policy_arguments
 from yahtzee_agents.ppo.policy import YahtzeePolicy
-from yahtzee_agents.training.tasks import TASKS
+from yahtzee_agents.training.tasks import task_class
+from yahtzee_env.agent.learned_under import EXPORTED
 from yahtzee_env.errors import InputError
 from yahtzee_env.simulation.arguments import LABEL
 from yahtzee_env.support.files import write_atomically
@@ -24,16 +24,15 @@ FINE_TUNING_RATE = 3e-5  # a tenth of its default rate, since these weights are 
 def as_sb3_model(weights: Weights, trust: bool = False) -> MaskablePPO:
     """A model with these weights, whose critic is in the environment's rewards, so that it can learn on."""
     config = validated(weights.header.config)
-    task = TASKS[config.task]
-    scale = 1 / task.points_per_reward
+    scale = 1 / config.goal.points_per_reward
     model = MaskablePPO(
-        env=task.sample_env(config),
+        env=task_class(config).sample_env(config),
         learning_rate=FINE_TUNING_RATE,
         gamma=config.gamma,
         gae_lambda=config.gae_lambda,
         vf_coef=config.vf_coef * (config.reward_scale / scale) ** 2,
         device="cpu",
-        **task.policy_arguments(
+        **policy_arguments(
             config.model_copy(update={"reward_scale": scale}), network_hooks(weights, trust)
         ),
     )
@@ -51,7 +50,7 @@ def export(weights: Weights, path: Path, trust: bool = False) -> None:
     archive = io.BytesIO()
     model = as_sb3_model(weights, trust)
     try:
-        with users_code_by_value():
+        with own_modules_by_value():
             model.save(archive)
     except (PicklingError, TypeError) as error:
         raise InputError(

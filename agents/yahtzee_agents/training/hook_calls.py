@@ -1,13 +1,16 @@
-"""The hooks that a run calls as it plays: `reward`, `starts` and `callback`. What each gives is checked."""
+"""Calling a run's hooks, so that a wrong result or an exception gets one line that names the hook."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 
 import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback, CallbackList
 
-from yahtzee_agents.players.hooks import Hook
+from yahtzee_agents.configuration.settings import NETWORK_HOOKS
+from yahtzee_agents.plugins.hooks import Hook, Hooks
+from yahtzee_agents.ppo.algorithm import DivergedError
 from yahtzee_agents.ppo.games import Reward
+from yahtzee_env.encoding.arrays import Array
 from yahtzee_env.encoding.observation import Floats
 from yahtzee_env.errors import InputError, quoted
 from yahtzee_env.rules import Rules
@@ -15,7 +18,7 @@ from yahtzee_env.simulation.arguments import Start, Starts
 
 
 def checked_reward(hook: Hook) -> Reward:
-    def reward(points: Floats, *arrays: Any) -> Floats:
+    def reward(points: Floats, *arrays: Array) -> Floats:
         given = hook(points.copy(), *(array.copy() for array in arrays))  # it may change them in place
         try:
             rewards = np.asarray(given, np.float32)
@@ -34,8 +37,8 @@ def checked_reward(hook: Hook) -> Reward:
 def checked_starts(hook: Hook, rules: Rules, progress: Callable[[], float]) -> Starts:
     """The environment's `starts`. `progress` gives the share of the run that is done."""
 
-    def starts(rng: np.random.Generator) -> Any:
-        options = hook(rng, progress())
+    def starts(rng: np.random.Generator) -> Mapping[str, object] | None:
+        options: Mapping[str, object] | None = hook(rng, progress())
         try:
             Start.checked(rules, options)
         except InputError as error:
@@ -61,5 +64,20 @@ class GuardedCallback:
     def __init__(self, hook: Hook) -> None:
         self._hook = hook
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> object:
         return self._hook.guard()(getattr(self._hook.thing, name))
+
+
+@contextmanager
+def blamed_on_network(hooks: Hooks) -> Iterator[None]:
+    """Our own code fails only if a user's network has given it something wrong, such as a NaN gradient."""
+    hook = next((hooks[key] for key in NETWORK_HOOKS if key in hooks), None)
+    try:
+        yield
+    except Exception as error:
+        if hook and isinstance(error, DivergedError):
+            raise hook.fault("made the weights NaN or huge. Check its gradients, or lower learning_rate") from None
+        if hook is None or isinstance(error, InputError):
+            raise
+        with hook.guard():
+            raise

@@ -1,54 +1,50 @@
 """A learner as plain arrays, and back: its weights alone, or all of its state."""
 
-from typing import Any
-
 import numpy as np
 import torch
 from torch import nn
 
 from yahtzee_agents.configuration.settings import NETWORK_HOOKS
-from yahtzee_agents.network.tensor_files import Arrays
 from yahtzee_agents.network.weights import Weights
-from yahtzee_agents.players.hooks import Hooks, fresh_copies
-from yahtzee_agents.players.learned import LearnedAgent
-from yahtzee_agents.players.sb3_model import OwnNetworkAgent, StockAgent
+from yahtzee_agents.players.sb3_model import StockAgent
+from yahtzee_agents.plugins.hooks import Hooks
 from yahtzee_agents.ppo.algorithm import YahtzeePPO
 from yahtzee_agents.ppo.policies import load_weights
 from yahtzee_agents.ppo.policy import YahtzeePolicy
+from yahtzee_agents.storage import Arrays
 from yahtzee_env.agent.base import BaseAgent
+from yahtzee_env.encoding.arrays import Array
 from yahtzee_env.encoding.states import action_masks
 from yahtzee_env.errors import InputError
-from yahtzee_env.rules import Rules
-from yahtzee_env.simulation.match_observation import decoded
+from yahtzee_env.simulation.observations import decoded
 
 CHECKED_POSITIONS = 256
 TOLERANCE = 0.01  # of the spread of the logits; rounding gives about a thousandth of this
 
 
-def policy_tensors(policy: nn.Module) -> Arrays:
+def policy_tensors(policy: nn.Module) -> dict[str, Array]:
     """All that a weights file holds of a policy."""
     combined = policy.combined_weights() if isinstance(policy, YahtzeePolicy) else {}
     return _arrays(policy.state_dict() | combined)
 
 
-def require_saved_copy_agrees(model: YahtzeePPO, weights: Weights, hooks: Hooks) -> None:
-    """Raise unless the weights, played as `load` would, give the policy's logits in the current games."""
-    rules = Rules(model.config.rules)
-    positions = decoded(rules, model.games.observe()[0][:CHECKED_POSITIONS].numpy(force=True))
+def require_saved_copy_agrees(model: YahtzeePPO, weights: Weights, saved: BaseAgent, hooks: Hooks) -> None:
+    """Raise unless `saved`, the agent of these weights, gives the policy's logits in the current games."""
+    rules = saved.rules
+    vectors = model.games.observe()[0][:CHECKED_POSITIONS].numpy(force=True)
+    positions = decoded(model.config.goal, rules, vectors)
     mask = action_masks(rules, positions.states)
 
-    def below_the_best(agent: BaseAgent) -> Any:
+    def below_the_best(agent: BaseAgent) -> Array:
         logits = np.where(mask, np.asarray(agent.logits(positions, mask)), -np.inf)
         return (logits.max(axis=1, keepdims=True) - logits)[mask]
 
-    own = {key: hook for key, hook in hooks.items() if key in NETWORK_HOOKS}
-    saved = OwnNetworkAgent(weights, fresh_copies(own), rules) if own else LearnedAgent(weights, rules)
     live = below_the_best(StockAgent(model, rules))
     load_weights(model.policy, weights.tensors)  # in case that call has changed a buffer of a user's network
     if np.abs(live - below_the_best(saved)).max() <= TOLERANCE * live.max() + 1e-5:
         return
-    if own:
-        raise own.get("actor", next(iter(own.values()))).fault(
+    for key in sorted(hooks.keys() & NETWORK_HOOKS):
+        raise hooks[key].fault(
             "plays differently when it is rebuilt from its weights. Keep its tensors in parameters or "
             "registered buffers, and draw no random numbers outside training mode"
         )
@@ -60,7 +56,7 @@ def require_saved_copy_agrees(model: YahtzeePPO, weights: Weights, hooks: Hooks)
 
 def state_of(model: YahtzeePPO) -> Arrays:
     """The weights, optimizer, games and random generators: with the step count, a run's whole state."""
-    in_numpy: Any = np.random.get_state()  # noqa: NPY002 (a user's opponent may draw from it)
+    in_numpy: Array = np.random.get_state()  # noqa: NPY002 (a user's opponent may draw from it)
     groups = {
         "policy": _arrays(model.policy.state_dict()),
         "optimizer": _arrays(_optimizer_tensors(model)),

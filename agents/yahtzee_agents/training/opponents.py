@@ -4,9 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from yahtzee_agents.configuration.settings import Config
-from yahtzee_agents.network.tensor_files import Arrays
+from yahtzee_agents.storage import Arrays
 from yahtzee_agents.network.weights import Weights
-from yahtzee_agents.players.learned import LearnedAgent
 from yahtzee_agents.players.loading import load
 from yahtzee_env.agent.base import BaseAgent
 from yahtzee_env.encoding.seeding import Draws
@@ -20,6 +19,7 @@ SNAPSHOTS = 20  # taken in a run
 KEPT = 8  # the latest snapshots, which take turns
 
 LatestWeights = Callable[[], Weights]  # makes the learner's weights, for an opponent that needs them
+MakeAgent = Callable[[Weights], BaseAgent]
 
 
 class Opponent:
@@ -35,10 +35,10 @@ class Opponent:
         """What a checkpoint must hold of the opponent."""
         return {}
 
-    def restore(self, state: Arrays, steps: int, latest: LatestWeights) -> None:
+    def restore(self, state: Arrays, steps: int, weights: Weights) -> None:
         """Take up a checkpoint's `state`, in place of the first call of `follow`."""
 
-    def reference(self, latest: LatestWeights) -> BaseAgent:
+    def reference(self, weights: Weights) -> BaseAgent:
         """The agent that the learner's win share is measured against."""
         return self.agent
 
@@ -48,7 +48,7 @@ class _Snapshots(BaseAgent):
 
     def __init__(self, rules: Rules) -> None:
         super().__init__(rules)
-        self.agents: list[LearnedAgent] = []
+        self.agents: list[BaseAgent] = []
         self.rollout = 0
 
     def choose(self, positions: Positions, mask: Mask | None, draws: Draws | None) -> Ints:
@@ -60,8 +60,9 @@ class PastSelves(Opponent):
 
     agent: _Snapshots
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, make_agent: MakeAgent) -> None:
         super().__init__(_Snapshots(Rules(config.rules)))
+        self._make_agent = make_agent
         self._config = config
         self._learned: list[Arrays] = []  # each snapshot's tensors that are not frozen
 
@@ -78,31 +79,28 @@ class PastSelves(Opponent):
             for name, tensor in learned.items()
         }
 
-    def restore(self, state: Arrays, steps: int, latest: LatestWeights) -> None:
+    def restore(self, state: Arrays, steps: int, weights: Weights) -> None:
         self.agent.rollout = steps // self._config.rollout_size
-        weights = latest()
         for prefix in (f"past/{number}/" for number in range(KEPT)):
             learned = {name.removeprefix(prefix): t for name, t in state.items() if name.startswith(prefix)}
             if learned:
                 self._add(replace(weights, tensors=weights.tensors | learned))
 
-    def reference(self, latest: LatestWeights) -> BaseAgent:
+    def reference(self, weights: Weights) -> BaseAgent:
         """The frozen solitaire policy, since snapshots keep changing."""
-        weights = latest()
-        header = weights.header.model_copy(update={"policy": "yahtzee"})
-        return LearnedAgent(replace(weights, header=header), self.agent.rules)
+        return self._make_agent(weights.solitaire_part())
 
     def _add(self, weights: Weights) -> None:
         tensors = weights.tensors.items()
         learned = {name: t for name, t in tensors if "race_policy" in name or "race_action" in name}
         self._learned = [*self._learned, learned][-KEPT:]
-        self.agent.agents = [*self.agent.agents, LearnedAgent(weights, self.agent.rules)][-KEPT:]
+        self.agent.agents = [*self.agent.agents, self._make_agent(weights)][-KEPT:]
 
 
-def load_opponent(config: Config) -> Opponent:
+def load_opponent(config: Config, make_agent: MakeAgent, trust: bool) -> Opponent:
     if config.opponent == SELF:
-        return PastSelves(config)
+        return PastSelves(config, make_agent)
     try:
-        return Opponent(load(config.opponent, config.rules))
+        return Opponent(load(config.opponent, config.rules, trust=trust))
     except InputError as error:
         raise InputError("Config key 'opponent': ", error) from None

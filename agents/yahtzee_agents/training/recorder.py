@@ -1,26 +1,27 @@
 """A run folder for any learner: validations, curves and a final score, which `compare` reads."""
 
+import copy
 import json
 import os
 from collections.abc import Mapping
 from contextlib import ExitStack
 from importlib.util import find_spec
 from numbers import Real
-from typing import Any, Self
+from typing import Self
 
-from yahtzee_agents.configuration.run_files import LOGS
-from yahtzee_agents.evaluation.evaluate import DEFAULT_GAMES, evaluate, from_games
+from yahtzee_agents.configuration.run_files import LOGS, RECORDING
+from yahtzee_agents.evaluation.evaluate import DEFAULT_GAMES, evaluate
 from yahtzee_agents.evaluation.results import Evaluation
 from yahtzee_agents.evaluation.rollouts import MAX_GAMES
-from yahtzee_agents.evaluation.stored import Recording, Result
-from yahtzee_agents.evaluation.summary import Tally
+from yahtzee_agents.evaluation.stored import Recording
 from yahtzee_agents.players.loading import load
+from yahtzee_agents.storage import scoring_of
 from yahtzee_agents.training import run_folder
+from yahtzee_agents.training.validation import validate, validation_curves
 from yahtzee_env import __version__
-from yahtzee_env.encoding.seeding import Purpose
 from yahtzee_env.errors import InputError, quoted, whole_number
-from yahtzee_env.rules import RulesLike, as_rules, checked_target
-from yahtzee_env.solver import solve
+from yahtzee_env.goals import TargetLike, goal_of
+from yahtzee_env.rules import RulesLike, as_rules
 from yahtzee_env.support.extras import require_extra
 from yahtzee_env.support.files import expanded
 
@@ -46,20 +47,20 @@ class Recorder:
         folder: str | os.PathLike[str],
         rules: RulesLike = "official",
         seed: int | None = 0,
-        config: Mapping[str, Any] | None = None,
-        target: int | None = None,
+        config: Mapping[str, object] | None = None,
+        target: TargetLike = None,
     ) -> None:
         self.folder = expanded(folder)
         self.rules = as_rules(rules)
         self.seed = 0 if seed is None else whole_number("seed", seed, 0)
-        self.target = None if target is None else checked_target(target)
+        self.target = goal_of(target).target
         if not isinstance(config, Mapping | None):
             raise InputError(f"config must be a dict of settings, not {quoted(config)}.")
         settings = json.loads(
             json.dumps({str(key): value for key, value in (config or {}).items()}, default=_plain)
         )
         self._recording = Recording(
-            version=__version__, rules=str(self.rules), seed=seed and self.seed, config=settings
+            version=__version__, rules=str(self.rules), scoring=scoring_of(self.rules), seed=seed and self.seed, config=settings
         )
         if not run_folder.is_free(self.folder):
             other = run_folder.unused(self.folder)
@@ -70,7 +71,7 @@ class Recorder:
 
         with ExitStack() as opened:
             opened.enter_context(run_folder.claimed(self.folder))
-            self._recording.save(self.folder)
+            self._store()
             self._curves = CurveWriter(
                 self.folder / LOGS, settings | {"rules": str(self.rules), "seed": self.seed}
             )
@@ -85,7 +86,7 @@ class Recorder:
 
     def validate(
         self,
-        agent: Any,
+        agent: object,
         steps: int,
         games: int = VALIDATION_GAMES,
         *,
@@ -104,15 +105,12 @@ class Recorder:
         Returns:
             What `evaluate` returns.
         """
-        from yahtzee_agents.training.curves import validation_curves
-
         self._require_open()
         steps = whole_number("steps", steps, 0)
         player = load(agent, self.rules, target=self.target).in_mode(sample, mask)
-        tally = Tally(player, solve(self.rules, target=player.target))
-        result = from_games(tally, whole_number("games", games, 1, MAX_GAMES), self.seed, Purpose.VALIDATION)
-        self.log(validation_curves(result), steps)
-        self._recording.steps = steps
+        result = validate(player, whole_number("games", games, 1, MAX_GAMES), self.seed)
+        self.log(validation_curves(result, player.goal), steps)
+        self._store(steps=steps)
         return result
 
     def log(self, values: Mapping[str, float], steps: int) -> None:
@@ -128,7 +126,7 @@ class Recorder:
 
     def finish(
         self,
-        agent: Any,
+        agent: object,
         games: int = DEFAULT_GAMES,
         seed: int | None = None,
         *,
@@ -157,9 +155,7 @@ class Recorder:
         result = evaluate(
             agent, games, seed, self.rules, sample=sample, mask=mask, per_game=True, target=self.target
         )
-        finished = self._recording.model_copy(update={"result": Result.model_validate(result)})
-        finished.save(self.folder)
-        self._recording = finished
+        self._store(result=copy.deepcopy(result))
         return result
 
     def close(self) -> None:
@@ -168,11 +164,17 @@ class Recorder:
             self._opened.close()
             self._opened = None
 
+    def _store(self, **changes: object) -> None:
+        """Write `run.json` with these changes, which count only once they are on the disk."""
+        changed = self._recording.model_copy(update=changes)
+        changed.write(self.folder / RECORDING)
+        self._recording = changed
+
     def _require_open(self) -> None:
         if not self._opened:
             raise InputError(f"The recorder of {self.folder} is closed. Use it inside its `with` block.")
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> float | str:
     """A setting that JSON has no form for."""
     return float(value) if isinstance(value, Real) else str(value)

@@ -2,17 +2,15 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback
 
-from yahtzee_agents.evaluation.evaluate import DEFAULT_GAMES
+from yahtzee_agents.evaluation.evaluate import DEFAULT_GAMES, evaluate
 from yahtzee_agents.evaluation.results import Evaluation
-from yahtzee_agents.players.training_env import likely_rules
 from yahtzee_agents.training.recorder import VALIDATION_GAMES, Recorder
+from yahtzee_env.agent.learned_under import label_of, rules_of
 from yahtzee_env.errors import whole_number
 from yahtzee_env.rules import RulesLike
-from yahtzee_env.simulation.arguments import LABEL
 
 
 class RecorderCallback(BaseCallback):
@@ -38,7 +36,7 @@ class RecorderCallback(BaseCallback):
         every: int = 100_000,
         rules: RulesLike | None = None,
         seed: int | None = None,
-        config: Mapping[str, Any] | None = None,
+        config: Mapping[str, object] | None = None,
         validation_games: int = VALIDATION_GAMES,
         evaluation_games: int = DEFAULT_GAMES,
         mask: bool | None = None,
@@ -55,11 +53,11 @@ class RecorderCallback(BaseCallback):
         self.result: Evaluation | None = None
 
     def _on_training_start(self) -> None:
-        actions: Any = self.training_env.action_space
-        rules = self._rules or likely_rules(getattr(actions, LABEL, {}), getattr(actions, "n", None))
+        rules = self._rules or rules_of(self.training_env.action_space)
+        evaluate(self.model, 1, rules=rules, mask=self._mask)  # a model that cannot be scored is refused now
         seed = self.model.seed if self._seed is None else self._seed
         config = {"algorithm": type(self.model).__name__, **self._config}
-        self._recorder = Recorder(self._folder, rules, seed, config)
+        self._recorder = Recorder(self._folder, rules, seed, config, label_of(self.model).get("target"))
         self._validated_at = self.model.num_timesteps
         self.result = None
 

@@ -3,16 +3,17 @@
 import os
 from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from yahtzee_agents.configuration.recipes import read_config
-from yahtzee_agents.configuration.references import reference_to
-from yahtzee_agents.configuration.run_files import CONFIG
+from yahtzee_agents.configuration.recipes import read_config, read_value
+from yahtzee_agents.configuration.references import is_reference, reference_to
+from yahtzee_agents.configuration.run_files import CHECKPOINT, CONFIG, SWEEP
 from yahtzee_agents.configuration.settings import HOOK_KEYS, Config
-from yahtzee_agents.configuration.yaml_files import find
-from yahtzee_agents.players.hooks import (
+from yahtzee_agents.configuration.yaml_files import find, shipped
+from yahtzee_agents.network.checkpoints import Checkpoint
+from yahtzee_agents.plugins.hooks import (
     Hooks,
-    has_copy,
+    kept_files,
     kept_hooks,
     network_hooks,
     object_hook,
@@ -21,6 +22,7 @@ from yahtzee_agents.players.hooks import (
 )
 from yahtzee_agents.training import run_folder
 from yahtzee_agents.training.warm_start import starting_weights, with_network_of
+from yahtzee_env.goals import goal_of
 from yahtzee_env.support.files import expanded
 
 Name = str | os.PathLike[str]
@@ -31,13 +33,14 @@ class RunPlan(NamedTuple):
     folder: Path
     resuming: bool
     hooks: Hooks  # none of their code has run yet
+    trust: bool
 
 
 def plan_run(
     config: Name | None,
     out: Name | None,
     resume: Name | None,
-    overrides: Iterable[tuple[str, Any]],
+    overrides: Iterable[tuple[str, object]],
     trust: bool = False,
 ) -> RunPlan:
     """Check `train`'s arguments, and fill in their defaults. Nothing is written yet."""
@@ -47,7 +50,8 @@ def plan_run(
         folder = run_folder.resumable(expanded(resume), CONFIG, folder)
         name = os.fspath(config or folder / CONFIG)
     else:
-        name = os.fspath(config or ("target" if given.get("target") not in (None, 0, "0") else "default"))
+        goal = goal_of(read_value("target", given.get("target", 0)) or None)
+        name = os.fspath(config or (goal.name if goal.name in shipped() else "default"))
         folder = folder or run_folder.default_folder(name)
         run_folder.require_free(folder)
     objects = {key: given[key] for key in HOOK_KEYS if not isinstance(given.get(key), str | None)}
@@ -57,15 +61,16 @@ def plan_run(
     hooks = {key: object_hook(key, getattr(settings, key), thing) for key, thing in objects.items()}
     named = {key: reference for key, reference in settings.hooks().items() if key not in objects}
     if resume:
-        require_trust(
-            settings.hooks().values(), folder, trust
-        )  # the checkpoint holds the state of objects too
-        return RunPlan(settings, folder, True, hooks | kept_hooks(named, folder, trust))
-    hooks |= hooks_named(named, given.keys(), [find(name, "recipe").parent], trust)
+        require_trust(settings.code, folder, trust)  # objects too, since the checkpoint holds their state
+        digests = Checkpoint.load(folder / CHECKPOINT).hooks if named and (folder / CHECKPOINT).exists() else {}
+        return RunPlan(settings, folder, True, hooks | kept_hooks(named, folder, trust, digests), trust)
+    home = find(name, "recipe").parent
+    if _is_stored(home) and "opponent" not in given:
+        require_trust(list(filter(is_reference, [settings.opponent])), home, trust)
+    hooks |= hooks_named(named, given.keys(), [home], trust)
     weights = starting_weights(settings)
-    if weights and weights.header.policy == "own":
-        hooks = network_hooks(weights, trust) | hooks
-    return RunPlan(with_network_of(weights, settings), folder, False, hooks)
+    inherited = network_hooks(weights, trust) if weights else {}
+    return RunPlan(with_network_of(weights, settings), folder, False, inherited | hooks, trust)
 
 
 def hooks_named(
@@ -78,6 +83,11 @@ def hooks_named(
     written = {key: reference for key, reference in references.items() if key not in overridden}
     typed = original_hooks({key: reference for key, reference in references.items() if key in overridden})
     for folder in folders:
-        kept = {key: reference for key, reference in written.items() if has_copy(folder, key, reference)}
+        kept = {key: one for key, one in written.items() if _is_stored(folder) or kept_files({key: one}, folder)}
         typed |= kept_hooks(kept, folder, trust)
     return typed | original_hooks({key: written[key] for key in written.keys() - typed}, folders)
+
+
+def _is_stored(folder: Path) -> bool:
+    """Whether a config in this folder is a run's or a sweep's own, rather than one that the user wrote."""
+    return (folder / CHECKPOINT).exists() or (folder / SWEEP).exists()

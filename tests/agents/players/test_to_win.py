@@ -15,7 +15,7 @@ from yahtzee_agents.tabletop.judged_game import play_judged_game
 from yahtzee_env import Card, Position, Rules, multiplayer, solve
 from yahtzee_env.dice import KEEP_NONE, dice_tables, kept
 from yahtzee_env.position import Positions, standings_of
-from yahtzee_env.simulation.match_observation import observe
+from yahtzee_env.simulation.observations import observe
 from yahtzee_env.solver.chances import outlook, win_chances
 
 pytestmark = pytest.mark.slow

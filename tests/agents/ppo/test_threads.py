@@ -8,7 +8,7 @@ import torch
 from stable_baselines3.common.logger import Logger
 
 from yahtzee_agents.configuration.recipes import read_config
-from yahtzee_agents.players.hooks import object_hook
+from yahtzee_agents.plugins.hooks import object_hook
 from yahtzee_agents.ppo.threads import Helper
 from yahtzee_agents.training.tasks import task_for
 

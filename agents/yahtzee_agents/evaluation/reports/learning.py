@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,12 +12,55 @@ from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter, StrMethod
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from yahtzee_agents.configuration.run_files import LOGS
+from yahtzee_agents.evaluation.differences import Entry, best_first
+from yahtzee_agents.evaluation.groups import Groups, Member
 from yahtzee_agents.evaluation.reports.figures import INK, SERIES, figure, saved
+from yahtzee_agents.evaluation.results import number
 from yahtzee_agents.evaluation.statistics import Variance, interval
-from yahtzee_env.errors import printable
+from yahtzee_env.errors import Argument, InputError, printable
+from yahtzee_env.goals import POINTS, Figure, Goal
 from yahtzee_env.solver.solution import Values
+from yahtzee_env.support.files import write_atomically
 
-Curve = Values  # two rows: the steps, and the expected score at each
+Curve = Values  # two rows: the steps, and the figure at each
+
+
+class LearningCurves:
+    """The curves of a comparison's runs, to be drawn in a file once it has its result."""
+
+    def __init__(self, path: Path, groups: Groups, goal: Goal) -> None:
+        self.path = path
+        self._figure = goal.figure
+        found = {name: [_curve_of(member, goal) for member in group] for name, group in groups.items()}
+        kept = {name: [curve for curve in curves if curve is not None] for name, curves in found.items()}
+        self._curves = {name: curves for name, curves in kept.items() if curves}
+        if not self._curves:
+            raise InputError(
+                Argument("plot"), " needs a run folder with a learning curve, and none of these is one."
+            )
+
+    def draw(self, result: Mapping[str, object]) -> None:
+        """Save the figure. Agents that have no curve are drawn as levels."""
+        optimum = number(result, self._figure.best_key)
+        entries = best_first(cast(list[Entry], result["agents"]), self._figure)
+        scores = {entry["name"]: number(entry, self._figure.key) for entry in entries}
+        levels = {name: score for name, score in scores.items() if name not in self._curves and score < optimum}
+        kind = self.path.suffix[1:].lower()
+        write_atomically(self.path, _drawn(self._curves, levels, optimum, kind, self._figure))
+
+
+def _curve_of(member: Member, goal: Goal) -> Curve | None:
+    """A member's curve, if it has one. It must have been validated under the rules and goal that are drawn."""
+    curve = curve_of(member.folder, goal.figure.curve) if member.folder else None
+    agent = member.agent
+    if curve is not None and agent and (agent.trained_under != agent.rules or goal not in (POINTS, agent.trained_for)):
+        learned = f"{agent.trained_under}, {agent.trained_for.figure.title.lower()}"
+        raise InputError(
+            f"The curve of {member.name} is of what it learned ({learned}). Compare it on that, or leave out ",
+            Argument("plot"),
+            ".",
+        )
+    return curve
 
 
 def curve_of(run: Path, tag: str) -> Curve | None:
@@ -29,21 +73,18 @@ def curve_of(run: Path, tag: str) -> Curve | None:
     return np.array(sorted({point.step: point.value for point in events.Scalars(tag)}.items())).T
 
 
-def learning_curves(
+def _drawn(
     curves: Mapping[str, Sequence[Curve]],
     levels: Mapping[str, float],
     optimum: float,
     kind: str,
-    target: int | None,
+    measure: Figure,
 ) -> bytes:
     """Draw each group's scores on the left, and the points that they give up on the right.
 
     `levels` are the scores of agents that have no curve, and `kind` is the file's format, such as "png".
     """
-    measure, given_up = ("Expected score", "Points given up")
-    if target is not None:
-        measure, given_up = (f"Chance of {target} or more", "Chance given up")
-    digits = 2 if target is None else 4
+    digits = 4 if measure.is_chance else 2
     with figure(11, 4.6) as drawn:
         score, gap = drawn.subplots(1, 2, sharex=True)
         lines = {f"Perfect play, {optimum:.{digits}f}": score.axhline(optimum, color=INK, linewidth=1)}
@@ -57,10 +98,9 @@ def learning_curves(
             lines[f"{name}, {round(level, digits):g}"] = score.axhline(
                 level, color=color, linestyle="--", linewidth=1.2
             )
-            if level < optimum:
-                gap.axhline(optimum - level, color=color, linestyle="--", linewidth=1.2)
-        score.set(ylabel=measure)
-        gap.set(ylabel=given_up, yscale="log")
+            gap.axhline(optimum - level, color=color, linestyle="--", linewidth=1.2)
+        score.set(ylabel=measure.title)
+        gap.set(ylabel="Chance given up" if measure.is_chance else "Points given up", yscale="log")
         shown = [lost for lost in (*gaps, *(optimum - level for level in levels.values())) if lost > 0] or [1]
         gap.set(ylim=(min(shown) / 1.3, max(shown) * 1.3))  # an interval may reach below zero
         gap.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())

@@ -4,11 +4,11 @@ import base64
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import jinja2
 import numpy as np
 
+from yahtzee_agents.evaluation.exact import evaluate_exactly
 from yahtzee_agents.evaluation.judging import MISTAKE, JudgedMove
 from yahtzee_agents.evaluation.mistakes import KINDS, Habit, Mistakes
 from yahtzee_agents.evaluation.reports import charts
@@ -22,8 +22,10 @@ from yahtzee_env.drawing.scene import PIPS
 from yahtzee_env.encoding.actions import box_filled_by
 from yahtzee_env.encoding.seeding import Purpose, seed_key
 from yahtzee_env.errors import printable
+from yahtzee_env.goals import Goal
 from yahtzee_env.rules import Rules, sheet
-from yahtzee_env.solver.solution import Solution, Values
+from yahtzee_env.solver.judges import Judge
+from yahtzee_env.solver.solution import Values
 from yahtzee_env.support.files import write_atomically
 from yahtzee_env.wording import move_for_players
 
@@ -34,11 +36,11 @@ LEGEND_WIDTH = 30
 class Report:
     """Collects an agent's games, and then writes the page. It needs games even if the result is exact."""
 
-    def __init__(self, path: Path, agent: BaseAgent, solution: Solution, seed: int) -> None:
+    def __init__(self, path: Path, agent: BaseAgent, judge: Judge[Goal], seed: int) -> None:
         self.path = path
         self._seed = seed
-        self._tally = Tally(agent, solution)
-        self._mistakes = Mistakes(solution)
+        self._tally = Tally(agent, judge)
+        self._mistakes = Mistakes()
 
     def add(self, chunk: Played) -> None:
         self._tally.add(chunk)
@@ -49,15 +51,11 @@ class Report:
 
 
 def _html(result: Evaluation, tally: Tally, mistakes: Mistakes, seed: int) -> str:
-    rules = tally.solution.rules
+    rules = tally.judge.rules
     name = printable(tally.agent.name)
     short = name if len(name) <= LEGEND_WIDTH else "…" + name[-LEGEND_WIDTH:]
-    if "distribution" in result:
-        shares = np.array(result["distribution"])
-        perfect, perfect_shares = _exactly(tally.solution)
-    else:
-        shares = tally.counts / tally.games
-        perfect, perfect_shares = _on_the_same_dice(tally.solution, tally.games, seed)
+    shares = np.array(result.get("distribution", tally.counts / tally.games))
+    perfect, perfect_shares = _perfect_play(tally, seed, exactly="distribution" in result)
     ours, theirs = _points(result, rules), _points(perfect, rules)
     ours_by_box, theirs_by_box = np.array([*ours.values()]), np.array([*theirs.values()])
     figures = {
@@ -96,21 +94,15 @@ def _at_both_widths(draw: Callable[[bool], bytes]) -> list[str]:
     ]
 
 
-def _optimal(solution: Solution) -> BaseAgent:
-    return load("optimal", solution.rules)
-
-
-def _exactly(solution: Solution) -> tuple[Evaluation, Values]:
-    from yahtzee_agents.evaluation.exact import evaluate_exactly
-
-    result = evaluate_exactly(_optimal(solution), solution, lambda share: None)
-    return result, np.array(result["distribution"])
-
-
-def _on_the_same_dice(solution: Solution, games: int, seed: int) -> tuple[Evaluation, Values]:
-    agent = _optimal(solution)
-    tally = Tally(agent, solution).add_all(play(agent, solution, games, seed_key(seed, Purpose.EVALUATION)))
-    return tally.result(seed), tally.counts / games
+def _perfect_play(tally: Tally, seed: int, exactly: bool) -> tuple[Evaluation, Values]:
+    """The results of `optimal`, and the share of each score: exactly, or on the tally's dice."""
+    judge = tally.judge
+    agent = load("optimal", judge.rules)
+    if exactly:
+        result = evaluate_exactly(agent, judge, lambda share: None)
+        return result, np.array(result["distribution"])
+    theirs = Tally(agent, judge).add_all(play(agent, judge, tally.games, seed_key(seed, Purpose.EVALUATION)))
+    return theirs.result(seed), theirs.counts / tally.games
 
 
 def _points(result: Evaluation, rules: Rules) -> dict[str, float]:
@@ -123,12 +115,12 @@ def _points(result: Evaluation, rules: Rules) -> dict[str, float]:
     return points
 
 
-def _shown(habit: Habit) -> dict[str, Any]:
+def _shown(habit: Habit) -> dict[str, object]:
     worst = habit.worst
     return {"habit": habit, "played": _move(worst, worst.action), "better": _move(worst, worst.best_action)}
 
 
-def _move(mistake: JudgedMove, action: int) -> dict[str, Any]:
+def _move(mistake: JudgedMove, action: int) -> dict[str, object]:
     """What the page draws of one move in a mistake's position. A box is drawn as holding every die."""
     card = mistake.card
     dice = mistake.position.dice

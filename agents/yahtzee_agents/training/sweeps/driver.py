@@ -5,10 +5,11 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
 
 from yahtzee_agents.configuration.recipes import as_yaml
+from yahtzee_agents.configuration.run_files import SWEEP
 from yahtzee_agents.training.signals import StopRequest
 from yahtzee_agents.training.sweeps.pools import Pool
 from yahtzee_agents.training.sweeps.ranking import best_config
-from yahtzee_agents.training.sweeps.record import BEST_CONFIG, RECORD, Record, RunRecord, Trial
+from yahtzee_agents.training.sweeps.record import BEST_CONFIG, Record, RunRecord, Trial
 from yahtzee_agents.training.sweeps.search import next_settings, should_prune
 from yahtzee_agents.training.sweeps.segments import Segment, SegmentResult
 from yahtzee_env.errors import Argument, InputError
@@ -36,7 +37,7 @@ class Driver:
         try:
             self._run_trials()
         except OSError as error:
-            if not (error.filename and (self.folder / RECORD).exists()):
+            if not (error.filename and (self.folder / SWEEP).exists()):
                 raise
             raise InputError(
                 f"The sweep stopped at {error.filename}: {error.strerror}. Fix that, then use ",
@@ -72,7 +73,7 @@ class Driver:
         record = self.record
         busy = {(trial.number, run.seed) for trial, run in self._running.values()}
         for trial in record.trials:
-            idle = [r for r in trial.runs if r.expected_score is None and (trial.number, r.seed) not in busy]
+            idle = [r for r in trial.runs if r.score is None and (trial.number, r.seed) not in busy]
             if trial.state == "running" and idle:
                 return trial, min(idle, key=lambda run: run.share)
         if len(record.trials) >= record.plan.trials:
@@ -91,14 +92,13 @@ class Driver:
         result = future.result()
         config = self.record.config(trial, run.seed)
         result.store(trial.folder(self.folder, run))
-        run.share = 1.0 if result.evaluation else result.progress.steps / config.total_steps
+        run.share = 1.0 if result.final else result.progress.steps / config.total_steps
         if result.progress.latest_score is not None:
             run.curve[config.times_due(config.validations, result.progress.steps)] = (
                 result.progress.latest_score
             )
-        if result.evaluation:
-            run.expected_score = result.evaluation["expected_score"]
-            run.expected_score_error = result.evaluation["expected_score_error"]
+        if result.final:
+            run.score, run.error, run.interval = result.final
         if len(trial.scores) == len(trial.runs):
             trial.state = "complete"
         elif should_prune(self.record, trial):

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import pydantic
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -20,10 +20,11 @@ from yahtzee_agents.configuration.settings import (
     read_list,
 )
 from yahtzee_agents.configuration.yaml_files import explained, find, read_settings
-from yahtzee_agents.players.hooks import Files, files_of, network_hooks
+from yahtzee_agents.plugins.hooks import Files, files_of, network_hooks
 from yahtzee_agents.training.run_plan import hooks_named
 from yahtzee_agents.training.warm_start import starting_weights, with_network_of
 from yahtzee_env.errors import InputError, quoted, unknown
+from yahtzee_env.migrations import Fields
 
 FORMAT = 1
 MAX_TRIALS = 1000
@@ -47,15 +48,19 @@ class Plan(BaseModel):
 
     base: Config
     seeds: list[int]
-    search: dict[str, Range | list[Any]]
+    search: dict[str, Range | list[object]]
     trials: int
     prune: bool
 
     @property
-    def hooks(self) -> list[str]:
-        """The references of every hook that a trial may use."""
-        searched: Any = (self.search[key] for key in HOOK_KEYS if key in self.search)
-        return [*self.base.hooks().values(), *(c for choices in searched for c in choices if ":" in c)]
+    def code(self) -> list[str]:
+        """The references of all the user's code that a trial may run."""
+        return list(dict.fromkeys([*self.base.code, *(one for key in HOOK_KEYS for one in self.hooks(key))]))
+
+    def hooks(self, key: str) -> list[str]:
+        """The references that a trial may have for this hook."""
+        choices = self.search.get(key, [getattr(self.base, key)])
+        return [choice for choice in choices if isinstance(choice, str) and ":" in choice]
 
     @property
     def combinations(self) -> float:
@@ -66,14 +71,14 @@ class Plan(BaseModel):
 class _File(BaseModel):
     format: Whole = FORMAT
     config: str = "default"
-    set: dict[str, Any] = {}
+    set: Fields = {}
     seeds: Annotated[list[Seed], Field(min_length=1, max_length=MAX_SEEDS), BeforeValidator(read_list)] = [0]
-    search: dict[str, Any] = {}
+    search: Fields = {}
     trials: Annotated[Count, Field(le=MAX_TRIALS)] | None = None
     prune: bool | None = None
 
 
-def read_plan(name: str, overrides: Iterable[tuple[str, Any]] = ()) -> Plan:
+def read_plan(name: str, overrides: Iterable[tuple[str, object]] = ()) -> Plan:
     """The sweep in a YAML file, or else the shipped one of that name. The overrides add to its `set`."""
     path = find(name, "sweep", "configs/sweeps")
     file = _read_file(read_settings(path, FORMAT))
@@ -91,10 +96,6 @@ def read_plan(name: str, overrides: Iterable[tuple[str, Any]] = ()) -> Plan:
     for hook in ("actor", "critic"):
         if getattr(base, hook) and hook not in file.search and f"{hook}_layers" in file.search:
             raise InputError(f"Config key '{hook}_layers' cannot be searched: {hook} replaces those layers.")
-    if base.task != "points":
-        raise InputError(
-            "Sweeps rank by expected score, so they take no opponent or target. Use yahtzee train."
-        )
     plan = Plan(
         base=with_network_of(starting_weights(base), base),
         seeds=file.seeds,
@@ -110,7 +111,7 @@ def read_plan(name: str, overrides: Iterable[tuple[str, Any]] = ()) -> Plan:
     return plan
 
 
-def hook_files(plan: Plan, name: str, overrides: Sequence[tuple[str, Any]], trust: bool) -> Files:
+def hook_files(plan: Plan, name: str, overrides: Sequence[tuple[str, object]], trust: bool) -> Files:
     """The copies that a sweep keeps, of every hook that any of its trials may use."""
     path = find(name, "sweep", "configs/sweeps")
     folders = [
@@ -121,8 +122,7 @@ def hook_files(plan: Plan, name: str, overrides: Sequence[tuple[str, Any]], trus
     inherited = network_hooks(weights, trust) if weights else {}
     files = files_of(inherited)
     for key in sorted({*HOOK_KEYS} - inherited.keys()):
-        choices: Any = plan.search.get(key, [getattr(plan.base, key)])
-        for reference in (choice for choice in choices if ":" in choice):
+        for reference in plan.hooks(key):
             files |= files_of(hooks_named({key: reference}, dict(overrides), folders, trust))
     return files
 
@@ -132,7 +132,7 @@ def _config_name(path: Path, file: _File) -> str:
     return str(beside) if os.path.isfile(beside) else file.config  # noqa: PTH113 (as in `find`)
 
 
-def _read_file(settings: dict[str, Any]) -> _File:
+def _read_file(settings: Fields) -> _File:
     for key in settings.keys() - _File.model_fields.keys():
         if key in Config.model_fields and key != "seed":
             raise InputError(f"{key!r} is a config key. In a sweep, it goes under `set:` or `search:`.")
@@ -146,7 +146,7 @@ def _read_file(settings: dict[str, Any]) -> _File:
         raise InputError(explained(error, f"Sweep key {error['loc'][0]!r}")) from None
 
 
-def _read_search(key: str, given: Any) -> Range | list[Any]:
+def _read_search(key: str, given: object) -> Range | list[object]:
     require_key(key)
     if key in SHARED_KEYS:
         raise InputError(f"Config key {key!r} cannot be searched: every trial must have the same.")
@@ -171,7 +171,7 @@ def _read_search(key: str, given: Any) -> Range | list[Any]:
     return span
 
 
-def _size(choices: Range | list[Any]) -> float:
+def _size(choices: Range | list[object]) -> float:
     if isinstance(choices, list):
         return len(choices)
     return choices.high - choices.low + 1 if isinstance(choices.low, int) else math.inf

@@ -3,44 +3,26 @@
 from itertools import count
 from pathlib import Path
 from statistics import fmean
-from typing import Any, Literal, TypedDict
 
 from yahtzee_agents.configuration.settings import Config
 from yahtzee_agents.evaluation.statistics import Variance, interval, standard_error
 from yahtzee_agents.training.sweeps.record import Record, RunRecord, Trial
+from yahtzee_env.migrations import Fields
 
 
-class Score(TypedDict):
-    expected_score: float | None  # None unless complete
-    expected_score_error: float | None  # a standard error
-    interval: list[float] | None
-    interval_covers: Literal["seeds", "dice"] | None  # one seed cannot show how much training varies
-
-
-class RunResult(Score):
-    seed: int
-    run: str
-
-
-class TrialResult(Score):
-    trial: int
-    state: str
-    settings: dict[str, Any]
-    error: str | None
-    runs: list[RunResult]
-
-
-def ranking(record: Record, folder: Path) -> list[TrialResult]:
+def ranking(record: Record, folder: Path) -> list[Fields]:
+    """Each trial and its runs, as `yahtzee sweep` prints them in JSON. docs/sweeps.md explains the keys."""
+    key = record.plan.base.goal.figure.key
     return [
         {
             "trial": trial.number,
             "state": trial.state,
             "settings": trial.settings,
-            **_score(trial.runs),
+            **_score(key, trial.runs),
             "error": trial.error,
             "runs": [
-                {"seed": run.seed, "run": str(trial.folder(folder, run)), **_score([run])}
-                for run in sorted(trial.runs, key=lambda run: -(run.expected_score or 0))
+                {"seed": run.seed, "run": str(trial.folder(folder, run)), **_score(key, [run])}
+                for run in sorted(trial.runs, key=lambda run: -(run.score or 0))
             ],
         }
         for trial in sorted(record.trials, key=_rank)
@@ -62,22 +44,17 @@ def _rank(trial: Trial) -> tuple[int, float]:
     return order, -trial.score if trial.state == "complete" else trial.number
 
 
-def _score(runs: list[RunRecord]) -> Score:
-    scores = [run.expected_score for run in runs if run.expected_score is not None]
+def _score(key: str, runs: list[RunRecord]) -> Fields:
+    """The runs' mean score, under this key, once all have finished. One run's interval covers only the dice."""
+    names = (key, f"{key}_error", "interval", "interval_covers")
+    scores = [run.score for run in runs if run.score is not None]
     if len(scores) < len(runs):
-        return {
-            "expected_score": None,
-            "expected_score_error": None,
-            "interval": None,
-            "interval_covers": None,
-        }
+        return dict.fromkeys(names)
     mean = fmean(scores)
-    several = len(runs) > 1
-    dice = Variance((runs[0].expected_score_error or 0.0) ** 2)
-    spread = Variance.across_runs(scores) if several else dice
-    return {
-        "expected_score": mean,
-        "expected_score_error": standard_error(spread),
-        "interval": interval(mean, spread),
-        "interval_covers": "seeds" if several else "dice",
-    }
+    if len(runs) == 1:
+        error = runs[0].error or 0.0
+        figures = mean, error, runs[0].interval or interval(mean, Variance(error**2)), "dice"
+    else:
+        spread = Variance.across_runs(scores)
+        figures = mean, standard_error(spread), interval(mean, spread), "seeds"
+    return dict(zip(names, figures, strict=True))

@@ -1,38 +1,38 @@
 """`sweep.json`: a sweep's plan and all its results so far. With the runs' folders, it is the whole state."""
 
-import json
 from pathlib import Path
 from statistics import fmean
-from typing import Any, Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel
+from pydantic import AliasChoices, BaseModel, Field
 
 from yahtzee_agents.configuration.recipes import validated
+from yahtzee_agents.configuration.run_files import SWEEP
 from yahtzee_agents.configuration.settings import Config
+from yahtzee_agents.storage import Stored
 from yahtzee_agents.training.sweeps.plan import Plan
-from yahtzee_env.errors import InputError
-from yahtzee_env.support.files import write_atomically
+from yahtzee_env.migrations import Fields
 
-FORMAT = 1
-RECORD = "sweep.json"
 BEST_CONFIG = "best.yaml"
 
 
 class RunRecord(BaseModel):
-    """One trial's run on one seed."""
+    """One trial's run on one seed. A score is the goal's figure, which in format 1 is the expected score."""
 
     seed: int
     share: float = 0.0  # the share of its steps that is done
-    curve: dict[int, float] = {}  # the expected score at each validation, counted from 1
-    expected_score: float | None = None  # at the final evaluation
-    expected_score_error: float | None = None
+    curve: dict[int, float] = {}  # the score at each validation, counted from 1
+    # These are from the final evaluation.
+    score: float | None = Field(default=None, validation_alias=AliasChoices("score", "expected_score"))
+    error: float | None = Field(default=None, validation_alias=AliasChoices("error", "expected_score_error"))
+    interval: list[float] | None = None
 
 
 class Trial(BaseModel):
     """One choice of settings, trained once on each seed."""
 
     number: int
-    settings: dict[str, Any]
+    settings: Fields
     state: Literal["running", "complete", "pruned", "failed"] = "running"
     error: str | None = None
     runs: list[RunRecord]
@@ -45,7 +45,7 @@ class Trial(BaseModel):
 
     @property
     def scores(self) -> list[float]:
-        return [run.expected_score for run in self.runs if run.expected_score is not None]
+        return [run.score for run in self.runs if run.score is not None]
 
     @property
     def score(self) -> float:
@@ -56,10 +56,11 @@ class Trial(BaseModel):
         return sweep / f"trial-{self.number}" / f"seed-{run.seed}"
 
 
-class Record(BaseModel):
+class Record(Stored):
     """The contents of `sweep.json`."""
 
-    format: int = FORMAT
+    kind = "from `yahtzee sweep`"
+    format: int = 2
     plan: Plan
     trials: list[Trial] = []
 
@@ -67,15 +68,8 @@ class Record(BaseModel):
         return validated(self.plan.base.model_dump() | trial.settings | {"seed": seed})
 
     def save(self, folder: Path) -> None:
-        write_atomically(folder / RECORD, self.model_dump_json(indent=1).encode())
+        self.write(folder / SWEEP)
 
     @classmethod
-    def load(cls, folder: Path) -> "Record":
-        path = folder / RECORD
-        try:
-            data = json.loads(path.read_bytes())
-            if data["format"] <= FORMAT:
-                return cls(**data)
-        except (KeyError, TypeError, ValueError):
-            raise InputError(f"{path} is damaged, or is not from `yahtzee sweep`.") from None
-        raise InputError(f"{path} has sweep format {data['format']}, from a newer yahtzee-env. Upgrade it.")
+    def load(cls, folder: Path) -> Self:
+        return cls.read(folder / SWEEP)

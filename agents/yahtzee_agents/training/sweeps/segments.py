@@ -7,18 +7,23 @@ that is lost can be done again, anywhere.
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
+
+import numpy as np
 
 from yahtzee_agents.configuration.recipes import as_yaml
 from yahtzee_agents.configuration.run_files import BEST, CHECKPOINT, CONFIG, HOOKS, LOGS
 from yahtzee_agents.configuration.settings import Config
+from yahtzee_agents.evaluation.statistics import Variance, interval
 from yahtzee_agents.network.weights import Weights
-from yahtzee_agents.players.hooks import Files, kept_files, kept_hooks
+from yahtzee_agents.plugins.hooks import Files, kept_files, kept_hooks, run_files_of
 from yahtzee_agents.training import run_folder
-from yahtzee_agents.training.checkpoints import Checkpoint, Progress
+from yahtzee_agents.network.checkpoints import Checkpoint, Progress
 from yahtzee_agents.training.warm_start import starting_weights
 from yahtzee_env import __version__
 from yahtzee_env.errors import InputError
+from yahtzee_env.goals import Figure
+from yahtzee_env.migrations import Fields
 
 
 @dataclass(frozen=True)
@@ -42,13 +47,28 @@ class Segment:
         return cls(config, files, None if CHECKPOINT in files else starting_weights(config), __version__)
 
 
+class FinalScore(NamedTuple):
+    """The goal's figure at a run's final evaluation, with its standard error and its 95% interval."""
+
+    value: float
+    error: float
+    interval: list[float]
+
+    @classmethod
+    def of(cls, result: Fields, figure: Figure) -> "FinalScore":
+        error = result[f"{figure.key}_error"] or 0.0
+        regrets = result.get(figure.regrets_key)  # a duel has none
+        dice = Variance.on_the_same_dice([-np.array(regrets)]) if regrets else Variance(error**2)
+        return cls(result[figure.key], error, interval(result[figure.key], dice))
+
+
 @dataclass(frozen=True)
 class SegmentResult:
     """What a worker sends back."""
 
     files: Files  # those that changed
     progress: Progress
-    evaluation: dict[str, Any] | None  # after the last segment
+    final: FinalScore | None  # after the last segment
 
     def store(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -58,12 +78,9 @@ class SegmentResult:
 
 def train_segment(segment: Segment) -> SegmentResult:
     """Train to the next checkpoint, in a temporary folder. This is what a worker does."""
-    from yahtzee_agents.training.preflight import (  # the driver itself needs no torch
-        decided,
-        require_machine,
-        try_hooks,
-    )
+    from yahtzee_agents.training.preflight import decided, require_machine  # the driver needs no torch
     from yahtzee_agents.training.tasks import task_for
+    from yahtzee_agents.training.train import first_weights
     from yahtzee_agents.training.trainer import Trainer
 
     if segment.version != __version__:
@@ -77,17 +94,16 @@ def train_segment(segment: Segment) -> SegmentResult:
         checkpoint = Checkpoint.load(folder / CHECKPOINT) if CHECKPOINT in segment.files else None
         config = decided(segment.config, checkpoint.config if checkpoint else None)
         run_folder.write_files(folder, {CONFIG: as_yaml(config).encode()})
-        hooks = kept_hooks(config.hooks(), folder, trust=True)
+        hooks = kept_hooks(config.hooks(), folder, True, checkpoint.hooks if checkpoint else {})
+        run_files_of(hooks)
         is_first = checkpoint is None
-        if is_first:
-            try_hooks(config, hooks)
-        start = checkpoint or segment.weights
-        with Trainer(task_for(config, hooks), folder, start) as trainer:
+        task = task_for(config, hooks)
+        with Trainer(task, folder, checkpoint or segment.weights or first_weights(task, folder)) as trainer:
             saved = False
             while not (saved or trainer.finished):
                 saved = trainer.update()
-        evaluation = trainer.task.evaluate(folder) if trainer.finished else None
+        final = FinalScore.of(task.evaluate(folder, per_game=True), config.goal.figure) if trainer.finished else None
         files = {p.relative_to(folder).as_posix(): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
     stored = {name: data for name, data in segment.files.items() if not (is_first and name.startswith(HOOKS))}
     changed = {name: data for name, data in files.items() if data != stored.get(name)}
-    return SegmentResult(changed, trainer.progress, evaluation)
+    return SegmentResult(changed, trainer.progress, final)

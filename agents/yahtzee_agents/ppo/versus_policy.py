@@ -1,17 +1,14 @@
-"""Policies and buffers for `YahtzeeVersus-v0` and `YahtzeeTarget-v0`.
+"""The policy for `YahtzeeVersus-v0`.
 
 Winning is a faint, noisy signal, which would wear away what a solitaire policy knows. So that policy is
 frozen, and two small networks learn only what the race against the rival changes. One corrects the frozen
 actor's logits. The other turns the frozen critic's points into the outcome of the match.
-A target is played as a rival who has finished.
 """
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from gymnasium import spaces
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
@@ -19,13 +16,13 @@ from yahtzee_agents.network import versus_features
 from yahtzee_agents.network.logit_layout import POINTS_A_UNIT, embedding_rows
 from yahtzee_agents.network.traits import roll_traits
 from yahtzee_agents.ppo.body import Body
-from yahtzee_agents.ppo.buffer import Step, Valued, YahtzeeBuffer
-from yahtzee_agents.ppo.distribution import LeanDistribution
 from yahtzee_agents.ppo.heads import TraitHead
-from yahtzee_agents.ppo.policy import YahtzeePolicy
+from yahtzee_agents.ppo.policy import Inputs, YahtzeePolicy
 from yahtzee_env.dice import KEEP_NONE
 from yahtzee_env.encoding.arrays import beside, lookup
-from yahtzee_env.simulation.match_observation import WITH_TARGET, MatchParts, rival_features
+from yahtzee_env.encoding.match import MatchParts
+from yahtzee_env.goals import Goal, Win
+from yahtzee_env.migrations import Fields
 
 WIDTHS = [128, 128]
 # The critic blends three S-curves of the margin, which start this far apart.
@@ -49,15 +46,13 @@ class VersusPolicy(YahtzeePolicy):
     `highest_score` is the highest under the rules, by which the observation divides the totals.
     """
 
-    players = 2
+    goal: Goal = Win()
     first_roll: Tensor  # the odds of each roll at the start of a turn
     mlp_extractor: Any
 
-    def __init__(
-        self, observation_space: spaces.Space[Any], *args: Any, highest_score: int, **kwargs: Any
-    ) -> None:
+    def __init__(self, *args: Any, highest_score: int, **kwargs: Any) -> None:
         self.highest_score = highest_score
-        super().__init__(observation_space, *args, **kwargs)
+        super().__init__(*args, **kwargs)
 
     def _build(self, lr_schedule: Schedule) -> None:
         super()._build(lr_schedule)
@@ -67,7 +62,7 @@ class VersusPolicy(YahtzeePolicy):
         critic_inputs = race + self.layout.without_dice.stop
         self.mlp_extractor.race_policy = Body(actor_inputs, WIDTHS, gated=True)
         self.mlp_extractor.race_value = Body(critic_inputs, WIDTHS, gated=True)
-        traits: Any = self.action_net.traits
+        traits = self.action_net.traits
         # One more output than the frozen actor has, which scales all the logits.
         self.race_action_net = TraitHead(WIDTHS[-1], nn.functional.pad(traits, (0, 0, 0, 1)))
         self.race_roll_net = TraitHead(WIDTHS[-1], torch.tensor(roll_traits(self.layout.dice.count)))
@@ -77,10 +72,10 @@ class VersusPolicy(YahtzeePolicy):
         self.register_buffer("first_roll", first_roll, persistent=False)
         self._plan_optimizer(lr_schedule)
 
-    def _get_constructor_parameters(self) -> dict[str, Any]:
+    def _get_constructor_parameters(self) -> Fields:
         return super()._get_constructor_parameters() | {"highest_score": self.highest_score}
 
-    def combined_weights(self) -> dict[str, Any]:
+    def combined_weights(self) -> dict[str, Tensor]:
         """Adds the correction's head, and `to_come`: the frozen critic, averaged over a first roll."""
         weight, bias = (POINTS_A_UNIT * self.first_roll[None] @ part for part in self._head_by_roll())
         return super().combined_weights() | {
@@ -115,16 +110,15 @@ class VersusPolicy(YahtzeePolicy):
         behind = ((parts.rival_totals[:, 0] - parts.total) * self.highest_score).round()
         return rival, behind + to_come
 
-    def get_distribution(self, obs: Any, action_masks: Any = None) -> LeanDistribution:
-        features = self.features(obs)
+    def _action_logits(self, features: FrozenFeatures) -> Tensor:
         outputs = self.race_action_net(self.mlp_extractor.race_policy(features.race_inputs, None))
         corrections = outputs.gather(1, features.outputs)
         log_sharpness = versus_features.FIRST_LOG_SHARPNESS + outputs[:, -1:].float()
         sharpness = log_sharpness.clamp(max=versus_features.LARGEST_LOG).exp()
-        logits = (features.logits + versus_features.CORRECTION_SCALE * corrections) * sharpness
-        return LeanDistribution(logits.shape[1]).proba_distribution(logits, action_masks)
+        logits: Tensor = (features.logits + versus_features.CORRECTION_SCALE * corrections) * sharpness
+        return logits
 
-    def values_and_averages(self, obs: Any, keeps: Tensor | None = None) -> tuple[Tensor, ...]:
+    def values_and_averages(self, obs: Inputs, keeps: Tensor | None = None) -> tuple[Tensor, ...]:
         features = self.features(obs)
         rolls = features.rolls[:, None]
         if keeps is None:
@@ -147,46 +141,3 @@ class VersusPolicy(YahtzeePolicy):
         curves = (margins[:, None] * slopes + shifts).tanh()  # [position, curve, roll]
         outcomes: Tensor = (weights.softmax(dim=1) * curves).sum(dim=1)
         return outcomes * (versus_features.WIN_POINTS * self.reward_scale)
-
-
-class TargetPolicy(VersusPolicy):
-    """A frozen `YahtzeePolicy`, with an actor and a critic for reaching a target on top."""
-
-    players = WITH_TARGET
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:  # a `.zip` tells its policy by this method's name
-        super().__init__(*args, **kwargs)
-
-    def _rival_and_need(self, vectors: Tensor) -> tuple[Tensor, Tensor]:
-        return versus_features.target_as_rival(self.layout, (vectors[:, -1] * self.highest_score).round())
-
-    def _values(self, features: FrozenFeatures, rolls: Tensor | None = None) -> Tensor:
-        """Missing the target is worth 0, where losing a match is worth minus a win."""
-        return super()._values(features, rolls) + versus_features.WIN_POINTS * self.reward_scale
-
-
-class VersusBuffer(YahtzeeBuffer):
-    """The step that fills a box also plays the rival's whole turn, whose luck says nothing of the move.
-
-    With `average_rolls`, that luck is left out of the advantages too. The critic's targets stay as they are.
-    """
-
-    def fill(self, policy: Any, steps: Sequence[Step], valued: Sequence[Valued], last: Tensor) -> None:
-        super().fill(policy, steps, valued, last)
-        if self.average_rolls:
-            self.tensors["advantages"] -= self._gae_sums(self._discounts * self._rival_luck(policy, last))
-
-    @torch.no_grad()
-    def _rival_luck(self, policy: VersusPolicy, last: Tensor) -> Tensor:
-        """How much the rival's turn changed the value after each step, which is 0 where it had none."""
-        before = self.tensors["observations"]
-        after = torch.cat([before[1:], last[None]])
-        rival = rival_features(policy.layout)
-        moved = (after[..., rival] != before[..., rival]).any(dim=2) & ~self.tensors["dones"]
-        after[..., rival] = before[..., rival]  # as if the rival had waited
-        luck = torch.zeros_like(self._next_values)
-        for step, games in enumerate(moved):
-            keeps = torch.full((int(games.sum()),), KEEP_NONE, device=games.device)
-            _, averages = policy.values_and_averages(after[step, games], keeps)
-            luck[step, games] = self._next_values[step, games] - averages
-        return luck
