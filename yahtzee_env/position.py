@@ -157,8 +157,8 @@ class Position:
     def parse_move(self, text: str) -> int:
         """The legal action that a command like `keep 6 6 6`, or a language model's whole reply, gives.
 
-        A reply may have markup and reasoning around its move. One with no move, two different moves or an
-        unclear move is an `InputError`, as is an illegal move. docs/language-models.md has the forms.
+        A reply's last line must be one move and nothing else, but for markup and a label. Any other reply
+        is an `InputError`, as is an illegal move. docs/language-models.md has the forms.
         """
         move = read_move(text, self.rules, self.dice)
         action = box_action(self.rules, move) if isinstance(move, str) else self._hold_of(move)

@@ -120,7 +120,9 @@ def test_a_card_with_17_boxes_and_no_upper_section_keeps_them_all():
 
 
 def test_a_reply_may_name_a_box_of_one_s_own():
-    rules = register_rules("mine", [Box("full_house_plus", sum)], like="mini")
+    rules = register_rules(
+        "mine", [Box(name, sum) for name in ("full_house_plus", "in_a_row", "run_1_5", "roll")], like="mini"
+    )
     position = Position.of(Card.of(rules=rules), "11666")
     for name in rules.boxes:
         action = position.parse_move(f"Let me think.\nMove: **score {name}**")

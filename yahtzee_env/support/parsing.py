@@ -75,11 +75,6 @@ def read_box(text: object, names: Iterable[str]) -> str:
     raise unknown("box", text, names)
 
 
-def box_spellings(names: Iterable[str]) -> dict[str, str]:
-    """Each way to write one of these boxes, like `full house` or `fh`, with the name that it means."""
-    return {words.replace("_", " "): name for name in names for words in (name, *_OTHER_NAMES.get(name, []))}
-
-
 def read_entries(text: str) -> list[tuple[str, int | str]]:
     """The boxes and points in `fours=8, Full House: 25; aces 3`."""
     entries = []

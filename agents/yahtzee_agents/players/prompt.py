@@ -7,7 +7,7 @@ Scores are comparable only under one prompt. Any change to its text, here or in 
 from yahtzee_env.position import Position
 from yahtzee_env.rules import Rules, sheet
 
-PROMPT_VERSION = 1
+PROMPT_VERSION = 2
 QUOTED_LENGTH = 300  # the most characters of a bad reply, or of its problem, that a retry shows
 
 GOAL = "You are playing a dice game of the Yahtzee family, alone. Your goal is the highest total score."
@@ -82,7 +82,7 @@ def _rules(rules: Rules) -> str:
 def _form(position: Position) -> str:
     lines = [
         "Each (+N) above is what that move adds to your total now, with any bonus.",
-        "You may reason first. End with exactly one move, alone on the last line:",
+        "You may reason first. Only your last line is read, and it must be one move and nothing else:",
         "- score BOX, where BOX is one of the boxes in Moves above",
     ]
     if position.rolls_left:
@@ -95,7 +95,7 @@ def _form(position: Position) -> str:
 
 
 def _shortened(text: str) -> str:
-    """Text on one line. If it is long, its middle is left out, since a move is at either end."""
+    """Put text on one line, and leave out its middle if it is long."""
     line = " ".join(text.split())
     if len(line) <= QUOTED_LENGTH:
         return line

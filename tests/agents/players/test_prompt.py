@@ -11,7 +11,7 @@ MINI = Position.of(Card.of(rules="mini"), "11666")
 
 # A failure below means that the prompt changed. Raise PROMPT_VERSION, and freeze the new text under it.
 FROZEN_TEXT = {
-    1: """\
+    2: """\
 You are playing a dice game of the Yahtzee family, alone. Your goal is the highest total score.
 
 # Rules
@@ -35,7 +35,7 @@ Or roll again: keep none, or name the dice to keep, as in keep 6
 
 # Your reply
 Each (+N) above is what that move adds to your total now, with any bonus.
-You may reason first. End with exactly one move, alone on the last line:
+You may reason first. Only your last line is read, and it must be one move and nothing else:
 - score BOX, where BOX is one of the boxes in Moves above
 - keep DICE, where DICE is the face of each die to keep, with spaces between
 - keep none, if you want to roll all the dice again
@@ -47,12 +47,12 @@ It gave no legal move. There is no 5.
 Reply again, with your move alone on the last line."""
 }
 FROZEN_DIGESTS = {
-    1: {
-        "official": "ff8f641726224235",
-        "free-joker": "d56bd7e5126d9f65",
-        "no-joker": "2004a8ad0afb1ce7",
-        "mohtzee": "3fa3d9d124f4cd6b",
-        "yatzy": "155ca1cb809471f8",
+    2: {
+        "official": "2f35a1bc50b77b16",
+        "free-joker": "d73981dbbbf873ac",
+        "no-joker": "87fc9d458f44f680",
+        "mohtzee": "f263a58ec3fd5139",
+        "yatzy": "a2f13e06b4208897",
     }
 }
 

@@ -24,7 +24,7 @@ def test_it_plays_the_moves_that_the_replies_name_under_any_rules(rules):
     result = evaluate(text_agent(first_box), 5, rules=rules, per_game=True)
     assert result["scores"] == evaluate(same_as_a_function, 5, rules=rules, per_game=True)["scores"]
     assert result["unreadable_replies"] == 0
-    assert "prompt version 1" in result["mode"]
+    assert "prompt version 2" in result["mode"]
 
 
 def test_a_bad_reply_is_retried_with_the_reason_and_counted():

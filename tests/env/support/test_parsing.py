@@ -132,7 +132,7 @@ def test_moves_are_read_as_people_type_them(text, action):
     [
         ("keep 1 1 1", 2, "the dice are 1 1 6 6 6"),
         ("keep 6", 0, "no rolls are left"),
-        ("reroll 1 1", 2, "dice to keep"),
+        ("reroll", 2, "Name each die to keep"),
         ("fours", 2, "that box is filled"),
         ("score chanse", 2, "Did you mean 'chance'"),
     ],
