@@ -1,7 +1,7 @@
 """The boxes of each score sheet: what the dice need, and what they then score."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import permutations
 
 Dice = tuple[int, ...]
@@ -32,9 +32,17 @@ class Box:
     label: str = ""
     description: str = ""
     face: int = 0
+    _has_own_label: bool = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "_has_own_label", bool(self.label))
         object.__setattr__(self, "label", self.label or str(self.name).replace("_", " ").capitalize())
+
+    def in_place_of(self, old: "Box") -> "Box":
+        """This box with the old one's label and face, unless it was given its own."""
+        return replace(
+            self, label=self.label if self._has_own_label else old.label, face=self.face or old.face
+        )
 
 
 def in_groups(dice: Dice, *sizes: int) -> int:
@@ -50,7 +58,7 @@ def in_groups(dice: Dice, *sizes: int) -> int:
 
 
 def groups(*sizes: int) -> Callable[[Dice], bool]:
-    """The need for groups of at least these sizes: `groups(3, 2)` is a full house."""
+    """A test of whether the dice have groups of at least these sizes: `groups(3, 2)` is a full house."""
     return lambda dice: in_groups(dice, *sizes) > 0
 
 

@@ -3,9 +3,10 @@
 import hashlib
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from numbers import Integral
 
-from yahtzee_env.boxes import FACES, SHEETS, UPPER, Box
+from yahtzee_env.boxes import FACES, SHEETS, UPPER, Box, anything
 from yahtzee_env.dice import dice_tables
 from yahtzee_env.errors import InputError, quoted, whole_number
 from yahtzee_env.rules import (
@@ -28,6 +29,7 @@ from yahtzee_env.support.users_code import describe_exception
 
 MAX_POINTS = 1000  # in one box
 MAX_LABEL = 15  # characters, which is what a card's column has room for
+_USUAL_FACES = {box.name: box.face for box in UPPER}
 
 
 def register_rules(
@@ -48,6 +50,7 @@ def register_rules(
         name: Letters, digits and hyphens, such as `house-yatzy`.
         boxes: Up to 20 `Box`es, in card order, with any upper boxes first.
         like: Rules to start from. Each of `boxes` then replaces the box of its name, or joins the card's end.
+            A replacement keeps the old box's `face` and `label`, unless it has its own.
         dice: From 2 to 6. This and the rest default to those of `like`, or else to five dice, three rolls
             and no bonus.
         rolls: The rolls in a turn, from 1 to 5.
@@ -59,7 +62,6 @@ def register_rules(
     """
     name = _checked_name(name)
     base = None if like is None else as_rules(like)
-    card = tuple(((sheet(base) if base else {}) | _by_name(boxes)).values())
     settings = (
         {key: getattr(base, key) for key in Preset._fields[1:-1]} if base else NO_JOKER | NO_UPPER_BONUS
     )
@@ -69,9 +71,12 @@ def register_rules(
         key: whole_number(key, value, *limits[key]) for key, value in given.items() if value is not None
     }
     preset = Preset(**settings)
+    old = sheet(base) if base else {}
+    new = {name: _completed(box, old.get(name), preset) for name, box in _by_name(boxes).items()}
+    card = tuple(_by_name((old | new).values()).values())
     _check_card(card, preset)
     scores = [_scores_of(box, preset) for box in card]
-    # The sheet's name holds what it scores, so that no table of an earlier card of this name is used for it.
+    # The sheet's key hashes its scores, so a card that is registered again never gets the old card's tables.
     facts = repr([(box.name, box.label, box.description, box.face) for box in card] + scores)
     key = f"{name}-{hashlib.sha256(facts.encode()).hexdigest()[:16]}"
     SHEETS[key] = lambda full_house: card
@@ -111,6 +116,25 @@ def _by_name(boxes: Iterable[Box]) -> dict[str, Box]:
     return found
 
 
+def _completed(box: Box, old: Box | None, preset: Preset) -> Box:
+    """Give a user's box what it leaves out, from the box that it replaces or from its name."""
+    faces_matter = preset.upper_threshold > 0 or _has_joker(preset)
+    if old is None:
+        return replace(box, face=box.face or _USUAL_FACES.get(box.name, 0)) if faces_matter else box
+    scores, old_scores = _scores_of(box, preset), _scores_of(old, preset)
+    if scores == old_scores:
+        return replace(box.in_place_of(old), description=box.description or old.description)
+    pairs = zip(scores, old_scores, strict=True)
+    loses_joker = any(joker == old_usual == 0 < old_joker for (_, joker), (old_usual, old_joker) in pairs)
+    if loses_joker and box.needs is anything and preset.joker != "none":
+        raise InputError(
+            f"The box {box.name} has no `needs`, so a joker would score 0 there. "
+            "Put the test of the dice in `needs`, and only the points in `scores`."
+        )
+    # Without a bonus or a joker, an upper box that scores otherwise can simply become a lower box.
+    return box.in_place_of(old if faces_matter else replace(old, face=0))
+
+
 def _check_card(card: tuple[Box, ...], preset: Preset) -> None:
     if not 1 <= len(card) <= MAX_BOXES:
         raise InputError(f"A card has 1 to {MAX_BOXES} boxes, not {len(card)}.")
@@ -120,16 +144,11 @@ def _check_card(card: tuple[Box, ...], preset: Preset) -> None:
         raise InputError("The upper boxes must come first on the card, each with a face of its own.")
     if preset.upper_bonus and not (upper and preset.upper_threshold):
         raise InputError("An upper bonus needs an upper_threshold, and boxes with a face.")
-    is_usual = all(not box.face or box.name == UPPER[box.face - 1].name for box in card)
-    if _has_joker(preset) and not (
-        preset.dice == 5 and is_usual and len(upper) == sum(b.name in _UPPER for b in card)
-    ):
+    has_usual_faces = all(box.face == _USUAL_FACES.get(box.name, 0) for box in card)
+    if _has_joker(preset) and not (preset.dice == 5 and has_usual_faces):
         raise InputError(
             "A joker or a Yahtzee bonus needs five dice and the usual upper boxes. Start from other rules."
         )
-
-
-_UPPER = {box.name for box in UPPER}
 
 
 def _has_joker(preset: Preset) -> bool:
@@ -137,7 +156,7 @@ def _has_joker(preset: Preset) -> bool:
 
 
 def _scores_of(box: Box, preset: Preset) -> list[tuple[int, int]]:
-    """What each roll scores in a box, as usual and as a joker. It raises if any is no possible score."""
+    """What each roll scores in a box, as usual and as a joker. Raise if the box cannot be on a card."""
     scores = []
     for roll in dice_tables(preset.dice).rolls:
         try:
@@ -152,6 +171,6 @@ def _scores_of(box: Box, preset: Preset) -> list[tuple[int, int]]:
                     f"and not a whole number from 0 to {MAX_POINTS:,}."
                 )
         if box.face and not usual == as_joker == box.face * roll.count(box.face):
-            raise InputError(f"The box {box.name} has a face, so it must score the sum of the {box.face}s.")
+            raise InputError(f"{box.name} is an upper box, so it must score the sum of the {box.face}s.")
         scores.append((int(usual), int(as_joker)))
     return scores

@@ -11,7 +11,7 @@ from tests.env.solver import brute_force
 from tests.support import ROOT, card_with_open, python
 from yahtzee_agents import evaluate, load
 from yahtzee_env import Box, Card, Position, Rules, register_rules, solve
-from yahtzee_env.rules import REGISTERED
+from yahtzee_env.rules import REGISTERED, sheet
 from yahtzee_env.solver import induction, sizes
 
 
@@ -129,6 +129,44 @@ def test_a_reply_may_name_a_box_of_one_s_own():
         assert position.format_move(action).split()[1] == name
 
 
+def sum_of(face):
+    return lambda dice: face * dice.count(face)
+
+
+@pytest.mark.parametrize(("like", "total"), [("yatzy", 125), ("official", 110), ("yacht", 75)])
+@pytest.mark.parametrize(("name", "face"), [("sixes", 6), ("fours", 4)])
+def test_a_replaced_upper_box_still_counts_towards_the_bonus(like, total, name, face):
+    rules = register_rules("mine", [Box(name, sum_of(face))], like=like)
+    assert Card.of("sixes=30,fives=25,fours=20", rules).total == total
+    assert sheet(rules)[name].description == f"Any dice. Scores the sum of the {face}s."
+
+
+def test_a_box_that_is_named_as_an_upper_box_counts_towards_the_bonus():
+    boxes = [Box("fives", sum_of(5), face=5), Box("sixes", sum_of(6))]
+    rules = register_rules("mine", boxes, upper_bonus=10, upper_threshold=33)
+    assert Card.of("fives=15,sixes=18", rules).total == 43
+
+
+def test_an_upper_box_may_score_otherwise_on_a_card_with_no_bonus():
+    rules = register_rules("mine", [Box("sixes", sum_of(5))], like="mini")
+    assert Card.of(rules=rules).choices("55566")["sixes"] == 15
+
+
+@pytest.mark.parametrize(("given", "label"), [("", "MohtZee"), ("Yahtzee", "Yahtzee")])
+def test_a_replaced_yahtzee_box_keeps_its_label_and_its_bonus_but_not_its_description(given, label):
+    box = Box("yahtzee", lambda dice: 60, lambda dice: len(set(dice)) == 1, given)
+    rules = register_rules("mine", [box], like="mohtzee")
+    assert sheet(rules)["yahtzee"].label == label
+    assert sheet(rules)["yahtzee"].description == ""
+    assert Card.of("yahtzee=60", rules).fill("ones", "11111").total == 60 + 5 + 100
+
+
+def test_a_joker_scores_a_replaced_box_s_points():
+    box = Box("large_straight", lambda dice: 45, lambda dice: len(set(dice)) == 5)
+    rules = register_rules("mine", [box], like="official")
+    assert Card.of("fours=8,yahtzee=50", rules).choices("44444")["large_straight"] == 45
+
+
 def test_registering_a_name_again_never_meets_the_old_tables():
     for points in (3, 4):
         register_rules("Mine", [Box("only", lambda dice, points=points: points)])
@@ -152,6 +190,10 @@ def test_registering_a_name_again_never_meets_the_old_tables():
         ([Box("a", sum), Box("ones", lambda dice: dice.count(1), face=1)], {}, "must come first"),
         ([Box("a", sum)], {"upper_bonus": 35, "upper_threshold": 63}, "boxes with a face"),
         ([Box("a", sum)], {"dice": 7}, "from 2 to 6"),
+        ([Box("sixes", sum)], {"like": "yatzy"}, "sum of the 6s"),
+        ([Box("fives", sum_of(5))], {"like": "yatzy,boxes=sixes+chance"}, "must come first"),
+        ([Box("fullhouse", sum)], {"like": "yatzy"}, "full_house twice"),
+        ([Box("large_straight", lambda dice: 45 * (len(set(dice)) == 5))], {"like": "official"}, "`needs`"),
         ([], {"like": "official", "dice": 6}, "needs five dice"),
     ],
 )
