@@ -1,20 +1,22 @@
-"""YAML files of settings, as people really save them: configs and sweeps, shipped or a user's own."""
+"""Find and read the YAML files of configs and sweeps, in whatever encoding an editor saved them."""
 
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Hashable
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import yaml
+from pydantic_core import ErrorDetails
 
 from yahtzee_agents.configuration.settings import Config
 from yahtzee_env.errors import InputError, quoted, unknown
 from yahtzee_env.support.files import expanded
 
 MAX_BYTES = 100_000
+MAX_ALIASES = 10  # aliases of aliases multiply, so a few dozen could stand for gigabytes
 # What editors and word processors put in place of spaces and quotation marks.
 _PLAIN_MARKS = str.maketrans("\t\xa0\u2018\u2019\u201c\u201d", "  ''\"\"")
 
@@ -25,7 +27,15 @@ class _Loader(yaml.BaseLoader):
     Within brackets, YAML ends a value at any comma, which people also type inside numbers and rules.
     """
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+    aliases = 0
+
+    def fetch_alias(self) -> None:
+        self.aliases += 1
+        if self.aliases > MAX_ALIASES:
+            raise yaml.MarkedYAMLError(problem=f"over {MAX_ALIASES} aliases", note="Write the values out.")
+        super().fetch_alias()  # type: ignore[no-untyped-call]
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, object]:
         seen = set()
         node.value = _with_commas_in_values(node.value)
         for key, value in node.value:
@@ -36,10 +46,6 @@ class _Loader(yaml.BaseLoader):
                 )
             seen.add(str(key.value))
         return super().construct_mapping(node, deep)
-
-
-class _CommaError(yaml.MarkedYAMLError):
-    """A comma that may separate two numbers, or be part of one."""
 
 
 def _touch(left: yaml.Node, right: yaml.Node) -> bool:
@@ -76,13 +82,15 @@ def _require_plain_commas(key: str, choices: yaml.Node) -> None:
     for left, right in neighbours:
         text = f"{left.value},{right.value}"
         if _touch(left, right) and re.fullmatch(doubtful if some_are_spaced else r"\d+,0\d+", text):
-            raise _CommaError(
-                problem=f"{text} in {key} may be one number or two", problem_mark=left.start_mark
+            raise yaml.MarkedYAMLError(
+                problem=f"{text} in {key} may be one number or two",
+                problem_mark=left.start_mark,
+                note="Write numbers like 1.5 or 1_000, with a comma and a space between them.",
             )
 
 
 def shipped(folder: str = "configs") -> dict[str, Path]:
-    """The files in that folder by name: inside the package or, in an editable install, in the checkout."""
+    """The shipped YAML files of a folder, by name. In an editable install, they lie in the checkout."""
     package = Path(__file__).parents[1]
     root = package if (package / folder).is_dir() else package.parents[1]
     return {path.stem: path for path in sorted((root / folder).glob("*.yaml"))}
@@ -110,14 +118,19 @@ def read_settings(path: Path, newest_format: int) -> dict[str, Any]:
         raise InputError(f"{path} is over {MAX_BYTES:,} bytes, so it is no config.")
     # YAML allows the same encodings as JSON. Bytes in any other can only spoil a comment or a path.
     text = data.decode(json.detect_encoding(data), errors="replace")
+    indents = "".join(re.findall(r"(?m)^[ \t]++(?=[^#\s])", text))
+    if "\t" in indents and " " in indents:  # how deep each line is would depend on an editor's tab width
+        raise InputError(f"{path} is indented with both tabs and spaces. Indent it with spaces only.")
     try:
         settings = yaml.load(text.translate(_PLAIN_MARKS), _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        fix = "Write each setting once, like `steps: 6M`."
-        if isinstance(error, _CommaError):
-            fix = "Write numbers like 1.5 or 1_000, with a comma and a space between them."
-        raise InputError(f"{path}{line}: {error.problem}. {fix}") from None
+        fix = (
+            "Indent with spaces, not tabs."
+            if "\t" in indents
+            else "Write each setting once, like `steps: 6M`."
+        )
+        raise InputError(f"{path}{line}: {error.problem}. {error.note or fix}") from None
     except (yaml.YAMLError, RecursionError):
         raise InputError(f"{path} is not YAML text.") from None
     if not isinstance(settings, dict):
@@ -129,7 +142,7 @@ def read_settings(path: Path, newest_format: int) -> dict[str, Any]:
     return settings
 
 
-def explained(error: Mapping[str, Any], key: str) -> str:
+def explained(error: ErrorDetails, key: str) -> str:
     """One of pydantic's errors, as a line that starts with `key`."""
     if error["type"] == "value_error":
         return str(error["ctx"]["error"])

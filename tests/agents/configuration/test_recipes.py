@@ -4,7 +4,7 @@ import yaml
 from tests.support import ROOT
 from yahtzee_agents.configuration.recipes import as_yaml, read_config
 from yahtzee_agents.configuration.settings import Config
-from yahtzee_agents.configuration.yaml_files import shipped
+from yahtzee_agents.configuration.yaml_files import read_settings, shipped
 
 CLEAN = """# A naïve run
 rules: yatzy
@@ -13,6 +13,10 @@ learning_rate: 0.0003
 actor_layers: [64, 32]
 average_rolls: false
 """
+# Each list has the one before it nine times, so the last stands for 9**9 numbers.
+NESTED_ALIASES = (
+    "actor_layers: [&a0 1" + "".join(f", &a{n + 1} [{', '.join([f'*a{n}'] * 9)}]" for n in range(9)) + "]"
+)
 EXPECTED = Config(rules="yatzy", steps=10**7, learning_rate=3e-4, actor_layers=[64, 32], average_rolls=False)
 
 
@@ -87,6 +91,17 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, data):
     assert read(tmp_path, data) == EXPECTED
 
 
+def test_one_setting_may_be_an_alias_of_another(tmp_path):
+    config = read(tmp_path, "actor_layers: &both [64, 32]\ncritic_layers: *both")
+    assert config == Config(actor_layers=[64, 32], critic_layers=[64, 32])
+
+
+def test_a_file_that_is_indented_with_tabs_reads_like_one_with_spaces(tmp_path):
+    path = tmp_path / "sweep.yaml"
+    path.write_text("search:\n  # a comment\n\tgamma:\n\t\tlow: 0\n\t\thigh: 1\n\tn_envs:\n\t\t- 8\n")
+    assert read_settings(path, 1) == {"search": {"gamma": {"low": "0", "high": "1"}, "n_envs": ["8"]}}
+
+
 def test_overrides_read_as_a_file_does_and_the_last_wins():
     overrides = [("steps", "1M"), ("steps", "10M"), ("learning_rate", "3e-4"), ("actor_layers", "64,32")]
     assert read_config("default", [*overrides, ("rules", "yatzy"), ("average_rolls", "false")]) == EXPECTED
@@ -121,6 +136,10 @@ def test_overrides_read_as_a_file_does_and_the_last_wins():
         ("steps=6M", "a setting on each line"),
         ("seed: 1\n  steps: 2", "line 2"),
         ("\x00\x01", "not YAML"),
+        ("actor_layers:\n  - 64\n\t- 32", "both tabs and spaces"),
+        ("seed: 1\n\tsteps: 2", "line 2.*tabs"),
+        pytest.param(NESTED_ALIASES, "over 10 aliases", id="aliases"),
+        ("actor_layers: &a [*a]", "recursive"),
         pytest.param("#" * 100_001, "over 100,000 bytes", id="long"),
         pytest.param("[" * 2000, "not YAML", id="deep"),
     ],
