@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from importlib import import_module
 from importlib.util import find_spec
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,7 +67,7 @@ class ArrayGame:
         rules: RulesLike = "official",
         target: int | None = None,
         backend: str = "numpy",
-        device: Any = None,
+        device: object = None,
         autoreset: bool = False,
     ) -> None:
         self.rules = as_rules(rules)
@@ -174,7 +175,7 @@ class ArrayGame:
         totals = self._integers("total", total, fields[0].shape if np.ndim(total) else ())
         return GameState._make([*fields, totals + self._xp.zeros_like(fields[0])])
 
-    def positions(self, state: GameState) -> Any:
+    def positions(self, state: GameState) -> Position | Positions:
         """The `Position` of a state without axes, or else a flat sequence of them, to give to the solver."""
         _require_kind(state, GameState)
         on_host = (field.cpu() if is_torch_array(field) else field for field in state)
@@ -187,8 +188,8 @@ class ArrayGame:
         return f"ArrayGame({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
 
     @property
-    def _xp(self) -> Any:
-        """The backend's functions. A module cannot be pickled, so it is no attribute."""
+    def _xp(self) -> ModuleType:
+        """The backend's array functions. This is a property, since a module cannot be pickled."""
         return import_module(NAMESPACES[self.backend])
 
     @property
@@ -213,8 +214,8 @@ class ArrayGame:
         open_ = where(fills, state.open ^ (1 << box), state.open)
         return points, open_, upper, where((box == t.bonus_box) & (entry > 0), 1, state.bonus)
 
-    def _integers(self, name: str, given: Any, shape: tuple[int, ...] | None = None) -> Array:
-        """A caller's numbers as an array of this backend, if they are integers and have this shape."""
+    def _integers(self, name: str, given: object, shape: tuple[int, ...] | None = None) -> Array:
+        """Make this backend's array of a caller's numbers. Raise unless they are integers of this shape."""
         xp = self._xp
         try:
             array = xp.asarray(given, device=self.device)
@@ -244,8 +245,8 @@ def _require_kind(given: object, kind: type) -> None:
         raise InputError(f"Expected the {kind.__name__} that {source} gives, not {type(given).__name__}.")
 
 
-def _checked_device(backend: str, device: Any) -> Any:
-    """The device as the backend takes it, once an array has been made there."""
+def _checked_device(backend: str, device: object) -> Any:
+    """Return the device in the backend's own form, after checking that an array can be made on it."""
     if find_spec(backend) is None:
         raise MissingExtraError(f"This backend is not installed. Run: pip install {backend}")
     try:

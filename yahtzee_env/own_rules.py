@@ -13,10 +13,10 @@ from yahtzee_env.rules import (
     LIMITS,
     MAX_BOXES,
     NO_JOKER,
-    NO_UPPER_BONUS,
     PRESETS,
     REGISTERED,
     UPPER_SWITCHES,
+    WITHOUT_BONUSES,
     Preset,
     Rules,
     RulesLike,
@@ -62,9 +62,7 @@ def register_rules(
     """
     name = _checked_name(name)
     base = None if like is None else as_rules(like)
-    settings = (
-        {key: getattr(base, key) for key in Preset._fields[1:-1]} if base else NO_JOKER | NO_UPPER_BONUS
-    )
+    settings = {key: getattr(base or WITHOUT_BONUSES, key) for key in Preset._fields[1:-1]}
     given = {"dice": dice, "rolls": rolls, "upper_bonus": upper_bonus, "upper_threshold": upper_threshold}
     limits = LIMITS | {"upper_threshold": (1, 126)}
     settings |= {

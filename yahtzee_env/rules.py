@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from yahtzee_env.boxes import SHEETS, UPPER, Box, Dice
 from yahtzee_env.errors import InputError, number_in, one_of, quoted, unknown, whole_number
@@ -26,8 +26,8 @@ SWITCHES = ("joker", *LIMITS, "boxes")
 ANY_PRESET = ("rolls", "boxes")  # the switches that every preset takes
 UPPER_SWITCHES = ("upper_bonus", "upper_threshold")
 # What the switches must be on a card without the `yahtzee` box, and on one without upper boxes.
-NO_JOKER: dict[str, Any] = {"joker": "none", "yahtzee_bonus": 0}
-NO_UPPER_BONUS: dict[str, Any] = {"upper_bonus": 0, "upper_threshold": 0}
+NO_JOKER: dict[str, int | str] = {"joker": "none", "yahtzee_bonus": 0}
+NO_UPPER_BONUS: dict[str, int | str] = {"upper_bonus": 0, "upper_threshold": 0}
 
 
 class Preset(NamedTuple):
@@ -48,19 +48,19 @@ class Preset(NamedTuple):
         return tuple(_whole_sheet(self.sheet, self.full_house))
 
 
+WITHOUT_JOKER = Preset(joker="none", yahtzee_bonus=0, takes=UPPER_SWITCHES)
+WITHOUT_BONUSES = WITHOUT_JOKER._replace(upper_bonus=0, upper_threshold=0, takes=())
 PRESETS = {
     "official": Preset(),
     "free-joker": Preset(joker="free"),
     "no-joker": Preset(joker="none"),
     "mohtzee": Preset("mohtzee", joker="none", full_house=35),
-    "yatzy": Preset("yatzy", **NO_JOKER, upper_bonus=50, takes=UPPER_SWITCHES),
-    "mini": Preset("mini", **NO_JOKER, **NO_UPPER_BONUS, takes=("full_house",)),
-    "upper": Preset("upper", **NO_JOKER, takes=(*UPPER_SWITCHES, "dice")),
-    "yacht": Preset("yacht", **NO_JOKER, **NO_UPPER_BONUS, takes=()),
-    "yacht-dice": Preset("yacht-dice", **NO_JOKER, takes=UPPER_SWITCHES),
-    "maxi-yatzy": Preset(
-        "maxi-yatzy", **NO_JOKER, upper_bonus=50, upper_threshold=75, dice=6, takes=UPPER_SWITCHES
-    ),
+    "yatzy": WITHOUT_JOKER._replace(sheet="yatzy", upper_bonus=50),
+    "mini": WITHOUT_BONUSES._replace(sheet="mini", takes=("full_house",)),
+    "upper": WITHOUT_JOKER._replace(sheet="upper", takes=(*UPPER_SWITCHES, "dice")),
+    "yacht": WITHOUT_BONUSES._replace(sheet="yacht"),
+    "yacht-dice": WITHOUT_JOKER._replace(sheet="yacht-dice"),
+    "maxi-yatzy": WITHOUT_JOKER._replace(sheet="maxi-yatzy", upper_bonus=50, upper_threshold=75, dice=6),
 }
 REGISTERED: dict[str, Preset] = {}  # users' own, from `register_rules`
 
@@ -105,19 +105,19 @@ class Rules:
         for switch, value in sorted(given.items()):  # `dice` comes before the threshold, whose limit it sets
             # Keywords that change nothing pass, so that `dataclasses.replace` works on every preset.
             if switch in spelt or value != settings.get(switch):
-                settings[switch] = _checked(name, switch, value, settings["dice"])
+                settings[switch] = _checked(name, switch, value, int(settings["dice"]))
         self.__setstate__(settings | implied | {"preset": name, "boxes": boxes})
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, state: dict[str, object]) -> None:
         """Set the fields, for a new object or a pickled one. Older pickles have no dice, rolls or boxes."""
-        base = _preset(state["preset"])
+        base = _preset(str(state["preset"]))
         if state["sheet"] not in SHEETS:
             raise InputError(f"The rules {state['preset']!r} have been registered with other boxes since.")
         vars(self).update({"dice": base.dice, "rolls": base.rolls, "boxes": base.boxes} | state)
         vars(self)["_hash"] = hash(tuple(getattr(self, name) for name in ("sheet", *SWITCHES)))
 
     def __hash__(self) -> int:
-        """Every lookup table is cached by its rules, so this is worked out once."""
+        """Return the hash that was stored at construction, since every cached lookup table asks for it."""
         return self._hash  # type: ignore[attr-defined, no-any-return]
 
     def __str__(self) -> str:
@@ -204,20 +204,20 @@ def _preset(name: str) -> Preset:
     raise InputError(error, " Rules of your own must be registered first, with register_rules.")
 
 
-def _implied_by(base: Preset, boxes: tuple[str, ...]) -> dict[str, Any]:
-    """The switches that this choice of boxes decides."""
+def _implied_by(base: Preset, boxes: tuple[str, ...]) -> dict[str, int | str]:
+    """The switches that a card forces by lacking the `yahtzee` box, or every upper box."""
     has_upper = any(_whole_sheet(base.sheet, base.full_house)[name].face for name in boxes)
     return ({} if "yahtzee" in boxes else NO_JOKER) | ({} if has_upper else NO_UPPER_BONUS)
 
 
-def _parse(text: object) -> tuple[str, dict[str, Any]]:
+def _parse(text: object) -> tuple[str, dict[str, int | str]]:
     if not isinstance(text, str):
         raise InputError(f"rules must be a preset's name or a Rules, not {quoted(text)}.")
     name, *parts = (part.strip() for part in text.lower().split(","))
     if "=" in name:
         raise InputError(f"Switches follow a preset's name. Did you mean {quoted('official,' + text)}?")
     _preset(name := preset_name(name))
-    switches = {}
+    switches: dict[str, int | str] = {}
     for part in filter(None, parts):
         switch, equals, value = part.partition("=")
         switch = "_".join(switch.replace("-", " ").split())
@@ -242,7 +242,7 @@ def _checked(preset: str, switch: str, value: object, dice: int) -> int | str:
     return whole_number(switch, value, low, high)
 
 
-def _chosen_boxes(base: Preset, given: Any) -> tuple[str, ...]:
+def _chosen_boxes(base: Preset, given: object) -> tuple[str, ...]:
     """The boxes that the switch `boxes` names, in card order."""
     names = given.split("+") if isinstance(given, str) else given
     if not isinstance(names, list | tuple | set) or not any(names):

@@ -2,26 +2,30 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from yahtzee_env.card import Card
 from yahtzee_env.drawing.scene import MatchScene, Scene
 from yahtzee_env.position import Position
 
+Frame = str | NDArray[np.uint8] | None  # text for "ansi", pixels for "rgb_array", and else nothing
 
-def render(mode: str | None, card: Card, position: Position) -> Any:
+
+def render(mode: str | None, card: Card, position: Position) -> Frame:
     """What an environment's `render` returns."""
     return _rendered(mode, Scene(card, position.dice, position.rolls_left))
 
 
 def render_match(
     mode: str | None, names: Sequence[str], cards: Sequence[Card], seat: int, position: Position
-) -> Any:
-    """Every seat's card, and the dice of one."""
+) -> Frame:
+    """What a match's `render` returns: every seat's card, and the dice of `seat`."""
     return _rendered(mode, MatchScene(names, cards, seat, position.dice, position.rolls_left))
 
 
-def _rendered(mode: str | None, scene: Scene | MatchScene) -> Any:
+def _rendered(mode: str | None, scene: Scene | MatchScene) -> Frame:
     if mode is None:
         warnings.warn("render() draws nothing without a render_mode, such as 'ansi'.", stacklevel=4)
         return None
@@ -31,4 +35,7 @@ def _rendered(mode: str | None, scene: Scene | MatchScene) -> Any:
         return pixels(scene)
     from yahtzee_env.drawing.text import plain_text, show
 
-    return plain_text(scene) if mode == "ansi" else show(scene)
+    if mode == "ansi":
+        return plain_text(scene)
+    show(scene)
+    return None

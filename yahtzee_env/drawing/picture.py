@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -100,7 +99,7 @@ def _die(face: int, held: bool, side: int) -> Image.Image:
 
 
 def _fitted(text: str, size: int) -> str:
-    """The end of a text that is too long for the space beside the card."""
+    """Cut the start off a text until it fits the space beside the card."""
     text = text[-100:]
     while _font(size).getlength(text) > CARD_LEFT - 2 * MARGIN:
         text = "..." + text[4:]
@@ -108,5 +107,5 @@ def _fitted(text: str, size: int) -> str:
 
 
 @cache
-def _font(size: int) -> Any:
+def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
     return ImageFont.load_default(size)

@@ -5,7 +5,7 @@ others. The boxes follow, in card order.
 """
 
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,17 +52,17 @@ class ActionLayout(NamedTuple):
         """The action that holds every die, and so wastes a roll."""
         return self.n_holds - 1
 
-    def is_hold(self, action: Any) -> Any:
+    def is_hold(self, action: Array) -> Array:
         return action < self.n_holds
 
-    def is_box(self, action: Any) -> Any:
+    def is_box(self, action: Array) -> Array:
         return action >= self.n_holds
 
-    def box_of(self, action: Any) -> Any:
+    def box_of(self, action: Array) -> Array:
         """The place on the card, from 0, of the box that an action fills."""
         return action - self.n_holds
 
-    def action_of(self, box: Any) -> Any:
+    def action_of(self, box: Array) -> Array:
         """The action that fills the box at this place on the card."""
         return self.n_holds + box
 

@@ -7,6 +7,7 @@ So it can be traced by JAX, and captured in a CUDA graph.
 
 import weakref
 from collections.abc import Hashable
+from types import ModuleType
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,7 +20,7 @@ _OF_NUMPY = (int, np.ndarray, np.generic)
 _copies: dict[int, dict[Hashable, Array]] = {}  # by a table's id, and then by where the copy lies
 
 
-def namespace(array: Array) -> Any:
+def namespace(array: Array) -> ModuleType:
     """The array API's functions for this array's library. NumPy has them all, and needs no wrapper."""
     return np if isinstance(array, _OF_NUMPY) else array_namespace(array)
 
@@ -29,7 +30,7 @@ def whole(array: Array) -> Array:
     return namespace(array).astype(array, int, copy=False)
 
 
-def lookup(table: NDArray[Any], *indices: Array) -> Array:
+def lookup(table: NDArray[np.generic], *indices: Array) -> Array:
     """`table[indices]`, in the library of the indices and on their device. Integers come out as `whole`."""
     row = indices[0]
     if type(row) is int and table.dtype.kind in "bf":  # the single environment's case, which must be quick
@@ -47,7 +48,7 @@ def lookup(table: NDArray[Any], *indices: Array) -> Array:
     return rows[row]
 
 
-def beside(table: NDArray[Any], array: Array) -> Array:
+def beside(table: NDArray[np.generic], array: Array) -> Array:
     """A table that never changes, in the library of `array` and on its device."""
     if isinstance(array, _OF_NUMPY):
         return table
@@ -61,7 +62,7 @@ def beside(table: NDArray[Any], array: Array) -> Array:
     return copies[place]
 
 
-def _copy(table: NDArray[Any], array: Array) -> Array:
+def _copy(table: NDArray[np.generic], array: Array) -> Array:
     widened = table.astype({"u": np.int64, "i": np.int64, "f": np.float32, "b": bool}[table.dtype.kind])
     if not is_jax_array(array):
         return namespace(array).asarray(widened, device=array.device)

@@ -4,6 +4,7 @@ A vector is put together from rows of lookup tables, so the features are defined
 The batch copies those rows, and all else indexes them, in NumPy, torch or JAX.
 """
 
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -105,8 +106,8 @@ class Encoder:
         self._roll_features = self.roll_rows[..., at.card.stop :].copy()
         self._ones = np.ones(at.points.start - at.card.stop, np.float32)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Copies and pickles of an environment share these tables."""
+    def __reduce__(self) -> tuple[Callable[[Rules], "Encoder"], tuple[Rules]]:
+        """Pickle as the rules alone, so that copies of an environment share one cached encoder."""
         return encoder, (self.rules,)
 
     def cards(self, open_: Array, upper: Array, bonus: Array) -> Array:
@@ -181,7 +182,9 @@ def encoder(rules: Rules) -> Encoder:
     return Encoder(rules)
 
 
-def as_dict(rules: Rules, open_: Index, upper: Index, bonus: Index, roll: Index, rolls_left: Index) -> Any:
+def as_dict(
+    rules: Rules, open_: Index, upper: Index, bonus: Index, roll: Index, rolls_left: Index
+) -> dict[str, Array]:
     """The dict observation of one position, or of many."""
     return {
         "dice": dice_tables(rules.dice).roll_dice[roll].copy(),

@@ -6,7 +6,7 @@ runs on Python ints, on uint64 arrays and, compiled, in the batch.
 """
 
 from enum import IntEnum
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from yahtzee_env.rules import Rules
 
 Key = TypeVar("Key", int, np.uint64, NDArray[np.uint64])
 Draws = NDArray[np.float64]  # uniform in [0, 1)
+Counts = int | NDArray[np.integer]  # one for all games, or one for each
 
 DRAWS_A_SEAT = 256  # room for every roll of the largest card
 FIRST_MOVE_DRAW = 2**32  # where agents' random numbers begin, far past any seat's dice
@@ -39,11 +40,10 @@ def seed_key(seed: int | None, purpose: Purpose = Purpose.ENVIRONMENT) -> int:
 
 def branch(key: Key, index: Key) -> Key:
     """A key's child: output `index` of SplitMix64 (Steele, Lea and Flood, 2014) started at the key."""
-    x: Any = (key + 0x9E3779B97F4A7C15 + index * 0x9E3779B97F4A7C15) & 0xFFFFFFFFFFFFFFFF
+    x = (key + 0x9E3779B97F4A7C15 + index * 0x9E3779B97F4A7C15) & 0xFFFFFFFFFFFFFFFF
     x = ((x ^ (x >> 30)) * 0xBF58476D1CE4E5B9) & 0xFFFFFFFFFFFFFFFF
     x = ((x ^ (x >> 27)) * 0x94D049BB133111EB) & 0xFFFFFFFFFFFFFFFF
-    child: Key = x ^ (x >> 31)
-    return child
+    return x ^ (x >> 31)  # type: ignore[return-value]  # NumPy's stubs take these shifts for signed
 
 
 def branches(key: int, start: int, stop: int) -> NDArray[np.uint64]:
@@ -62,7 +62,7 @@ def faces(rules: Rules, game_key: int, turn: int, roll: int, seat: int = 0) -> t
 
 
 def move_draws(
-    rules: Rules, game_keys: NDArray[np.uint64], turn: Any, rolls_left: Any, seat: Any = 0
+    rules: Rules, game_keys: NDArray[np.uint64], turn: Counts, rolls_left: Counts, seat: Counts = 0
 ) -> Draws:
     """A uniform number for each game's next move, for agents that sample. It is independent of the dice."""
     number = FIRST_MOVE_DRAW + seat * DRAWS_A_SEAT + np.asarray(turn, np.int64) * rules.rolls + rolls_left

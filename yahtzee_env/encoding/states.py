@@ -1,9 +1,9 @@
 """Positions as the numbers that index the tables, and their legal moves, in any library of arrays."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from yahtzee_env.encoding.actions import hold_masks
 from yahtzee_env.encoding.arrays import Array, lookup, namespace, whole
@@ -26,7 +26,7 @@ class States(NamedTuple):
     rolls_left: Ints
 
     @classmethod
-    def stack(cls, rows: Any) -> "States":
+    def stack(cls, rows: ArrayLike) -> "States":
         """Make the arrays from a row of five numbers for each position."""
         return cls(*np.array(rows, np.int64).reshape(-1, len(cls._fields)).T.copy())
 

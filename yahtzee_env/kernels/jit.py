@@ -5,14 +5,14 @@ import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 from yahtzee_env.support.files import write_atomically
 
-F = TypeVar("F", bound=Callable[..., Any])
+F = TypeVar("F", bound=Callable[..., object])
 
 # `_nrt=False` drops reference counting, which would cost more than the arithmetic in the helpers.
 _OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -58,12 +58,12 @@ def kernel(function: F) -> F:
 class _Cache(FunctionCache):  # type: ignore[misc]
     """Numba's cache of one kernel, except that trouble with the disk only means compiling again."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., object]) -> None:
         super().__init__(function)
         stamp = self._impl.locator.get_source_stamp()
         self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
 
-    def save_overload(self, signature: Any, result: Any) -> None:
+    def save_overload(self, signature: object, result: object) -> None:
         with suppress(OSError):
             super().save_overload(signature, result)
 
@@ -74,18 +74,18 @@ class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
     Catching errors would not do: damaged machine code unpickles well, and then crashes the process.
     """
 
-    def save(self, key: Any, data: Any) -> None:
+    def save(self, key: object, data: object) -> None:
         # The index is written first, so after a failed write it can point to another signature's code.
         super().save(key, (key, data))
 
-    def load(self, key: Any) -> Any:
+    def load(self, key: object) -> object:
         stored_key, data = super().load(key) or (None, None)
         return data if stored_key == key else None
 
-    def _load_index(self) -> Any:
+    def _load_index(self) -> object:
         return super()._load_index() if _is_whole(self._index_path) else {}
 
-    def _load_data(self, name: str) -> Any:
+    def _load_data(self, name: str) -> object:
         return super()._load_data(name) if _is_whole(self._data_path(name)) else None
 
     @contextmanager

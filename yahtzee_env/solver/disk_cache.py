@@ -24,6 +24,8 @@ DIGEST_SIZE = hashlib.sha256().digest_size
 # The source that a table's numbers can depend on, within the package.
 SOURCES = ("boxes.py", "rules.py", "dice.py", "encoding/*.py", "kernels/*.py", "solver/*.py")
 
+Table = NDArray[Any]  # its dtype is that of its `Kind`
+
 
 class Kind(NamedTuple):
     name: str
@@ -35,11 +37,11 @@ OUTLOOK = Kind("outlook", "<u2")
 
 
 def chances_up_to(need: int) -> Kind:
-    """The table for a target, which serves every target up to this need."""
+    """The kind of table that has the chances of reaching every target up to `need` points."""
     return Kind(f"chances{need}", "<f4")
 
 
-_in_use: WeakValueDictionary[Path, NDArray[Any]] = WeakValueDictionary()
+_in_use: WeakValueDictionary[Path, Table] = WeakValueDictionary()
 
 
 def source_stamp(package: Path) -> str:
@@ -59,7 +61,7 @@ def path_of(rules: Rules, kind: Kind = VALUES) -> Path:
     return Path(folder) / f"{_stem(rules, kind)}-{_STAMP}.bin"
 
 
-def read(rules: Rules, shape: tuple[int, ...], kind: Kind = VALUES) -> NDArray[Any] | None:
+def read(rules: Rules, shape: tuple[int, ...], kind: Kind = VALUES) -> Table | None:
     """The stored table, or None if it is missing or damaged."""
     with suppress(OSError, ValueError):
         path = path_of(rules, kind)
@@ -72,8 +74,8 @@ def read(rules: Rules, shape: tuple[int, ...], kind: Kind = VALUES) -> NDArray[A
     return None
 
 
-def write(rules: Rules, values: NDArray[Any], kind: Kind = VALUES) -> None:
-    """Store a table in place of any that other source computed for these rules. It becomes read-only."""
+def write(rules: Rules, values: Table, kind: Kind = VALUES) -> None:
+    """Store a table, make it read-only, and delete those that other versions stored for these rules."""
     with suppress(OSError):
         path = path_of(rules, kind)
         table = _share(path, values).astype(kind.dtype, copy=False).data.cast("B")
@@ -90,7 +92,7 @@ def _stem(rules: Rules, kind: Kind) -> str:
     return f"{kind.name}-{FORMAT}-{key[:24]}"
 
 
-def _share(path: Path, table: NDArray[Any]) -> NDArray[Any]:
+def _share(path: Path, table: Table) -> Table:
     table.flags.writeable = False
     _in_use[path] = table
     return table

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import pairwise
-from typing import Any
 
 import numba
 import numpy as np
@@ -88,7 +87,7 @@ def numbered_cards(rules: Rules) -> tuple[NDArray[np.int32], list[States]]:
     return rows, by_turn
 
 
-def spread(table: NDArray[Any], cards: States, entries: NDArray[Any]) -> None:
+def spread(table: NDArray[np.number], cards: States, entries: NDArray[np.number]) -> None:
     """Write each distinct card's entry in a table of all cards, for every card that it stands for."""
     decided = np.flatnonzero(cards.upper == table.shape[2] - 1)
     table[cards.open[decided], cards.bonus[decided]] = entries[decided, None]

@@ -38,7 +38,7 @@ def normalized(text: str) -> str:
 
 
 def read_faces(dice: str | Iterable[int]) -> tuple[int, ...]:
-    """Any number of dice, in the order given: `11666`, `1,1,6,6,6`, `6 1 6 1 6`, or numbers."""
+    """Read dice, however many, in the order given: `11666`, `1,1,6,6,6`, `6 1 6 1 6`, or numbers."""
     if isinstance(dice, str):
         marks = re.sub(r"[\s,;\[\]()]|(?<=\d)[-/](?=\d)", "", normalized(dice).translate(PIPS))
         faces: Iterable[object] = map(number_in, marks)

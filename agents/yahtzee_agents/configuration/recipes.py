@@ -26,12 +26,12 @@ ELSEWHERE = {
 }
 
 
-def read_config(name: str = "default", overrides: Iterable[tuple[str, Any]] = ()) -> Config:
+def read_config(name: str = "default", overrides: Iterable[tuple[str, object]] = ()) -> Config:
     """The config in a YAML file, or else the recipe of that name. Later overrides win."""
     return validated(read_settings(find(name, "recipe"), FORMAT) | dict(overrides))
 
 
-def validated(settings: Mapping[str, Any]) -> Config:
+def validated(settings: Mapping[str, object]) -> Config:
     """A config from settings that may still be text. A mistake gets one line that names the key."""
     values = {key: read_value(key, value) for key, value in settings.items()}
     try:
@@ -47,7 +47,7 @@ def require_key(key: str) -> None:
         raise unknown("config key", key, Config.model_fields, USUAL_NAMES.get(key))
 
 
-def read_value(key: str, value: Any) -> Any:
+def read_value(key: str, value: object) -> Any:
     """Read one setting's value, and check it without regard to the other settings."""
     require_key(key)
     field = Config.model_fields[key]

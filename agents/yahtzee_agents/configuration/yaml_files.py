@@ -33,7 +33,7 @@ class _Loader(yaml.BaseLoader):
         self.aliases += 1
         if self.aliases > MAX_ALIASES:
             raise yaml.MarkedYAMLError(problem=f"over {MAX_ALIASES} aliases", note="Write the values out.")
-        super().fetch_alias()  # type: ignore[no-untyped-call]
+        super().fetch_alias()
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, object]:
         seen = set()

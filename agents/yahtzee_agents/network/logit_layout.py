@@ -33,7 +33,7 @@ def embedding_size(layout: Layout) -> int:
 
 
 def _needs(layout: Layout) -> int:
-    """How many needs the embedding tells apart: those up to the usual threshold, 63 or 75."""
+    """How many values of the upper points needed have rows: 0 to the usual threshold, 63 or 75."""
     return 76 if layout.dice.count == 6 else 64
 
 

@@ -1,4 +1,4 @@
-"""What keeps and rolls may have in common. The output layers share weights among those with a trait."""
+"""Features of keeps and rolls, such as a pair or a run. Outputs that have the same trait share weights."""
 
 from functools import cache
 
@@ -33,5 +33,5 @@ def keep_traits(n_dice: int) -> Floats:
 
 
 def roll_traits(n_dice: int) -> Floats:
-    """The same for the rolls, which are the last keeps."""
+    """Each roll's traits, as [roll, trait]. The rolls are the last keeps."""
     return keep_traits(n_dice)[dice_tables(n_dice).first_roll :]

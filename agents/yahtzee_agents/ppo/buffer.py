@@ -9,17 +9,20 @@ Tensors are [step, game], unless they say otherwise.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from stable_baselines3.common.policies import BasePolicy
 from torch import Tensor
 
+# What a policy takes: the observations, or a named tuple of the features that it makes of them.
+Inputs = Tensor | tuple[Tensor, ...]
+
 
 class Step(NamedTuple):
     """One move in every game."""
 
-    inputs: Any  # the policy's: the observations, or the features that it makes of them
+    inputs: Inputs
     observations: Tensor
     action_masks: Tensor
     actions: Tensor
@@ -39,7 +42,7 @@ class Valued(NamedTuple):
 class Minibatch(NamedTuple):
     """Steps to learn from, in one flat row."""
 
-    inputs: Any
+    inputs: Inputs
     action_masks: Tensor
     actions: Tensor
     log_probs: Tensor
@@ -91,10 +94,10 @@ class YahtzeeBuffer:
 
     def get(self, batch_size: int) -> Iterator[Minibatch]:
         """Every step once, in a random order."""
-        columns = (self.tensors[name].flatten(0, 1) for name in Minibatch._fields[1:])
-        whole = Minibatch(self._inputs, *columns)
-        for rows in torch.split(shuffled(len(whole.actions), whole.actions.device), batch_size):
-            yield _picked(whole, rows)
+        columns = [self.tensors[name].flatten(0, 1) for name in Minibatch._fields[1:]]
+        for rows in torch.split(shuffled(len(columns[0]), columns[0].device), batch_size):
+            picked = (column.index_select(0, rows) for column in columns)
+            yield Minibatch(_picked(self._inputs, rows), *picked)
 
     def _gae_sums(self, differences: Tensor) -> Tensor:
         """Add to each temporal difference, in place, the later ones of its game, as GAE weights them."""
@@ -109,15 +112,15 @@ def shuffled(count: int, device: torch.device) -> Tensor:
     return torch.rand(count, device=device).argsort(stable=True)
 
 
-def _joined(batches: Sequence[Any]) -> Any:
-    """Some tensors as one, or some named tuples of tensors as one."""
+def _joined(batches: Sequence[Inputs]) -> Inputs:
+    """Concatenate the inputs of several steps, field by field if they are named tuples."""
     if isinstance(batches[0], Tensor):
-        return torch.cat(list(batches))
+        return torch.cat(cast(list[Tensor], list(batches)))
     return type(batches[0])(*map(torch.cat, zip(*batches, strict=True)))
 
 
-def _picked(batch: Any, rows: Tensor) -> Any:
+def _picked(batch: Inputs, rows: Tensor) -> Inputs:
     """These rows of a tensor, or of each tensor within a named tuple."""
     if isinstance(batch, Tensor):
         return batch.index_select(0, rows)
-    return type(batch)(*(_picked(field, rows) for field in batch))
+    return type(batch)(*(field.index_select(0, rows) for field in batch))

@@ -1,10 +1,10 @@
 """A masked categorical distribution that does its arithmetic once."""
 
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import torch
-from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistribution
+from sb3_contrib.common.maskable.distributions import MaskableCategoricalDistribution, MaybeMasks
 from torch import Tensor
 
 PENALTY = 1e8  # on a masked action's logit; finite, so that its term of the entropy is zero
@@ -14,12 +14,12 @@ RESOLUTION = 2**23  # of sampling: float32 holds every whole number up to twice 
 class LeanDistribution(MaskableCategoricalDistribution):
     """Replaces sb3-contrib's distribution, which builds and validates a `Categorical` three times a call."""
 
-    def proba_distribution(self, action_logits: Tensor, masks: Any = None) -> Self:
+    def proba_distribution(self, action_logits: Tensor, masks: MaybeMasks = None) -> Self:
         self._logits = action_logits
         self.apply_masking(masks)
         return self
 
-    def apply_masking(self, masks: Any) -> None:
+    def apply_masking(self, masks: MaybeMasks) -> None:
         logits = self._logits
         if masks is not None:
             allowed = torch.as_tensor(masks, dtype=torch.bool, device=logits.device).reshape(logits.shape)
@@ -34,7 +34,7 @@ class LeanDistribution(MaskableCategoricalDistribution):
 
     @cached_property
     def probs(self) -> Tensor:
-        """These come from a second softmax, since `exp` is several times slower where it underflows."""
+        """The probabilities, by a second softmax: `exp` is several times slower where it underflows."""
         return self._masked_logits.softmax(dim=1)
 
     def log_prob(self, actions: Tensor) -> Tensor:

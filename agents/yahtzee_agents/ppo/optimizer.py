@@ -19,6 +19,8 @@ QUINTIC = (3.4445, -4.7750, 2.0315)
 ITERATIONS = 3  # the usual five learn no faster here
 ADAM_RMS = 0.2  # the usual size of an AdamW update, which Muon's is scaled to, so that they share a rate
 
+Group = dict[str, Any]  # a group of parameters and its settings, as torch types it
+
 
 def orthogonalized(matrix: Tensor) -> Tensor:
     """The matrix with its singular values pushed near one, by Newton-Schulz iteration."""
@@ -54,7 +56,7 @@ class Muon(torch.optim.Optimizer):
         self._dtype = dtype
         self._momentum = momentum
 
-    def add_param_group(self, param_group: dict[str, Any]) -> None:
+    def add_param_group(self, param_group: Group) -> None:
         """Add a group with its state. The base class would import torch's compiler, which takes a second."""
         param_group = param_group | {"params": list(param_group["params"])}
         for weights in param_group["params"]:
@@ -67,18 +69,19 @@ class Muon(torch.optim.Optimizer):
 
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         matrices, *other_groups = self.param_groups
-        stepped = [self._helper.start(partial(self._step_matrix, matrix)) for matrix in _used(matrices)]
+        pairs = _gradients(matrices).items()
+        stepped = [self._helper.start(partial(self._step_matrix, *pair)) for pair in pairs]
         for group in other_groups:
             self._step_with_adamw(group)
         for finish in reversed(stepped):
             finish()
 
     @torch.no_grad()
-    def _step_with_adamw(self, group: dict[str, Any]) -> None:
-        used = _used(group)
+    def _step_with_adamw(self, group: Group) -> None:
+        used = _gradients(group)
         adamw(
-            params=used,
-            grads=[parameter.grad for parameter in used],
+            params=list(used),
+            grads=list(used.values()),
             exp_avgs=[self.state[parameter]["exp_avg"] for parameter in used],
             exp_avg_sqs=[self.state[parameter]["exp_avg_sq"] for parameter in used],
             max_exp_avg_sqs=[],
@@ -94,17 +97,17 @@ class Muon(torch.optim.Optimizer):
         )
 
     @torch.no_grad()
-    def _step_matrix(self, matrix: Any) -> None:
+    def _step_matrix(self, matrix: Tensor, grad: Tensor) -> None:
         group = self.param_groups[0]
-        momentum = self.state[matrix]["momentum"].lerp_(matrix.grad, 1 - self._momentum)
-        update = orthogonalized(matrix.grad.lerp(momentum, self._momentum).to(self._dtype))
+        momentum = self.state[matrix]["momentum"].lerp_(grad, 1 - self._momentum)
+        update = orthogonalized(grad.lerp(momentum, self._momentum).to(self._dtype))
         scale = ADAM_RMS * max(matrix.shape) ** 0.5
         matrix.sub_((group["weight_decay"] * matrix).add_(update, alpha=scale).mul_(group["lr"]))
 
 
-def _used(group: dict[str, Any]) -> list[Any]:
-    """A group's weights that have a gradient. A user's network may have layers that it did not use."""
-    return [parameter for parameter in group["params"] if parameter.grad is not None]
+def _gradients(group: Group) -> dict[Tensor, Tensor]:
+    """Map a group's weights to their gradients, leaving out layers that a user's network did not use."""
+    return {parameter: parameter.grad for parameter in group["params"] if parameter.grad is not None}
 
 
 def optimizer_for(config: Config, policy: torch.nn.Module, helper: Helper) -> Muon:
