@@ -38,7 +38,7 @@ def normalized(text: str) -> str:
 
 
 def read_faces(dice: str | Iterable[int]) -> tuple[int, ...]:
-    """Any number of dice, in the order given: `11666`, `1,1,6,6,6`, `6 1 6 1 6`, or numbers."""
+    """Read dice, however many, in the order given: `11666`, `1,1,6,6,6`, `6 1 6 1 6`, or numbers."""
     if isinstance(dice, str):
         marks = re.sub(r"[\s,;\[\]()]|(?<=\d)[-/](?=\d)", "", normalized(dice).translate(PIPS))
         faces: Iterable[object] = map(number_in, marks)
@@ -73,11 +73,6 @@ def read_box(text: object, names: Iterable[str]) -> str:
                 raise InputError(f"These rules have no box {quoted(text)}. Choose from: {', '.join(names)}.")
             return name
     raise unknown("box", text, names)
-
-
-def box_spellings(names: Iterable[str]) -> dict[str, str]:
-    """Each way to write one of these boxes, like `full house` or `fh`, with the name that it means."""
-    return {words.replace("_", " "): name for name in names for words in (name, *_OTHER_NAMES.get(name, []))}
 
 
 def read_entries(text: str) -> list[tuple[str, int | str]]:
