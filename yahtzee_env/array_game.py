@@ -15,7 +15,7 @@ from yahtzee_env.encoding.observation import encoder
 from yahtzee_env.encoding.states import States, action_masks, after_forfeits
 from yahtzee_env.encoding.tables import tables
 from yahtzee_env.errors import InputError, one_of, quoted, true_or_false
-from yahtzee_env.goals import goal_of
+from yahtzee_env.goals import TargetLike, goal_of
 from yahtzee_env.position import Position, Positions
 from yahtzee_env.rules import RulesLike, as_rules
 from yahtzee_env.support.extras import MissingExtraError
@@ -65,7 +65,7 @@ class ArrayGame:
     def __init__(
         self,
         rules: RulesLike = "official",
-        target: int | None = None,
+        target: TargetLike = None,
         backend: str = "numpy",
         device: object = None,
         autoreset: bool = False,

@@ -14,9 +14,8 @@ from yahtzee_env.errors import InputError, whole_number
 from yahtzee_env.position import Position
 from yahtzee_env.rules import RulesLike, as_rules
 from yahtzee_env.support.parsing import read_faces
-from yahtzee_env.winners import winning_seats, zero_sum_outcomes
+from yahtzee_env.winners import MAX_PLAYERS, winning_seats, zero_sum_outcomes
 
-MAX_PLAYERS = 8
 
 
 class Move(NamedTuple):

@@ -12,7 +12,6 @@ from yahtzee_env.support.parsing import read_box
 MAX_BOXES = 20
 MAX_DICE = 6
 MAX_ROLLS = 5
-DEFAULT_TARGET = 300
 JOKERS = ("forced", "free", "none")
 LIMITS = {
     "yahtzee_bonus": (0, 1000),
@@ -149,11 +148,6 @@ def as_rules(rules: RulesLike) -> Rules:
     if isinstance(rules, dict):  # how Gymnasium's `EnvSpec.to_json` stores a `Rules`
         return Rules(**rules)
     return rules if isinstance(rules, Rules) else Rules(rules)
-
-
-def checked_target(target: object) -> int:
-    """Return a target as an int if it is one. One above the highest score is allowed, and impossible."""
-    return whole_number("target", target, 0, 10**6)
 
 
 def same_card(first: Rules, second: Rules) -> bool:
