@@ -15,10 +15,10 @@ from tools.tables import played_by
 from yahtzee_agents import load
 from yahtzee_agents.tabletop.saved import Saved, Seat
 from yahtzee_agents.tabletop.table import Table
-from yahtzee_app.web.game_views import advice
 from yahtzee_app.web.offline.bundle import bundle
 from yahtzee_app.web.offline.contents import Contents
 from yahtzee_app.web.offline.folder import write_site
+from yahtzee_app.web.views.game_views import advice
 
 SLOWDOWN = 4
 # Chromium slows only a page's own thread, so this runs the worker's code there. The tables are loaded first.

@@ -19,12 +19,12 @@ from typing import Any
 import uvicorn
 from fastapi import FastAPI, Request, Response
 
-from yahtzee_app.web.database import Database
+from yahtzee_app.web.agents.roster import Roster
 from yahtzee_app.web.hall import Hall
-from yahtzee_app.web.roster import Roster
-from yahtzee_app.web.server import application
-from yahtzee_app.web.site import Site, listening
-from yahtzee_app.web.store import Store
+from yahtzee_app.web.http.server import application
+from yahtzee_app.web.http.site import Site, listening
+from yahtzee_app.web.storage.database import Database
+from yahtzee_app.web.storage.store import Store
 
 PLAYER = Path(__file__).with_name("whole_game.js")
 PATIENCE_SECONDS = 600

@@ -25,10 +25,10 @@ from yahtzee_agents.tabletop.saved import Saved, Seat
 from yahtzee_agents.tabletop.table import Table
 from yahtzee_app.terminal.controls import Controls
 from yahtzee_app.terminal.screen import COLUMNS, ROWS, Size, screen
-from yahtzee_app.web.database import Database
-from yahtzee_app.web.guard import COOKIE, digest_of
-from yahtzee_app.web.room import Room
-from yahtzee_app.web.store import Store
+from yahtzee_app.web.http.guard import COOKIE, digest_of
+from yahtzee_app.web.storage.database import Database
+from yahtzee_app.web.storage.store import Store
+from yahtzee_app.web.tables.room import Room
 
 DOCS = Path(__file__).parents[1] / "docs"
 SEED, HELD, WATCH_SEED = 4, "23", 8  # games with a choice worth a hint, and the dice that the player holds

@@ -66,12 +66,12 @@ def command(
 
     require_extra("web")
     from yahtzee_agents.tabletop.files import data_folder
-    from yahtzee_app.web import server
-    from yahtzee_app.web.database import Database
+    from yahtzee_app.web.agents.roster import Roster
     from yahtzee_app.web.hall import Hall
-    from yahtzee_app.web.roster import Roster
-    from yahtzee_app.web.site import Site, listening, public_address
-    from yahtzee_app.web.store import Store
+    from yahtzee_app.web.http import server
+    from yahtzee_app.web.http.site import Site, listening, public_address
+    from yahtzee_app.web.storage.database import Database
+    from yahtzee_app.web.storage.store import Store
 
     public = None if public_url is None else public_address(public_url)
     with listening(host, port) as listener, Database(data_folder(data)) as database:

@@ -8,13 +8,13 @@ from weakref import WeakValueDictionary
 
 from yahtzee_agents.coach.review import reviews
 from yahtzee_app.web import limits
-from yahtzee_app.web.agent_turns import AgentTurns, has_work
+from yahtzee_app.web.agents.roster import Roster
+from yahtzee_app.web.agents.turns import AgentTurns, has_work
 from yahtzee_app.web.limits import RefusedError
-from yahtzee_app.web.live import Live
-from yahtzee_app.web.presence import Viewer
-from yahtzee_app.web.room import Room
-from yahtzee_app.web.roster import Roster
-from yahtzee_app.web.store import Store
+from yahtzee_app.web.storage.store import Store
+from yahtzee_app.web.tables.live import Live
+from yahtzee_app.web.tables.presence import Viewer
+from yahtzee_app.web.tables.room import Room
 
 IN_MEMORY = 1000  # tables that nobody has open
 GONE = "There is no such table. Check the link, or ask for a new one."

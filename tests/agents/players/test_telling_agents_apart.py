@@ -14,7 +14,7 @@ import pytest
 
 from tests.support import DATA
 from yahtzee_agents import compare, duel, evaluate, load
-from yahtzee_app.web.workers import Source
+from yahtzee_app.web.agents.workers import Source
 from yahtzee_env import Rules
 
 IMPORTS = {

@@ -23,7 +23,7 @@ from yahtzee_agents.training.run_plan import plan_run
 from yahtzee_agents.training.signals import Stopped
 from yahtzee_agents.training.train import carry_out
 from yahtzee_app.terminal import seating
-from yahtzee_app.web.roster import Roster
+from yahtzee_app.web.agents.roster import Roster
 from yahtzee_env import Card, Position
 
 pytestmark = pytest.mark.slow

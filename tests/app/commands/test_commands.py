@@ -17,7 +17,7 @@ from yahtzee_agents.players.loading import BUILT_IN, PRETRAINED
 from yahtzee_app.cli.options import AGENT_HELP, RULES_HELP
 from yahtzee_app.commands.train import CONFIG_HELP
 from yahtzee_app.main import app
-from yahtzee_app.web.catalog import OPPONENTS
+from yahtzee_app.web.views.catalog import OPPONENTS
 from yahtzee_env.rules import PRESETS
 
 RUN = DATA / "run-format-1"

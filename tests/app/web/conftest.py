@@ -4,12 +4,12 @@ import pytest
 from starlette.testclient import TestClient
 
 from tests.app.web.visitor import Visitor
-from yahtzee_app.web.database import Database
+from yahtzee_app.web.agents.roster import Roster
 from yahtzee_app.web.hall import Hall
-from yahtzee_app.web.roster import Roster
-from yahtzee_app.web.server import application
-from yahtzee_app.web.site import Site
-from yahtzee_app.web.store import Store
+from yahtzee_app.web.http.server import application
+from yahtzee_app.web.http.site import Site
+from yahtzee_app.web.storage.database import Database
+from yahtzee_app.web.storage.store import Store
 
 SITE = Site(["http://127.0.0.1:8000/"], None, frozenset({"localhost"}))
 

@@ -25,9 +25,9 @@ from yahtzee_agents.tabletop import saved
 from yahtzee_agents.tabletop.corrections import BREAKS_A_JOKER
 from yahtzee_agents.tabletop.names import NO_NAME, agent_name, distinct
 from yahtzee_app.cli import phrases
-from yahtzee_app.web import catalog, game_views
-from yahtzee_app.web.catalog import OPPONENTS, Opponent, View
 from yahtzee_app.web.offline import networks, tables
+from yahtzee_app.web.views import catalog, game_views
+from yahtzee_app.web.views.catalog import OPPONENTS, Opponent, View
 from yahtzee_env import Rules
 from yahtzee_env.drawing.scene import TIED, WINNER
 from yahtzee_env.errors import InputError

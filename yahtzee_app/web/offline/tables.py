@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from yahtzee_agents.coach.goals import solution_for
-from yahtzee_app.web.catalog import View
+from yahtzee_app.web.views.catalog import View
 from yahtzee_env import Card, Rules
 from yahtzee_env.boxes import FACES
 from yahtzee_env.card import possible_entries

@@ -18,11 +18,11 @@ from yahtzee_agents.tabletop.agent_move import ask_for_move
 from yahtzee_agents.tabletop.corrections import corrected
 from yahtzee_agents.tabletop.saved import Saved
 from yahtzee_app.cli import phrases
-from yahtzee_app.web import game_views
 from yahtzee_app.web.offline.bundle import bundle
 from yahtzee_app.web.offline.contents import Contents
 from yahtzee_app.web.offline.folder import write_site
 from yahtzee_app.web.offline.tables import has_coach
+from yahtzee_app.web.views import game_views
 from yahtzee_env import Rules
 from yahtzee_env.errors import InputError
 from yahtzee_env.rules import PRESETS

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 pytestmark = pytest.mark.slow
 
-PRELUDE = "from yahtzee_app.web import presence; presence.IDLE_SECONDS = 12"
+PRELUDE = "from yahtzee_app.web.tables import presence; presence.IDLE_SECONDS = 12"
 
 
 def lobby(phone, *guests):

@@ -16,7 +16,8 @@ pytestmark = pytest.mark.slow
 # Time runs out sooner, and a table of chances takes a while even if it is small or in the cache.
 PRELUDE = """
 import asyncio
-from yahtzee_app.web import chance_tables, workers
+from yahtzee_app.web.agents import chance_tables
+from yahtzee_app.web.agents import workers
 workers.THINKING_SECONDS = 20
 compute = chance_tables.ChanceTables._compute
 async def slowly(tables, rules, target):

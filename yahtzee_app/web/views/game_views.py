@@ -13,7 +13,7 @@ from yahtzee_agents.tabletop.agent_move import AgentMove
 from yahtzee_agents.tabletop.judged_game import rivals_in
 from yahtzee_agents.tabletop.table import Table
 from yahtzee_app.cli import phrases
-from yahtzee_app.web.catalog import View, card_of
+from yahtzee_app.web.views.catalog import View, card_of
 from yahtzee_env.boxes import Dice
 from yahtzee_env.card import Card
 from yahtzee_env.drawing.scene import joker_note

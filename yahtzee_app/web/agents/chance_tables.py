@@ -8,8 +8,8 @@ import asyncio
 
 from yahtzee_agents.coach.advice import ranked_for
 from yahtzee_agents.coach.goals import Goal
+from yahtzee_app.web.agents.workers import give_way_to_the_server
 from yahtzee_app.web.limits import RefusedError
-from yahtzee_app.web.workers import give_way_to_the_server
 from yahtzee_env import Card, Position, Rules
 from yahtzee_env.support.processes import ProcessPool, WorkerDiedError
 

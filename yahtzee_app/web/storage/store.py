@@ -10,9 +10,9 @@ from typing import Self
 from yahtzee_agents.tabletop.saved import Frozen, Saved
 from yahtzee_agents.tabletop.table import Table
 from yahtzee_app.web import limits
-from yahtzee_app.web.database import Database, Row, number, write_rows
 from yahtzee_app.web.limits import RefusedError
-from yahtzee_app.web.room import Kind, Room
+from yahtzee_app.web.storage.database import Database, Row, number, write_rows
+from yahtzee_app.web.tables.room import Kind, Room
 
 PAST_GAMES = 200  # listed for a browser; older ones still open by their links
 _THEIRS = "FROM members JOIN tables USING (id) WHERE browser = ?"

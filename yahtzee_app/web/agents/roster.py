@@ -20,10 +20,10 @@ from yahtzee_agents.tabletop.names import agent_name, distinct
 from yahtzee_agents.tabletop.saved import Saved
 from yahtzee_agents.tabletop.table import Table
 from yahtzee_app.cli.agent_arguments import load_agents
-from yahtzee_app.web.catalog import OPPONENTS, Opponent, built_in_opponents
-from yahtzee_app.web.chance_tables import ChanceTables
+from yahtzee_app.web.agents.chance_tables import ChanceTables
+from yahtzee_app.web.agents.workers import Question, Source, Workers
 from yahtzee_app.web.limits import RefusedError
-from yahtzee_app.web.workers import Question, Source, Workers
+from yahtzee_app.web.views.catalog import OPPONENTS, Opponent, built_in_opponents
 from yahtzee_env import Card, Position
 from yahtzee_env.agent.base import BaseAgent, RandomAgent
 from yahtzee_env.encoding.tables import highest_score

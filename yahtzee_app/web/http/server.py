@@ -19,13 +19,13 @@ from rich.text import Text
 from yahtzee_agents.training.signals import Stopped, StopRequest
 from yahtzee_app.cli.console import console, say
 from yahtzee_app.web import limits
-from yahtzee_app.web.guard import Guard
 from yahtzee_app.web.hall import Hall
+from yahtzee_app.web.http.guard import Guard
+from yahtzee_app.web.http.routes import router
+from yahtzee_app.web.http.site import Site
 from yahtzee_app.web.limits import Rates, RefusedError
 from yahtzee_app.web.offline.bundle import INDEX, PAGE, bundle
 from yahtzee_app.web.offline.contents import Contents
-from yahtzee_app.web.routes import router
-from yahtzee_app.web.site import Site
 from yahtzee_env.errors import InputError
 
 HALVES = " ▄▀█"  # two of a QR code's rows to a line

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from yahtzee_agents.coach.review import Form
 from yahtzee_app.cli import phrases
-from yahtzee_app.web import catalog, game_views
-from yahtzee_app.web.catalog import View
-from yahtzee_app.web.live import Live
-from yahtzee_app.web.room import Room
-from yahtzee_app.web.roster import Roster
-from yahtzee_app.web.store import Summary
+from yahtzee_app.web.agents.roster import Roster
+from yahtzee_app.web.storage.store import Summary
+from yahtzee_app.web.tables.live import Live
+from yahtzee_app.web.tables.room import Room
+from yahtzee_app.web.views import catalog, game_views
+from yahtzee_app.web.views.catalog import View
 
 
 def home(roster: Roster, listed: Sequence[Summary], browser: str) -> View:

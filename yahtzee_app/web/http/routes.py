@@ -14,18 +14,18 @@ from starlette.requests import HTTPConnection
 
 from yahtzee_agents.tabletop.saved import MAX_BYTES
 from yahtzee_app.cli import phrases
-from yahtzee_app.web import game_views, views
-from yahtzee_app.web.catalog import View
-from yahtzee_app.web.commands import Ask, GameCommand
-from yahtzee_app.web.guard import address_of, browser_of, give_token
+from yahtzee_app.web.commands.game import Ask, GameCommand
+from yahtzee_app.web.commands.new_tables import NewTable, room_of_saved_game
+from yahtzee_app.web.commands.seats import SeatCommand
 from yahtzee_app.web.hall import GONE, Hall
+from yahtzee_app.web.http.guard import address_of, browser_of, give_token
+from yahtzee_app.web.http.site import Site, is_loopback
 from yahtzee_app.web.limits import Rates, RefusedError
-from yahtzee_app.web.live import Live
-from yahtzee_app.web.new_tables import NewTable, room_of_saved_game
-from yahtzee_app.web.presence import Viewer
-from yahtzee_app.web.room import Room
-from yahtzee_app.web.seat_commands import SeatCommand
-from yahtzee_app.web.site import Site, is_loopback
+from yahtzee_app.web.tables.live import Live
+from yahtzee_app.web.tables.presence import Viewer
+from yahtzee_app.web.tables.room import Room
+from yahtzee_app.web.views import browser_views, game_views
+from yahtzee_app.web.views.catalog import View
 
 HEARTBEAT_SECONDS = 10  # a page that hears nothing for longer knows that its line is dead
 VIEW_GAP_SECONDS = 0.05  # changes that come quicker share a view
@@ -41,7 +41,7 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
     def view(live: Live, request: HTTPConnection) -> View:
         shared = link(live, request) if live.room.kind == "online" else None
         private = bool(shared and is_loopback(shared))
-        return views.table(live, browser_of(request)) | {"link": shared, "link_is_private": private}
+        return browser_views.table(live, browser_of(request)) | {"link": shared, "link_is_private": private}
 
     async def made(request: Request, room: Room) -> Response:
         rates.new_tables.spend(address_of(request))
@@ -56,7 +56,7 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
     @api.get("/home")
     async def home(request: Request) -> Response:
         browser = browser_of(request)
-        response = _json(views.home(hall.roster, await hall.store.listed(browser), browser))
+        response = _json(browser_views.home(hall.roster, await hall.store.listed(browser), browser))
         give_token(request, response)
         return response
 
@@ -129,7 +129,9 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
         if room.table.saved.scores_only:
             raise RefusedError(409, phrases.NOT_JUDGED)
         form = (
-            views.form(room, seat, await hall.store.listed(browser)) if room.owners[seat] == browser else None
+            browser_views.form(room, seat, await hall.store.listed(browser))
+            if room.owners[seat] == browser
+            else None
         )
         judged = await hall.roster.judging(room.table.saved, lambda: game_views.review(room.table, seat))
         return _json(judged | {"form": form})

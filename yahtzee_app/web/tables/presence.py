@@ -8,7 +8,7 @@ import asyncio
 from time import monotonic
 from typing import NamedTuple
 
-from yahtzee_app.web.room import Room
+from yahtzee_app.web.tables.room import Room
 
 IDLE_SECONDS = 60  # without a sign of life, after which a person counts as absent
 

@@ -8,8 +8,8 @@ from starlette.websockets import WebSocketDisconnect
 
 from tests.app.web.visitor import refusal
 from yahtzee_app.web import limits
+from yahtzee_app.web.http.site import Site, listening, public_address
 from yahtzee_app.web.offline.bundle import PAGE
-from yahtzee_app.web.site import Site, listening, public_address
 
 pytestmark = pytest.mark.slow
 

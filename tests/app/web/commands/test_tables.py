@@ -7,7 +7,7 @@ import pytest
 
 from tests.app.web.visitor import refusal
 from tests.support import DATA
-from yahtzee_app.web import presence
+from yahtzee_app.web.tables import presence
 
 
 def online(host, *guests, **fields):

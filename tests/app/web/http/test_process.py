@@ -15,8 +15,8 @@ from tests.app.web.visitor import Visitor
 from tests.disks import posix
 from tests.support import launched, wait_until
 from tools.server import Server
-from yahtzee_app.web.server import HALVES, announce
-from yahtzee_app.web.site import Site
+from yahtzee_app.web.http.server import HALVES, announce
+from yahtzee_app.web.http.site import Site
 
 pytestmark = pytest.mark.slow
 

@@ -8,13 +8,13 @@ from pydantic import StrictBool, StrictInt
 
 from yahtzee_agents.tabletop.names import person_name
 from yahtzee_agents.tabletop.saved import Frozen, Seat
-from yahtzee_app.web.commands import Stepped
+from yahtzee_app.web.agents.roster import Roster
+from yahtzee_app.web.commands.game import Stepped
+from yahtzee_app.web.commands.new_tables import NewSeat
 from yahtzee_app.web.limits import RefusedError
-from yahtzee_app.web.live import Live
-from yahtzee_app.web.new_tables import NewSeat
-from yahtzee_app.web.presence import Claim
-from yahtzee_app.web.room import Room
-from yahtzee_app.web.roster import Roster
+from yahtzee_app.web.tables.live import Live
+from yahtzee_app.web.tables.presence import Claim
+from yahtzee_app.web.tables.room import Room
 
 STAND_IN = "optimal"  # so that nobody loses points by being away
 MOST_CLAIMS = 20

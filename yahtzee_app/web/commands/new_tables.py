@@ -9,8 +9,8 @@ from yahtzee_agents.tabletop.names import distinct, person_name
 from yahtzee_agents.tabletop.saved import Frozen, Saved, Seat
 from yahtzee_agents.tabletop.table import Table
 from yahtzee_app.cli import phrases
-from yahtzee_app.web.room import Kind, Room, table_id
-from yahtzee_app.web.roster import Roster
+from yahtzee_app.web.agents.roster import Roster
+from yahtzee_app.web.tables.room import Kind, Room, table_id
 from yahtzee_env.errors import InputError
 from yahtzee_env.game import MAX_PLAYERS
 from yahtzee_env.rules import Rules

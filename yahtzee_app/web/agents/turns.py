@@ -10,12 +10,12 @@ from http import HTTPStatus
 from typing import Any, TypeVar
 
 from yahtzee_agents.tabletop.table import Table
-from yahtzee_app.web.game_views import hints_at
+from yahtzee_app.web.agents.roster import NEED_CHANCES, Roster
+from yahtzee_app.web.agents.workers import FailedError
 from yahtzee_app.web.limits import RefusedError
-from yahtzee_app.web.live import Live, Slow, Work
-from yahtzee_app.web.room import Room
-from yahtzee_app.web.roster import NEED_CHANCES, Roster
-from yahtzee_app.web.workers import FailedError
+from yahtzee_app.web.tables.live import Live, Slow, Work
+from yahtzee_app.web.tables.room import Room
+from yahtzee_app.web.views.game_views import hints_at
 from yahtzee_env.errors import printable
 
 T = TypeVar("T")

@@ -8,14 +8,15 @@ from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from tests.app.web.visitor import refusal
-from yahtzee_app.web import presence, views
-from yahtzee_app.web.commands import GameCommand
+from yahtzee_app.web.agents.roster import Roster
+from yahtzee_app.web.commands.game import GameCommand
+from yahtzee_app.web.commands.new_tables import NewTable
+from yahtzee_app.web.commands.seats import SeatCommand
 from yahtzee_app.web.limits import RefusedError
-from yahtzee_app.web.live import Live
-from yahtzee_app.web.new_tables import NewTable
-from yahtzee_app.web.presence import IDLE_SECONDS, Viewer
-from yahtzee_app.web.roster import Roster
-from yahtzee_app.web.seat_commands import SeatCommand
+from yahtzee_app.web.tables import presence
+from yahtzee_app.web.tables.live import Live
+from yahtzee_app.web.tables.presence import IDLE_SECONDS, Viewer
+from yahtzee_app.web.views import browser_views
 
 BROWSERS = ("ana", "ben", "cleo", "dan")
 DOINGS = (
@@ -50,7 +51,7 @@ class Evening:
         self.live = Live(NewTable(kind="online", seats=[{}]).room("ana", roster))
 
     def view(self, browser):
-        return views.table(self.live, browser)
+        return browser_views.table(self.live, browser)
 
     def send(self, browser, do, **fields):
         step = {"step": self.live.room.step} if do in ("start", "remove", "roll", "score") else {}

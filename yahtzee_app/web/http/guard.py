@@ -11,8 +11,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from yahtzee_agents.tabletop.saved import MAX_BYTES
 from yahtzee_app.web import limits
+from yahtzee_app.web.http.site import Site
 from yahtzee_app.web.limits import Rates, RefusedError
-from yahtzee_app.web.site import Site
 
 COOKIE = "yahtzee_token"
 COOKIE_SECONDS = 400 * 24 * 3600  # the most that browsers allow; each visit renews it

@@ -7,8 +7,8 @@ import pytest
 
 from tests.app.web.visitor import refusal
 from tests.support import DATA
-from yahtzee_app.web import database
-from yahtzee_app.web.database import NAME, Database, Row
+from yahtzee_app.web.storage import database
+from yahtzee_app.web.storage.database import NAME, Database, Row
 from yahtzee_env.errors import InputError
 
 SAMPLE = DATA / "tables-format-1.sqlite"

@@ -7,10 +7,10 @@ from pydantic import Field, StrictInt
 
 from yahtzee_agents.tabletop.corrections import corrected
 from yahtzee_agents.tabletop.saved import Frozen, Place
+from yahtzee_app.web.agents.roster import Roster
 from yahtzee_app.web.limits import RefusedError
-from yahtzee_app.web.live import Live
-from yahtzee_app.web.room import STALE, Room
-from yahtzee_app.web.roster import Roster
+from yahtzee_app.web.tables.live import Live
+from yahtzee_app.web.tables.room import STALE, Room
 from yahtzee_env.errors import InputError
 from yahtzee_env.rules import MAX_DICE
 

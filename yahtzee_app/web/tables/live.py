@@ -6,8 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 from yahtzee_agents.coach.hints import Hint
 from yahtzee_agents.tabletop.agent_move import AgentMove
-from yahtzee_app.web.presence import Presence
-from yahtzee_app.web.room import Room
+from yahtzee_app.web.tables.presence import Presence
+from yahtzee_app.web.tables.room import Room
 
 Work = Literal["move", "chances"]  # an agent's move, or the table of chances that judges it
 

@@ -1,0 +1,1 @@
+"""The database, and how a table is kept in it."""

@@ -1,0 +1,1 @@
+"""What a page is told, as data for JSON."""
