@@ -34,10 +34,10 @@ def run(*arguments, unbuffered="", stdout, stderr=subprocess.PIPE):
 @pytest.mark.parametrize(
     "arguments", ["--version", "--help", "solve --rules mini", "solve --rules mini --json"]
 )
-def test_a_full_standard_output_is_named(arguments, unbuffered):
+def test_a_full_standard_output_gives_one_line(arguments, unbuffered):
     with FULL.open("w") as full:
         done = run(*arguments.split(), unbuffered=unbuffered, stdout=full)
-    assert done.stderr == f"Error: Cannot write standard output: No space left on device. {FIX}\n"
+    assert done.stderr == f"Error: Cannot write the output: No space left on device. {FIX}\n"
     assert done.returncode == 2
 
 

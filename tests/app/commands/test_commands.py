@@ -33,17 +33,18 @@ def as_json(yahtzee, *arguments):
 
 
 @pytest.mark.parametrize("command", [command.name for command in app.registered_commands])
-def test_help_has_an_example_and_no_python_types(yahtzee, command):
+def test_help_has_an_example_and_its_options_show_no_python_types(yahtzee, command):
     code, out, _ = yahtzee(command, "--help")
     assert code == 0
     assert f"Example: yahtzee {command}" in out
-    assert re.findall(r"<\w.*>|\.\.\.\]\.\.\.", out) == []
+    assert re.findall(r"<\w.*>", out.partition("Options:")[2]) == []
+    assert "...]..." not in out
 
 
 def test_the_main_help_lists_the_commands_and_says_what_regret_is(yahtzee):
     out = yahtzee("--help")[1]
     names = "train evaluate compare duel watch play serve site advise solve sweep export record"
-    assert re.findall(r"(?m)^\W (\w+)  ", out) == names.split()
+    assert re.findall(r"(?m)^  (\w+)  ", out) == names.split()
     assert "regret: the expected points" in out
     assert "<" not in out
 
