@@ -1,4 +1,4 @@
-"""Users' paths, and atomic writes."""
+"""Users' paths, locks, and atomic writes."""
 
 import errno
 import os
@@ -6,13 +6,14 @@ import sys
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from yahtzee_env.errors import InputError
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)  # a full disk, a quota, a limit on a file's size
+LOCK = ".lock"
 REPLACE_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.6)  # seconds between tries
 
 
@@ -34,6 +35,21 @@ def writable(name: str | os.PathLike[str], what: str, *suffixes: str) -> Path:
     if not os.access(path.parent, os.W_OK):
         raise InputError(f"Cannot write in {path.parent}. Choose another folder for {what}.")
     return path
+
+
+def locked(path: Path) -> AbstractContextManager[object]:
+    """Lock a folder that exists, or a file, until the end of a `with` block. Raise if it is locked already.
+
+    The system frees the lock however this process ends. The lock's hidden file, in the folder or beside
+    the file, may stay behind. Never remove it while it is held, since a second writer could then get in.
+    """
+    from filelock import FileLock, Timeout  # not at the top, which the environment imports
+
+    lock_file = path / LOCK if path.is_dir() else path.with_name(f".{path.name}{LOCK}")
+    try:
+        return FileLock(lock_file).acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"Another process is writing {path}. Stop it, or wait until it ends.") from None
 
 
 @contextmanager

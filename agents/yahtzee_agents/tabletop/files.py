@@ -14,7 +14,7 @@ from yahtzee_agents.tabletop.saved import MAX_BYTES, Saved
 from yahtzee_agents.tabletop.table import Table
 from yahtzee_env.errors import Argument, InputError
 from yahtzee_env.rules import Rules
-from yahtzee_env.support.files import expanded, write_atomically
+from yahtzee_env.support.files import expanded, locked, write_atomically
 
 GAMES = "games"
 
@@ -59,11 +59,15 @@ class GameFile:
     def save(self, table: Table) -> None:
         """Store the table that a move has led to. If this raises, the move did not happen."""
         data = table.saved.as_bytes()
+        path = self.path.resolve()
         try:
-            if self.path.exists() and self.path.read_bytes() != self._data:
-                raise InputError(f"{self.path} has changed, perhaps in another window. Continue it afresh.")
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(self.path.resolve(), data)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with locked(path):
+                if path.exists() and path.read_bytes() != self._data:
+                    raise InputError(
+                        f"{self.path} has changed, perhaps in another window. Continue it afresh."
+                    )
+                write_atomically(path, data)
         except OSError as error:
             raise InputError(f"Cannot save {self.path}: {error.strerror}. That move was not made.") from None
         self.table = table

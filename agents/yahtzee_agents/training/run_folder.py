@@ -6,13 +6,10 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from yahtzee_agents.configuration.run_files import CHECKPOINT, CONFIG, HOOKS, LOGS
 from yahtzee_env.errors import Argument, InputError
-from yahtzee_env.support.files import unfinished_writes, write_atomically
-
-LOCK = ".lock"
+from yahtzee_env.support.files import LOCK, unfinished_writes, write_atomically
+from yahtzee_env.support.files import locked as lock_on
 
 
 def default_folder(config: str) -> Path:
@@ -65,18 +62,11 @@ def claimed(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Keep other processes out of a folder. The system frees the lock however this process ends."""
-    lock = FileLock(folder / LOCK, timeout=0)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise InputError(f"Another process is writing {folder}. Stop it, or wait until it ends.") from None
-    try:
+    """Keep other processes out of a folder, and remove the temporary files that a killed one left."""
+    with lock_on(folder):
         for path in unfinished_writes(folder):
             path.unlink()
         yield
-    finally:
-        lock.release()
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
@@ -90,13 +80,17 @@ def clear(folder: Path) -> None:
     """Remove what a run wrote before it had learned anything, so that the folder is free for another try."""
     for name in (HOOKS, LOGS):
         shutil.rmtree(folder / name, ignore_errors=True)
-    for name in (CHECKPOINT, CONFIG, LOCK):
+    for name in (CHECKPOINT, CONFIG):
         (folder / name).unlink(missing_ok=True)
-    with suppress(OSError):
+    with suppress(InputError, OSError):
+        with lock_on(folder):  # it raises if anyone holds the lock, and then the folder stays
+            pass
+        (folder / LOCK).unlink(missing_ok=True)
         folder.rmdir()
 
 
 def is_free(folder: Path) -> bool:
+    """Whether the folder is missing, or holds nothing but a lock's file and temporary files."""
     if not folder.is_dir():
         return not folder.exists()
     return set(folder.iterdir()) <= {folder / LOCK, *unfinished_writes(folder)}

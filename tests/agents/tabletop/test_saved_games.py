@@ -10,6 +10,8 @@ from yahtzee_agents.coach.review import form
 from yahtzee_agents.tabletop.files import GameFile, past_games, saved_games
 from yahtzee_agents.tabletop.table import Table
 from yahtzee_app.terminal import keyboard, seating
+from yahtzee_env.errors import InputError
+from yahtzee_env.support.files import write_atomically
 
 
 def save(folder, day, *names, rules="mini", over=True, **changes):
@@ -85,3 +87,19 @@ def test_a_person_s_form_is_the_same_as_from_every_game(tmp_path):
     latest = files[-1]
     past = [*past_games(tmp_path, latest, 20), latest.table]
     assert form("Ana", latest.table, past) == form("Ana", latest.table, [file.table for file in files])
+
+
+def test_a_window_that_saves_between_another_s_check_and_its_write_is_refused(tmp_path, monkeypatch):
+    first = save(tmp_path, 1, "Ana", rules="official", over=False)
+    second = GameFile.open(first.path)
+
+    def write_with_a_rival(path, data):
+        monkeypatch.undo()
+        with pytest.raises(InputError, match="Another process is writing"):
+            second.save(second.table.score("ones"))
+        write_atomically(path, data)
+
+    monkeypatch.setattr("yahtzee_agents.tabletop.files.write_atomically", write_with_a_rival)
+    first.save(first.table.score("chance"))
+    assert list(GameFile.open(first.path).table.game.card.filled) == ["chance"]
+    assert list(second.table.game.card.filled) == []

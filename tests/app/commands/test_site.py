@@ -5,14 +5,15 @@ import json
 import pytest
 
 from tests.support import DATA
+from yahtzee_app.web.offline import folder as site_folder
+from yahtzee_env.support.files import write_atomically
 
 MINI = ("--rules", "mini")
 
 
 def contents(folder):
-    return {
-        path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()
-    }
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name != ".lock")
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
 def test_it_replaces_its_own_site_and_keeps_all_else(yahtzee, tmp_path):
@@ -36,6 +37,27 @@ def test_it_overwrites_nothing_of_anyone_else_s(yahtzee, tmp_path, folder, messa
     assert code == 2
     assert message in error
     assert contents(tmp_path) == {"index.html": b"mine"}
+    assert list(tmp_path.iterdir()) == [tmp_path / "index.html"]
+
+
+def test_a_second_writer_is_refused_while_the_first_is_half_way(yahtzee, tmp_path, monkeypatch):
+    yahtzee("site", tmp_path / "alone", *MINI)
+    outcomes = []
+
+    def write_with_a_rival(path, data):
+        if path.name == "index.html":
+            monkeypatch.setattr(site_folder, "write_atomically", write_atomically)
+            outcomes.append(yahtzee("site", tmp_path / "site", "--rules", "mini,rolls=2"))
+        write_atomically(path, data)
+
+    monkeypatch.setattr(site_folder, "write_atomically", write_with_a_rival)
+    assert yahtzee("site", tmp_path / "site", *MINI)[0] == 0
+    ((code, _, error),) = outcomes
+    assert code == 2
+    assert (
+        error == f"Error: Another process is writing {tmp_path / 'site'}. Stop it, or wait until it ends.\n"
+    )
+    assert contents(tmp_path / "site") == contents(tmp_path / "alone")
 
 
 @pytest.mark.parametrize(

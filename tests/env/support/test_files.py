@@ -1,13 +1,15 @@
 import errno
 import os
 import sys
+from contextlib import suppress
 from types import SimpleNamespace
 
 import pytest
 
 from tests.disks import no_space
+from yahtzee_env.errors import InputError
 from yahtzee_env.support import files
-from yahtzee_env.support.files import write_atomically
+from yahtzee_env.support.files import locked, write_atomically
 
 
 @pytest.fixture
@@ -76,3 +78,15 @@ def test_on_macos_the_drive_s_cache_is_flushed_before_the_file_is_replaced(path,
     write_atomically(path, b"newer")
     assert calls == [(51, 5, b"old")]
     assert path.read_bytes() == b"newer"
+
+
+@pytest.mark.parametrize("name", [".", "result", "not-yet-written"])
+def test_a_lock_keeps_a_second_writer_out_until_its_block_ends_even_by_an_error(path, name):
+    target = path.parent / name
+    with suppress(KeyError), locked(target):
+        with pytest.raises(InputError) as raised, locked(target):
+            pass
+        raise KeyError
+    assert str(raised.value) == f"Another process is writing {target}. Stop it, or wait until it ends."
+    with locked(target):
+        assert path.read_bytes() == b"old"

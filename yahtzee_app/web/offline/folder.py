@@ -5,7 +5,7 @@ from pathlib import Path
 
 from yahtzee_app.web.offline.bundle import VERSION_FOLDER
 from yahtzee_env.errors import InputError
-from yahtzee_env.support.files import write_atomically
+from yahtzee_env.support.files import locked, write_atomically
 
 MARKER = "yahtzee-site.txt"
 MARKER_TEXT = (
@@ -23,11 +23,13 @@ def require_room(folder: Path) -> None:
 
 def write_site(folder: Path, files: dict[str, bytes]) -> None:
     """Write the files in their order, so that a stop at any point leaves the earlier site working."""
-    require_room(folder)
-    for name, data in ({MARKER: MARKER_TEXT} | files).items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(folder / name, data)
-    current = {name.partition("/")[0] for name in files}
-    for old in folder.iterdir():
-        if VERSION_FOLDER.fullmatch(old.name) and old.name not in current:
-            shutil.rmtree(old)
+    require_room(folder)  # first, so that a folder that is refused gets no lock's file
+    folder.mkdir(parents=True, exist_ok=True)
+    with locked(folder):
+        for name, data in ({MARKER: MARKER_TEXT} | files).items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(folder / name, data)
+        current = {name.partition("/")[0] for name in files}
+        for old in folder.iterdir():
+            if VERSION_FOLDER.fullmatch(old.name) and old.name not in current:
+                shutil.rmtree(old)
