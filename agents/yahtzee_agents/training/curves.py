@@ -1,19 +1,14 @@
-"""A run's curves, for `yahtzee train` and the recorder alike. It needs TensorBoard, but not torch.
+"""A run's curves, for `yahtzee train` and the recorder alike. It needs TensorBoard, but not torch."""
 
-They go through TensorBoard's own writer, which trackers such as Weights & Biases follow.
-"""
-
-import threading
 import time
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.plugins.hparams.summary_v2 import hparams_pb
 from tensorboard.summary.writer import event_file_writer
+from tensorboard.summary.writer.record_writer import RecordWriter
 
 from yahtzee_agents.configuration.run_files import CHANCE_CURVE, SCORE_CURVE
 from yahtzee_agents.evaluation.results import Evaluation
@@ -43,42 +38,32 @@ class CurveWriter:
     The HParams tab shows `settings`. Each write is on disk when it returns, so a kill loses nothing.
     """
 
-    def __init__(self, folder: Path, settings: Mapping[str, Any], first_step: int = 0) -> None:
+    def __init__(self, folder: Path, settings: Mapping[str, object], first_step: int = 0) -> None:
         self._older = set(folder.glob(f"{EVENTS}*"))
-        self._folder = folder
-        self._usual_excepthook = threading.excepthook
-        threading.excepthook = self._excepthook
-        try:
-            with naming(folder):  # the class is looked up now, since a tracker may have replaced it
-                self._writer = event_file_writer.EventFileWriter(str(folder))
-            self._add(first_step, session_log=SessionLog(status=SessionLog.START))
-            plain = {key: v if isinstance(v, int | float) else str(v) for key, v in settings.items()}
-            self._add(first_step, summary=hparams_pb(plain))
-        except BaseException:
-            self.close()
-            raise
+        # TensorBoard's own writer begins the file, since Weights & Biases patches that class to learn of it.
+        # We add the events, since that writer's thread dies at its first failed write.
+        with naming(folder):
+            event_file_writer.EventFileWriter(str(folder)).close()
+        self._file = max(set(folder.glob(f"{EVENTS}*")) - self._older)
+        self._size = self._file.stat().st_size
+        self._add(first_step, session_log=SessionLog(status=SessionLog.START))
+        plain = {key: v if isinstance(v, int | float) else str(v) for key, v in settings.items()}
+        self._add(first_step, summary=hparams_pb(plain))
 
     def write(self, points: Mapping[str, float], steps: int) -> None:
+        """Add a point to each of these curves. If it raises, as on a full disk, a later call may succeed."""
         values = [Summary.Value(tag=name, simple_value=value) for name, value in points.items()]
         self._add(steps, summary=Summary(value=values))
 
     def close(self) -> None:
-        """Close the file. TensorBoard reads files by name, so it is renamed if it does not come last."""
-        with suppress(AttributeError, OSError):  # any failure to write has been raised already
-            self._writer.close()
-        threading.excepthook = self._usual_excepthook
-        if self._older and (ours := set(self._folder.glob(f"{EVENTS}*")) - self._older):
-            file, last = max(ours), max(self._older)
-            if file < last:  # as when the clocks of a sweep's workers differ
-                seconds = int(last.name.removeprefix(EVENTS)[:10])
-                file.rename(file.with_name(f"{EVENTS}{seconds + 1:010}"))
+        """Rename the file if it does not come last, since TensorBoard reads files in the order of names."""
+        last = max(self._older, default=self._file)
+        if self._file < last:  # as when the clocks of a sweep's workers differ
+            seconds = int(last.name.removeprefix(EVENTS)[:10])
+            self._file = self._file.rename(last.with_name(f"{EVENTS}{seconds + 1:010}"))
 
-    def _add(self, steps: int, **fields: Any) -> None:
-        with naming(self._folder):
-            self._writer.add_event(Event(wall_time=time.time(), step=steps, **fields))
-            self._writer.flush()
-
-    def _excepthook(self, arguments: Any) -> None:
-        """On a full disk, the writer's thread would print a traceback, although `flush` raises its error."""
-        if type(arguments.thread).__module__ != event_file_writer.__name__:
-            self._usual_excepthook(arguments)
+    def _add(self, steps: int, **fields: object) -> None:
+        with naming(self._file.parent), self._file.open("ab") as file:
+            file.truncate(self._size)  # a failed write may have left half an event, which would hide the rest
+            RecordWriter(file).write(Event(wall_time=time.time(), step=steps, **fields).SerializeToString())
+        self._size = self._file.stat().st_size
