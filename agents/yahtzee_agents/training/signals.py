@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from types import FrameType
-from typing import Any, NoReturn, Self
+from typing import NoReturn, Self
 
 SIGNALS = [
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)
@@ -28,7 +28,7 @@ class Stopped(KeyboardInterrupt):
 class StopRequest:
     """Within its `with` block, a signal only sets `stop`, which the work raises once it has saved.
 
-    `then` is called with the first signal's `stop`, for work that cannot keep looking at it.
+    Work that cannot poll `stop` gives a handler, `then`, which is called with it at the first signal.
     A second Ctrl-C raises at once.
     """
 
@@ -60,12 +60,14 @@ class StopRequest:
 
 
 def at_once(stop: Stopped) -> NoReturn:
-    """A `then` for work that has nothing to save, but must clear up. Later signals let it do that."""
+    """A signal handler that raises, so that `finally` blocks remove temporary files."""
     raise stop
 
 
 @contextmanager
-def _closing_as_a_signal(kernel32: ctypes.CDLL, function_type: Callable[..., Any]) -> Iterator[None]:
+def _closing_as_a_signal(
+    kernel32: ctypes.CDLL, function_type: Callable[..., Callable[..., object]]
+) -> Iterator[None]:
     """On Windows, turn the closing of the console into SIGTERM, and keep the process alive for the block.
 
     Windows calls the handler on a thread of its own.

@@ -60,7 +60,20 @@ def test_minari_loads_a_recording_and_its_episodes_replay(yahtzee, monkeypatch, 
     assert np.mean([episode.rewards.sum() for episode in dataset]) == result["mean_score"]
     assert len({episode.actions.tobytes() for episode in dataset}) == 5
     assert ("action_values" in dataset[0].infos) == ("--values" in flags)
+    assert ("best_action" in dataset[0].infos) == ("--values" in flags)
     assert_replays(dataset)
+
+
+def test_with_values_the_best_action_is_in_the_mask_and_as_good_as_any(yahtzee):
+    yahtzee(*MINI, 100, "--values")
+    infos = [episode.infos for episode in minari.load_dataset("yahtzee/greedy-v0")]
+    best, values, mask = (
+        np.concatenate([one[key][:-1] for one in infos])
+        for key in ("best_action", "action_values", "action_mask")
+    )
+    rows = np.arange(len(best))
+    assert mask[rows, best].all()
+    np.testing.assert_allclose(values[rows, best], values.max(axis=1), atol=1e-6)
 
 
 def test_a_dataset_of_format_1_replays(root):
@@ -99,10 +112,11 @@ def test_each_folder_in_a_name_is_a_namespace_and_keeps_its_description(yahtzee)
 def test_a_disk_that_fills_gives_one_line_and_leaves_nothing(root, size):
     with launched(*MINI, 100, **files_up_to(size)) as process:
         _, error = process.communicate(timeout=200)
-    assert error == (
-        f"Error: Cannot write {root.resolve()}/yahtzee/greedy-v0: File too large. "
+    assert error in [
+        f"Error: Cannot write {root.resolve()}/yahtzee/greedy-v0: {why}. "
         "Nothing was saved. Make room, or change --out.\n"
-    )
+        for why in ("File too large", "HDF5 failed, as it does on a full disk")
+    ]
     assert process.returncode == 2
     assert list(root.rglob("*")) == [root / "yahtzee"]
 
