@@ -1,5 +1,6 @@
 // A watched agent's move beside the others that it had, the moves so far, and the buttons that go through them.
 
+import { CHANCE_LABELS } from "./coach.js";
 import { bar, button, checkbox, iconButton, select, withMinus } from "./controls.js";
 import { diceInLine } from "./dice.js";
 import { h } from "./dom.js";
@@ -10,7 +11,6 @@ import { SPEEDS } from "./watch.js";
 
 const DESKTOP = matchMedia("(orientation: landscape) and (min-width: 60rem) and (min-height: 34rem)");
 const NOTABLE = 0.005; // a probability that earns a move a row before a better move
-export const CHANCE_LABELS = { win: "Chance to win", target: "Chance of target" };
 
 /** Each column's heading and meaning, and its cell for a move. */
 function columns({ judged_by, target }) {

@@ -1,12 +1,12 @@
 // The coach's hints.
 
-import { CHANCE_LABELS } from "./analysis.js";
 import { bar, button, clock, iconButton, withMinus } from "./controls.js";
 import { h } from "./dom.js";
 import { COMPUTING } from "./status.js";
 
 const OTHER_MOVES = 4;
 const SLOW_SECONDS = 2;
+export const CHANCE_LABELS = { win: "Chance to win", target: "Chance of target" };
 
 export const signed = (points) => `${points <= -0.05 ? "−" : "+"}${Math.abs(points).toFixed(1)}`;
 
