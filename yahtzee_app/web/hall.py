@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 from yahtzee_agents.coach.review import reviews
 from yahtzee_app.web import limits
 from yahtzee_app.web.agents.roster import Roster
-from yahtzee_app.web.agents.turns import AgentTurns, has_work
+from yahtzee_app.web.agents.turns import AgentStep, has_work
 from yahtzee_app.web.limits import RefusedError
 from yahtzee_app.web.storage.store import Store
 from yahtzee_app.web.tables.live import Live
@@ -108,8 +108,9 @@ class Hall:
         return live
 
     def _wake(self, live: Live) -> None:
-        """Start the table's agents, if one is to move and they are not at work already."""
-        if has_work(live) and (live.agents is None or live.agents.done()):
-            live.agents = asyncio.create_task(AgentTurns(live, self.roster, self._delay, self.change).play())
-            self._tasks.add(live.agents)
-            live.agents.add_done_callback(self._tasks.discard)
+        """Start the next step of the table's agent, if one is to move and is not at work already."""
+        if has_work(live) and (live.agent_step is None or live.agent_step.done()):
+            task = asyncio.create_task(AgentStep(live, self.roster, self._delay, self.change).take())
+            live.agent_step = task
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)

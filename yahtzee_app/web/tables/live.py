@@ -1,8 +1,8 @@
-"""A room in memory: who has it open, and what its agent has in mind."""
+"""A room in memory: who has it open, and the move that its agent is about to make."""
 
 import asyncio
 import time
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from yahtzee_agents.coach.hints import Hint
 from yahtzee_agents.tabletop.agent_move import AgentMove
@@ -20,7 +20,7 @@ class Slow(NamedTuple):
 
 
 class Live:
-    """A stored `Room`, with all that is true of it only while the server runs."""
+    """A stored `Room`, with the state that is not stored: its open pages and its agent's work."""
 
     def __init__(self, room: Room) -> None:
         self.room = room
@@ -28,19 +28,18 @@ class Live:
         self.presence = Presence()
         self.agent_move: AgentMove | None = None  # an agent's move, shown before it is made
         self.hints: list[Hint] = []  # beside that move, for those who watch it
-        self.thinking: asyncio.Task[Any] | None = None
         self.slow: Slow | None = None
         self.trouble: str | None = None  # why the agent to move cannot
-        self.agents: asyncio.Task[None] | None = None
+        self.agent_step: asyncio.Task[None] | None = None
         self.hurry = asyncio.Event()  # set while agents are to move without pauses
-        # It lets a page tell the later of two views. Starting from the time keeps that true across restarts.
+        # A later view has a higher serial. It starts from the clock, so that holds after a restart.
         self.serial = time.time_ns() // 1000
         self.deleted = False
 
     def become(self, room: Room) -> None:
         """Show a new room to everyone. It must have been stored already."""
         if room.step != self.room.step:
-            self._drop_agent_move()
+            self._drop_agent_step()
             self.presence.saw_a_move()
         if room.owners != self.room.owners:  # a claim names a seat by its number
             self.presence.claims.clear()
@@ -51,7 +50,7 @@ class Live:
 
     def delete(self) -> None:
         self.deleted = True
-        self._drop_agent_move()
+        self._drop_agent_step()
         self.publish()
 
     def publish(self) -> None:
@@ -79,10 +78,11 @@ class Live:
             return None
         return 0 if self.trouble else self.presence.wait_for_the_mover(room)
 
-    def _drop_agent_move(self) -> None:
+    def _drop_agent_step(self) -> None:
         self.agent_move = None
         self.hints = []
         self.slow = None
         self.trouble = None
-        if self.thinking:
-            self.thinking.cancel()
+        if self.agent_step:  # a step that is storing its move holds the lock, so this never cuts that short
+            self.agent_step.cancel()
+            self.agent_step = None
