@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -46,7 +45,7 @@ def say_stopped(text: str) -> None:
     say(text, stderr=True)
 
 
-def print_json(result: Mapping[str, Any]) -> None:
+def print_json(result: Mapping[str, object]) -> None:
     """Print a command's result. Each has `rules`, `seed`, `games` and `version`, null where there is none."""
     from yahtzee_env import __version__
 
@@ -72,7 +71,7 @@ def print_table(
     screen.print(table)
 
 
-def spinner(text: str = GETTING_READY) -> AbstractContextManager[Any]:
+def spinner(text: str = GETTING_READY) -> AbstractContextManager[object]:
     return console(stderr=True).status(text, spinner="line")
 
 

@@ -35,8 +35,9 @@ def command(
 ) -> None:
     """Write the game as a static page, for any web host. It installs on a phone, and plays with no signal."""
     from yahtzee_app.web.offline.bundle import bundle
-    from yahtzee_app.web.offline.contents import Contents
+    from yahtzee_app.web.offline.contents import NO_COACH, Contents
     from yahtzee_app.web.offline.folder import require_room, write_site
+    from yahtzee_app.web.offline.tables import has_coach
     from yahtzee_env.support.files import expanded
 
     folder = expanded(folder)
@@ -45,8 +46,8 @@ def command(
         contents = Contents(agents or [], rules or [])
         files = bundle(contents)
         write_site(folder, files)
-    offered = {offer["name"]: [one["name"] for one in offer["agents"]] for offer in contents.offers}
-    warnings = [f"{offer['name']} has {offer['note']}." for offer in contents.offers if offer["note"]]
+    offered = {str(one): names for one, names in contents.agent_names.items()}
+    warnings = [f"{one} has {NO_COACH}." for one in contents.rules if not has_coach(one)]
     size = sum(map(len, files.values()))
     print_warnings(warnings)
     if as_json:

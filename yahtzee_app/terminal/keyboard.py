@@ -97,7 +97,7 @@ def _run(
             else:
                 press(event.app, KEY_NAMES.get(part, part))
 
-    # The library binds the named keys itself, and its bindings would win over `Any`.
+    # The library binds the named keys itself, and its bindings would win over the one above.
     for named in (*QUIT[1:], "c-m", "c-j", "c-i", "c-h", "up", "down", "escape", Keys.BracketedPaste):
         bindings.add(named, eager=True)(on_key)
     with create_app_session(output=output), _printing_later():

@@ -32,7 +32,7 @@ NO_JOINERS = dict.fromkeys(map(ord, JOINERS))  # terminals disagree on the width
 
 
 class Request(NamedTuple):
-    """What the arguments ask for. What they leave out is None or False."""
+    """The game that the command's arguments ask for. A field that they leave out is None or False."""
 
     seats: tuple[Seat, ...] | None = None
     rules: Rules | None = None

@@ -1,7 +1,6 @@
 """What `play` prints when it ends: the cards and the coach's review."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from rich.padding import Padding
 from rich.text import Text
@@ -46,7 +45,7 @@ def show(file: GameFile, past: Sequence[Table]) -> None:
     say(f"To see it again: yahtzee watch --replay {as_argument(file.path)}", "dim")
 
 
-def as_json(file: GameFile) -> dict[str, Any]:
+def as_json(file: GameFile) -> dict[str, object]:
     table = file.table
     over = file.table.game.over
     judged = reviews(table) if over else []

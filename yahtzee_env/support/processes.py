@@ -12,7 +12,8 @@ import traceback
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, Self, TypeVar
+from multiprocessing.connection import Connection
+from typing import Self, TypeVar, cast
 
 T = TypeVar("T")
 
@@ -30,7 +31,7 @@ class ProcessPool:
 
     def __init__(self, prepare: Callable[[], None]) -> None:
         self._prepare = prepare
-        self._latest_call: dict[_Worker, Future[Any]] = {}
+        self._workers: list[_Worker] = []
 
     def __enter__(self) -> Self:
         return self
@@ -40,36 +41,30 @@ class ProcessPool:
 
     def submit(self, function: Callable[..., T], *arguments: object) -> Future[T]:
         """Start a call. The function, its arguments and its result must all be picklable."""
-        worker = self._idle_worker() or _Worker(self._prepare)
-        self._latest_call[worker] = Future()  # so that `close` finds the worker if a signal comes now
-        self._latest_call[worker] = call = worker.submit(function, arguments)
+        self._remove([one for one in self._workers if not one.process.is_alive()])
+        worker = next((one for one in self._workers if not one.busy), None)
+        if worker is None:
+            worker = _Worker(self._prepare)
+            self._workers.append(worker)
+        worker.busy = True
+        worker.latest_call = call = worker.thread.submit(worker.call, function, arguments)
         return call
 
-    def kill(self, call: Future[Any]) -> None:
-        """Stop a call that is still running, by killing its process."""
-        for worker, latest in list(self._latest_call.items()):
-            if latest is call and not call.done():
-                self._remove(worker)
+    def kill(self, call: Future[T]) -> None:
+        """Stop a call that has not answered, by killing its process. It does not wait for the end."""
+        self._remove([one for one in self._workers if one.latest_call is call and one.busy])
 
     def close(self) -> None:
         """Kill every process, busy or not, and wait until they have ended."""
-        workers = list(self._latest_call)
+        workers = list(self._workers)
+        self._remove(workers)
         for worker in workers:
-            self._remove(worker)
+            worker.thread.shutdown()
+
+    def _remove(self, workers: "list[_Worker]") -> None:
         for worker in workers:
-            worker.wait()
-
-    def _idle_worker(self) -> "_Worker | None":
-        for worker, call in list(self._latest_call.items()):
-            if call.done():
-                if worker.alive:
-                    return worker
-                self._remove(worker)
-        return None
-
-    def _remove(self, worker: "_Worker") -> None:
-        del self._latest_call[worker]
-        worker.kill()
+            worker.kill()
+            self._workers.remove(worker)
 
 
 class _Worker:
@@ -78,44 +73,33 @@ class _Worker:
     def __init__(self, prepare: Callable[[], None]) -> None:
         context = multiprocessing.get_context("spawn")
         self._pipe, their_end = context.Pipe()
-        self._process = context.Process(target=_answer_calls, args=(their_end, prepare))
+        self.process = context.Process(target=_answer_calls, args=(their_end, prepare))
         with their_end:
-            self._process.start()
-        self._thread = ThreadPoolExecutor(1)
-        self._pipe_broke = False
+            self.process.start()
+        self.thread = ThreadPoolExecutor(1)
+        self.latest_call: object = None
+        self.busy = False  # it stays true if the process dies in a call
 
-    @property
-    def alive(self) -> bool:
-        # A dying process breaks its pipe a moment before the system reports its end.
-        return not self._pipe_broke and self._process.is_alive()
-
-    def submit(self, function: Callable[..., T], arguments: tuple[object, ...]) -> Future[T]:
-        return self._thread.submit(self._call, function, arguments)
-
-    def kill(self) -> None:
-        """Kill the process, without waiting for its end."""
-        self._process.kill()
-        self._thread.submit(self._process.join)
-        self._thread.submit(self._pipe.close)
-        self._thread.shutdown(wait=False)
-
-    def wait(self) -> None:
-        self._thread.shutdown()
-
-    def _call(self, function: Callable[..., Any], arguments: tuple[object, ...]) -> Any:
+    def call(self, function: Callable[..., T], arguments: tuple[object, ...]) -> T:
         try:
             self._pipe.send((function, arguments))
             result, error = self._pipe.recv()
         except (EOFError, OSError):
-            self._pipe_broke = True
             raise WorkerDiedError("Its process died.") from None
+        self.busy = False
         if error:
             raise error
-        return result
+        return cast(T, result)
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.thread.submit(self.process.join)
+        self.thread.submit(self._pipe.close)
+        self.thread.shutdown(wait=False)
 
 
-def _answer_calls(pipe: Any, prepare: Callable[[], None]) -> None:
-    """A worker's whole life. Ctrl-C reaches every process in a terminal, and is left to the parent."""
+def _answer_calls(pipe: Connection, prepare: Callable[[], None]) -> None:
+    """Run calls until the pipe closes. Ctrl-C reaches a whole terminal, and is left to the parent."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_the_parent, daemon=True).start()
     prepare()

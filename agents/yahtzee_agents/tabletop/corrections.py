@@ -36,7 +36,7 @@ def corrected(table: Table, seat: int, box: str, faces: str, to: str) -> Table:
 
 
 def _fitted(before: Throw, faces: Dice) -> tuple[Throw, Dice]:
-    """The throw before, holding only dice that these faces have, and the faces with those in their places."""
+    """Fit corrected faces to the throw before: drop its holds that they lack, and keep the rest in place."""
     rolled = list(faces)
     held = []
     for place in before.held:

@@ -156,6 +156,7 @@ def _unaided(saved: Saved) -> set[str]:
 
 @contextmanager
 def _blaming(path: Path, opening: str = "") -> Iterator[None]:
+    """Put the file's path, and then `opening`, before the message of an `InputError` in the block."""
     try:
         yield
     except InputError as error:

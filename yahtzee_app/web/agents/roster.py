@@ -23,7 +23,7 @@ from yahtzee_app.cli.agent_arguments import load_agents
 from yahtzee_app.web.agents.chance_tables import ChanceTables
 from yahtzee_app.web.agents.workers import Question, Source, Workers
 from yahtzee_app.web.limits import RefusedError
-from yahtzee_app.web.views.catalog import OPPONENTS, Opponent, built_in_opponents
+from yahtzee_app.web.views.catalog import OPPONENTS, Opponent, View, built_in_opponents, offer
 from yahtzee_env import Card, Position
 from yahtzee_env.agent.base import BaseAgent, RandomAgent
 from yahtzee_env.encoding.tables import highest_score
@@ -97,6 +97,10 @@ class Roster:
         ]
         return (self._own if rules == self.rules else {}) | {one.name: one for one in ours}
 
+    def offers(self) -> list[View]:
+        """Each choice of rules on the start page, with its agents and targets."""
+        return [offer(one, self.offered(one).values(), self.targets_under(one)) for one in self.all_rules]
+
     def checked(self, name: str, rules: Rules, target: int | None = None) -> str:
         """The name under which this agent is offered. It raises if the agent cannot play such a game."""
         if (name := self._short_names.get(name, name)) not in self.offered(rules):
@@ -106,7 +110,7 @@ class Roster:
         return name
 
     def still_offered(self, name: str, rules: Rules) -> str:
-        """The same for the agent of a stored game."""
+        """The name under which a stored game's agent is offered. It raises if the server lacks it."""
         if (name := self._short_names.get(name, name)) not in self.offered(rules):
             raise RefusedError(409, f"This server was started without {agent_name(name)}.")
         return name
@@ -120,7 +124,7 @@ class Roster:
             await self._chance_tables.prepare(Rules(saved.rules), saved.target)
 
     async def judging(self, saved: Saved, work: Callable[[], T]) -> T:
-        """Do some work that judges this game's moves."""
+        """Run work that judges this game's moves on a thread, once its table of chances is ready."""
         await self.prepare_chances(saved)
         return await self.on_a_thread(work)
 
@@ -137,7 +141,7 @@ class Roster:
 
 
 def _targets(rules: Rules, given: int | None, agents: Sequence[BaseAgent]) -> list[int]:
-    """The given target and those of these agents. Without any, the usual one, if these rules suit it."""
+    """The targets to offer: the one given and the agents' own, or else the default if the rules suit it."""
     targets = {checked_target(one) for one in (given, *(agent.target for agent in agents)) if one is not None}
     suits = highest_score(rules) > DEFAULT_TARGET and not has_many_cards(rules)
     return sorted(targets or ([DEFAULT_TARGET] if suits else []))

@@ -5,7 +5,7 @@ import io
 from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated
 
 import segno
 from fastapi import APIRouter, Body, Request, Response, WebSocket, WebSocketDisconnect
@@ -56,7 +56,7 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
     @api.get("/home")
     async def home(request: Request) -> Response:
         browser = browser_of(request)
-        response = _json(browser_views.home(hall.roster, await hall.store.listed(browser), browser))
+        response = _json(browser_views.home(hall.roster.offers(), await hall.store.listed(browser), browser))
         give_token(request, response)
         return response
 
@@ -128,11 +128,8 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
             raise RefusedError(409, "The review comes when the game is over.")
         if room.table.saved.scores_only:
             raise RefusedError(409, phrases.NOT_JUDGED)
-        form = (
-            browser_views.form(room, seat, await hall.store.listed(browser))
-            if room.owners[seat] == browser
-            else None
-        )
+        mine = room.owners[seat] == browser
+        form = browser_views.form(room, seat, await hall.store.listed(browser)) if mine else None
         judged = await hall.roster.judging(room.table.saved, lambda: game_views.review(room.table, seat))
         return _json(judged | {"form": form})
 
@@ -190,7 +187,7 @@ def _known(request: Request) -> str:
     return browser
 
 
-async def _until_either(*work: Coroutine[Any, Any, object]) -> None:
+async def _until_either(*work: Coroutine[object, None, object]) -> None:
     done, waiting = await asyncio.wait(map(asyncio.create_task, work), return_when=asyncio.FIRST_COMPLETED)
     for task in waiting:
         task.cancel()

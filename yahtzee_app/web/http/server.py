@@ -78,7 +78,7 @@ def run(hall: Hall, site: Site, listener: socket.socket) -> None:
     with StopRequest(shut_down):
         with suppress(KeyboardInterrupt):
             server.run([listener])
-        hall.store.fold_log()
+        hall.store.database.fold_log()
 
 
 def announce(site: Site, database: Path) -> None:

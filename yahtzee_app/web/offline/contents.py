@@ -3,10 +3,11 @@
 import hashlib
 import json
 import os
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
+import numpy as np
 import safetensors.numpy
+from numpy.typing import NDArray
 
 from yahtzee_agents.coach.review import FORM_GAMES, RECENT_GAMES
 from yahtzee_agents.configuration.references import is_reference
@@ -72,8 +73,9 @@ class Contents:
             if rules:
                 raise InputError(f"{name} learned another card. Add --rules {agent.trained_under}")
             self.rules.append(agent.rules)
-        self.offers = [self._offer(one) for one in self.rules]
-        site = catalog.LIMITS | {"rules": self.offers, "words": WORDS, "constants": CONSTANTS}
+        self.agent_names: dict[Rules, list[str]] = {}
+        offers = [self._offer(one) for one in self.rules]
+        site = catalog.LIMITS | {"rules": offers, "words": WORDS, "constants": CONSTANTS}
         self.files["site.json"] = _as_json(site)
 
     def _offer(self, rules: Rules) -> View:
@@ -84,6 +86,7 @@ class Contents:
             learned[PPO] = load(PPO, rules)  # type: ignore[assignment]
         opponents = [ours.get(name) or _own(name, agent, rules) for name, agent in learned.items()]
         opponents += [ours[name] for name in ("optimal", "greedy", "random") if judged or name != "optimal"]
+        self.agent_names[rules] = [one.name for one in opponents]
         return catalog.offer(rules, opponents) | {
             "note": None if judged else NO_COACH,
             "scoring": self._added(tables.scoring(rules)),
@@ -103,8 +106,8 @@ class Contents:
     def _added(self, data: View) -> str:
         return self._named(_as_json(data), "json")
 
-    def _added_arrays(self, arrays: tables.Arrays) -> str:
-        return self._named(safetensors.numpy.save(arrays), "safetensors")
+    def _added_arrays(self, arrays: Mapping[str, NDArray[np.generic]]) -> str:
+        return self._named(safetensors.numpy.save(dict(arrays)), "safetensors")
 
     def _named(self, data: bytes, ending: str) -> str:
         """Add a file under a hash of its bytes, so that rules which need the same one share it."""
@@ -114,7 +117,7 @@ class Contents:
 
 
 def _learned_agents(sources: Sequence[str]) -> dict[str, LearnedAgent]:
-    """These agents by their names at a table, but for those that every site has. It loads nobody's code."""
+    """Load the agents that not every site has, by their names at a table. No user's code is run."""
     ours = [one.name for one in OPPONENTS]
     asked = [
         one
@@ -154,5 +157,5 @@ def _own(name: str, agent: LearnedAgent, rules: Rules) -> Opponent:
     return Opponent(name, name, ", ".join(facts))
 
 
-def _as_json(data: Any) -> bytes:
+def _as_json(data: View) -> bytes:
     return json.dumps(data, separators=(",", ":")).encode()

@@ -3,8 +3,6 @@
 Sets of boxes, `alike` and `joker` are as in `yahtzee_env/encoding/tables.py`.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -22,7 +20,7 @@ from yahtzee_env.solver.solution import value_table
 from yahtzee_env.solver.upper_bonus import upper_bonus_chances
 from yahtzee_env.wording import entry_in_box, keep_for_players
 
-Arrays = dict[str, NDArray[Any]]
+Arrays = dict[str, NDArray[np.generic]]
 
 MOST_CARDS = 2_000_000  # with more, a value table would take over 16 MB
 UNITS = 2**32 - 1  # values are stored as whole numbers, which keeps far more digits than float32 would
@@ -33,7 +31,7 @@ def has_coach(rules: Rules) -> bool:
 
 
 def scoring(rules: Rules) -> View:
-    """All that it takes to play: what each roll scores, and where five alike may go."""
+    """The tables for playing: what each roll scores, and where five alike may go."""
     t = tables(rules)
     entries = {name: possible_entries(rules, name) for name in rules.boxes}
     return {
@@ -48,7 +46,7 @@ def scoring(rules: Rules) -> View:
 
 
 def turn(rules: Rules) -> View:
-    """What it takes to think about a turn: how holds and new dice lead from one keep to another."""
+    """The tables for valuing a turn: how holds and new dice lead from one keep to another."""
     dice = dice_tables(rules.dice)
     return {
         "with_die": dice.with_die.tolist(),
@@ -73,14 +71,14 @@ def values(rules: Rules) -> Arrays:
     return _compact(by_section.reshape(upper_sets * points.shape[2], -1, 2)) | {"scales": scales}
 
 
-def without_repeats(rows: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.uint16]]:
+def without_repeats(rows: NDArray[np.generic]) -> tuple[NDArray[np.generic], NDArray[np.uint16]]:
     """An array's distinct rows, and which of them each row is."""
     numbers: dict[bytes, int] = {}
     which = np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in rows], np.uint16)
     return rows[np.unique(which, return_index=True)[1]], which
 
 
-def _compact(table: NDArray[Any]) -> Arrays:
+def _compact(table: NDArray[np.generic]) -> Arrays:
     """A table without its repeated rows and columns: `table[r, c]` is `cells[rows[r], columns[c]]`."""
     fewer_rows, rows = without_repeats(table)
     cells, columns = without_repeats(fewer_rows.swapaxes(0, 1))

@@ -104,7 +104,8 @@ class Database:
         Closing does that too, but not while another program has the file open, and it reports no failure.
         """
         try:
-            _, logged, copied = self._thread.submit(self._checkpoint).result()
+            folded = self._thread.submit(lambda: self._db.execute("PRAGMA wal_checkpoint(FULL)").fetchone())
+            _, logged, copied = folded.result()
             trouble = "another program is reading it" if copied < logged else None
         except sqlite3.Error as error:
             trouble = str(error)
@@ -113,9 +114,6 @@ class Database:
                 f"Cannot bring {self.path} up to date: {trouble}. No game is lost, but the latest moves are "
                 f"in {NAME}-wal, so keep the two together until the server has run again."
             )
-
-    def _checkpoint(self) -> Sequence[int]:
-        return tuple(self._db.execute("PRAGMA wal_checkpoint(FULL)").fetchone())
 
     def _put_waiting(self) -> None:
         taken = [self._waiting.popleft() for _ in range(min(len(self._waiting), ROWS_A_COMMIT))]

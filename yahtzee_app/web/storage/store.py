@@ -72,19 +72,17 @@ class Summary(Frozen):
 
 
 class Store:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    """Reads and writes rooms, and each browser's list of them."""
 
-    def fold_log(self) -> None:
-        """Make the database's file hold every game by itself."""
-        self._database.fold_log()
+    def __init__(self, database: Database) -> None:
+        self.database = database
 
     async def load(self, table: str) -> Room | None:
         def read(db: Connection) -> Room | None:
             row = db.execute("SELECT kind, state FROM tables WHERE id = ?", (table,)).fetchone()
             return _room(table, *row) if row else None
 
-        return await self._database.run(read)
+        return await self.database.run(read)
 
     async def save(self, room: Room, before: Room | None, given_up: Sequence[float] = ()) -> None:
         """Store a room in place of `before`. It is on the disk when this returns."""
@@ -94,9 +92,9 @@ class Store:
         row = Row(room.id, room.kind, summary.over, summary.updated, summary.model_dump_json(), state)
         were = before.members if before else set()
         if room.members == were:
-            await self._database.put(row)
+            await self.database.put(row)
         else:
-            await self._database.run(lambda db: _write_with_members(db, row, room.members, were))
+            await self.database.run(lambda db: _write_with_members(db, row, room.members, were))
 
     async def listed(self, browser: str) -> list[Summary]:
         """A browser's unfinished tables and latest results, the last played first."""
@@ -110,11 +108,11 @@ class Store:
                         found.append(Summary.model_validate_json(text))
             return found
 
-        return await self._database.run(read)
+        return await self.database.run(read)
 
     async def relist(self, browser: str, table: str) -> None:
         query = "INSERT OR IGNORE INTO members SELECT ?, id FROM tables WHERE id = ?"
-        await self._database.run(lambda db: db.execute(query, (browser, table)).rowcount)
+        await self.database.run(lambda db: db.execute(query, (browser, table)).rowcount)
 
     async def forget(self, browser: str, table: str) -> bool:
         """Take a table off a browser's list. Returns whether it was on no other, and so is deleted."""
@@ -126,7 +124,7 @@ class Store:
             db.execute("DELETE FROM tables WHERE id = ?", (table,))
             return True
 
-        return await self._database.run(delete)
+        return await self.database.run(delete)
 
 
 def _room(table: str, kind: Kind, state: str) -> Room:

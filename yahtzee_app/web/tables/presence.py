@@ -43,15 +43,15 @@ class Presence:
         return any(viewer.browser == browser for viewer in self.viewers)
 
     def wait_to_lead(self, room: Room, browser: str) -> float | None:
-        """Until a browser may start the game and change the seats. Any player may, if the host is absent."""
+        """The seconds until a browser may start the game and change seats. A guest waits for the host."""
         if browser == room.host:
             return 0
         return _wait_from(self._last_seen(room.host)) if browser in room.owners else None
 
     def wait_for_the_mover(self, room: Room) -> float | None:
-        """Until whoever is to move has held up the table for too long.
+        """The seconds until the player to move counts as absent.
 
-        That takes a whole wait within their own turn, in which their page warns them.
+        They must be idle for all of `IDLE_SECONDS` in their own turn, during which their page warns them.
         """
         if room.waiting or room.table.game.over:
             return None

@@ -17,7 +17,7 @@ STALE = "The table has moved on since that request was made."
 
 
 def table_id(*sources: str) -> str:
-    """The id that these words always give, so that a repeated request makes no second table."""
+    """Hash these strings into a table's id, so that a repeated request makes no second table."""
     digest = hashlib.sha256(":".join(sources).encode(errors="replace")).digest()
     return base64.b32encode(digest[:10]).decode().lower()
 

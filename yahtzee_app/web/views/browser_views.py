@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from yahtzee_agents.coach.review import Form
 from yahtzee_app.cli import phrases
-from yahtzee_app.web.agents.roster import Roster
 from yahtzee_app.web.storage.store import Summary
 from yahtzee_app.web.tables.live import Live
 from yahtzee_app.web.tables.room import Room
@@ -13,12 +12,9 @@ from yahtzee_app.web.views import catalog, game_views
 from yahtzee_app.web.views.catalog import View
 
 
-def home(roster: Roster, listed: Sequence[Summary], browser: str) -> View:
+def home(offers: Sequence[View], listed: Sequence[Summary], browser: str) -> View:
     return catalog.LIMITS | {
-        "rules": [
-            catalog.offer(rules, roster.offered(rules).values(), roster.targets_under(rules))
-            for rules in roster.all_rules
-        ],
+        "rules": offers,
         "tables": [
             one.model_dump(exclude={"seats"})
             | {"seats": [s.model_dump(exclude={"owner"}) | {"mine": s.owner == browser} for s in one.seats]}
@@ -30,9 +26,9 @@ def home(roster: Roster, listed: Sequence[Summary], browser: str) -> View:
 def table(live: Live, browser: str) -> View:
     room = live.room
     presence = live.presence
-    game = game_views.game(room.table, live.agent_move, live.hints)
+    sitters = [_sitter(live, number, browser) for number in range(len(room.owners))]
     online = room.kind == "online"
-    return game | {
+    return game_views.game(room.table, live.agent_move, live.hints, sitters) | {
         "id": room.id,
         "kind": room.kind,
         "step": room.step,
@@ -44,7 +40,6 @@ def table(live: Live, browser: str) -> View:
         "seed": room.table.saved.seed if room.kind == "watch" else None,
         "can_undo": browser == room.host and room.kind == "local" and room.table.can_undo,
         "onlookers": sum(viewer.browser not in room.members for viewer in presence.viewers),
-        "seats": [seat | _sitter(live, number, browser) for number, seat in enumerate(game["seats"])],
         "absent_in": presence.wait_for_the_mover(room) if online else None,
         "claims": [
             {"seat": claim.seat, "code": claim.code, "mine": claimant == browser}

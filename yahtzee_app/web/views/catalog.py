@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from yahtzee_agents.players.loading import BUILT_IN, pretrained_file
 from yahtzee_agents.tabletop.names import MAX_NAME
@@ -11,7 +11,7 @@ from yahtzee_env.game import MAX_PLAYERS
 from yahtzee_env.rules import Rules, sheet
 from yahtzee_env.solver.sizes import has_many_cards
 
-View = dict[str, Any]
+View = dict[str, object]  # a JSON object
 
 
 class Opponent(NamedTuple):
@@ -47,12 +47,12 @@ JOKERS = {
     "even with zeros, it scores full points in any lower box.",
     "none": "There is none. Once {box} is filled, the same dice score in other boxes as any dice do.",
 }
-LIMITS = {"max_name": MAX_NAME, "max_seats": MAX_PLAYERS}
+LIMITS: View = {"max_name": MAX_NAME, "max_seats": MAX_PLAYERS}
 
 
 @cache
 def built_in_opponents(rules: Rules) -> tuple[Opponent, ...]:
-    """Those of our agents that can play these rules."""
+    """The built-in agents that can play these rules."""
     able = [one for one in OPPONENTS if one.name in BUILT_IN or pretrained_file(one.name, rules)]
     return tuple(one for one in able if one.name != "to-win" or not has_many_cards(rules))
 

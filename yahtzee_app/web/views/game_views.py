@@ -24,8 +24,13 @@ ENDINGS = 4
 MISTAKES = 10
 
 
-def game(table: Table, shown: AgentMove | None = None, ranked: Sequence[Hint] = ()) -> View:
-    """The dice and the cards. `shown` is a move about to be made, and `ranked` has every move's hint."""
+def game(
+    table: Table, shown: AgentMove | None = None, ranked: Sequence[Hint] = (), sitters: Sequence[View] = ()
+) -> View:
+    """The dice and the cards.
+
+    `shown` is a move about to be made, `ranked` has every move's hint, and `sitters` adds to each seat.
+    """
     saved = table.saved
     card = table.game.card
     held, picked = table.holds_or_box(shown.action) if shown else (table.held, None)
@@ -35,7 +40,7 @@ def game(table: Table, shown: AgentMove | None = None, ranked: Sequence[Hint] = 
         "target": saved.target,
         "judged_by": measure_of(saved),
         "rules": card_of(card.rules),
-        "seats": [_seat(table, number) for number in range(len(table.seats))],
+        "seats": [_seat(table, n) | (sitters[n] if sitters else {}) for n in range(len(table.seats))],
         "to_move": table.game.seat,
         "turn": table.game.turn,
         "throws": len(saved.throws),

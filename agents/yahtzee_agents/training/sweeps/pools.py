@@ -9,7 +9,8 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import partial
 from importlib.metadata import version
-from typing import Any, NamedTuple
+from types import ModuleType
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from yahtzee_agents.training.sweeps.segments import Segment, SegmentResult, train_segment
@@ -57,13 +58,13 @@ def ray_pool(address: str, workers: int | None, threads: int, device: str = "cpu
         size = _require_room(nodes, threads, device)
         task = ray.remote(train_segment)
 
-        def submit(segment: Segment) -> Any:
+        def submit(segment: Segment) -> Future[SegmentResult]:
             config = segment.config
             # A trial may ask for more than the sweep's base, and Ray would wait for ever for such a node.
             _require_room(nodes, config.threads, config.device)
-            return (
-                task.options(num_cpus=config.threads, num_gpus=_gpus(config.device)).remote(segment).future()
-            )
+            sized = task.options(num_cpus=config.threads, num_gpus=_gpus(config.device))
+            future: Future[SegmentResult] = sized.remote(segment).future()
+            return future
 
         yield Pool(workers or size, submit)
 
@@ -99,7 +100,7 @@ def _require_room(nodes: list[dict[str, float]], threads: int, device: str) -> i
 
 
 @contextmanager
-def _joined(address: str) -> Iterator[Any]:
+def _joined(address: str) -> Iterator[ModuleType]:
     """The module `ray`, connected to a cluster that is already running."""
     _require_ray()
     if address == "auto":

@@ -4,7 +4,6 @@ Its study is rebuilt from the record for each decision, so there is no second st
 """
 
 from itertools import count, product
-from typing import Any
 
 import numpy as np
 import optuna
@@ -19,7 +18,7 @@ COMPLETE_TRIALS = 3  # before a median means anything
 _STATES = {"running": TrialState.RUNNING, "complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED}
 
 
-def next_settings(record: Record) -> dict[str, Any]:
+def next_settings(record: Record) -> dict[str, object]:
     """Settings that no trial has had: the next of a grid, if every combination is to be tried."""
     plan = record.plan
     tried = [trial.settings for trial in record.trials]
@@ -38,7 +37,7 @@ def should_prune(record: Record, trial: Trial) -> bool:
     return pruner.prune(_study(record), _frozen(plan, trial))
 
 
-def _suggestion(record: Record, attempt: int) -> dict[str, Any]:
+def _suggestion(record: Record, attempt: int) -> dict[str, object]:
     plan = record.plan
     seed = int(np.random.SeedSequence([*plan.seeds, len(record.trials), attempt]).generate_state(1)[0])
     # The sampler may keep asking for its favourite, so later attempts are random.
@@ -76,7 +75,7 @@ def _distributions(plan: Plan) -> dict[str, BaseDistribution]:
     return {key: _distribution(choices) for key, choices in plan.search.items()}
 
 
-def _distribution(choices: Range | list[Any]) -> BaseDistribution:
+def _distribution(choices: Range | list[object]) -> BaseDistribution:
     if isinstance(choices, list):  # by index, since Optuna takes no list of widths as a choice
         return CategoricalDistribution(range(len(choices)))
     if isinstance(choices.low, int):
@@ -84,5 +83,5 @@ def _distribution(choices: Range | list[Any]) -> BaseDistribution:
     return FloatDistribution(choices.low, choices.high, choices.log)
 
 
-def _all(choices: Range | list[Any]) -> list[Any]:
+def _all(choices: Range | list[object]) -> list[object]:
     return choices if isinstance(choices, list) else list(range(int(choices.low), int(choices.high) + 1))
