@@ -52,7 +52,17 @@ class YahtzeeEnv(Dealt, PlainSpec, Storable, gymnasium.Env[Observation, Supports
     `reset` takes the options `dice`, `rolls_left` and `card`, to start from any position.
     """
 
-    __slots__ = ("_arguments", "_card_row", "_game", "_games", "_look", "_mask", "_moves", "_shown", "_slot_key")
+    __slots__ = (
+        "_arguments",
+        "_card_row",
+        "_game",
+        "_games",
+        "_look",
+        "_mask",
+        "_moves",
+        "_shown",
+        "_slot_key",
+    )
     metadata = METADATA
 
     def __init__(

@@ -17,7 +17,6 @@ from yahtzee_env.support.parsing import read_faces
 from yahtzee_env.winners import MAX_PLAYERS, winning_seats, zero_sum_outcomes
 
 
-
 class Move(NamedTuple):
     """The faces that a player rolled, and the action that followed."""
 

@@ -182,7 +182,7 @@ class Win(Goal):
         return Figure("win_share", "win_share", "best_share", "share_regrets", "Chance of winning", True)
 
     def size(self, layout: Layout) -> int:
-        return layout.size + 2 + (self.players - 1) * (layout.card.stop + 1)
+        return layout.size + 2 + (self.players - 1) * int(layout.card.stop + 1)
 
     def fields(self, rules: Rules) -> list[tuple[str, Space]]:
         most = highest_score(rules)

@@ -18,7 +18,14 @@ from yahtzee_env.goals import Observation, Space, Win
 from yahtzee_env.migrations import Fields
 from yahtzee_env.position import Position, Positions, State, card_numbers, illegal_move
 from yahtzee_env.rules import RulesLike, as_rules
-from yahtzee_env.simulation.arguments import METADATA, REWARDS, Arguments, Info, checked_action, ignore_options
+from yahtzee_env.simulation.arguments import (
+    METADATA,
+    REWARDS,
+    Arguments,
+    Info,
+    checked_action,
+    ignore_options,
+)
 from yahtzee_env.simulation.observations import observe, one_by_one
 from yahtzee_env.simulation.storable import Dealt, Storable
 from yahtzee_env.support.extras import require_extra
@@ -105,7 +112,9 @@ class YahtzeeAECEnv(Dealt, Storable, AECEnv):  # type: ignore[misc]
         mask = action_masks(self.rules, seen.states, self._arguments.distinct_holds)[0]
         if self._game.over or seat != self._game.seat:
             mask = np.arange(len(mask)) == HOLD_NONE
-        observation = one_by_one(observe(Win(len(self.possible_agents)), seen, self._arguments.observation))[0]
+        observation = one_by_one(observe(Win(len(self.possible_agents)), seen, self._arguments.observation))[
+            0
+        ]
         return {"observation": observation, "action_mask": mask.astype(np.int8)}
 
     @property

@@ -108,7 +108,7 @@ class Rules:
         self.__setstate__(settings | implied | {"preset": name, "boxes": boxes})
 
     def __setstate__(self, state: dict[str, object]) -> None:
-        """Set the fields, for a new object or a pickled one. Older pickles have no dice, rolls or boxes."""
+        """Set the fields, for a new object or a pickled one. Those that it lacks are the preset's."""
         base = _preset(str(state["preset"]))
         if state["sheet"] not in SHEETS:
             raise InputError(f"The rules {state['preset']!r} have been registered with other boxes since.")

@@ -1,4 +1,4 @@
-"""`YahtzeeTarget-v0` as a Gymnasium vector environment. It is apart from `target.py`, which needs no Numba."""
+"""`YahtzeeTarget-v0` as a Gymnasium vector environment. Unlike `target.py`, it imports Numba."""
 
 from typing import Any
 

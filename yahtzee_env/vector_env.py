@@ -1,6 +1,6 @@
 """`Yahtzee-v0` as a Gymnasium vector environment, on the compiled batch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from gymnasium.error import ResetNeeded
@@ -74,7 +74,7 @@ class YahtzeeVectorEnv(Dealt, PlainSpec, Storable, VectorEnv[Observation, ArrayL
         if max_episode_steps is not None:
             self._max_steps = whole_number("max_episode_steps", max_episode_steps, 1)
 
-    _build = __init__
+    _build: Callable[..., None] = __init__
 
     def reset(self, *, seed: Seeds = None, options: Info | None = None) -> tuple[Observation, Info]:
         """Start every game, or those in `options["reset_mask"]`. `seed` is one seed, or one a slot."""
@@ -139,7 +139,7 @@ class YahtzeeVectorEnv(Dealt, PlainSpec, Storable, VectorEnv[Observation, ArrayL
         """The observations of the games in these slots, or in all."""
         batch = self._batch
         if self._arguments.observation == "vector":
-            own = batch.vectors(which)
+            own: Observation = batch.vectors(which)
         else:
             own = as_dict(self.rules, *batch.positions(which).states)
         totals = batch.games.total if which is None else batch.games.total[which]
@@ -193,7 +193,9 @@ class YahtzeeVectorEnv(Dealt, PlainSpec, Storable, VectorEnv[Observation, ArrayL
         if self._moves is not None and before is not None:
             self._moves.append((movers, before, np.asarray(actions)[movers]))
         ended = terminated = playing & ~batch.playing
-        rewards = np.asarray(self._paid.reward(points, terminated, batch.games.total, self._standings()), float)
+        rewards = np.asarray(
+            self._paid.reward(points, terminated, batch.games.total, self._standings()), float
+        )
         truncated = np.zeros(self.num_envs, bool)
         if self._max_steps:
             self._steps += playing
@@ -245,7 +247,7 @@ class YahtzeeVectorEnv(Dealt, PlainSpec, Storable, VectorEnv[Observation, ArrayL
         return mask
 
     def _seed(self, seed: Seeds, which: Ints) -> None:
-        if isinstance(seed, Sequence | np.ndarray) and np.ndim(seed):
+        if isinstance(seed, Sequence | np.ndarray):
             if len(seed) != self.num_envs:
                 raise InputError(f"Give one seed, or one for each of {self.num_envs} games, not {len(seed)}.")
             which = np.array([slot for slot in which if seed[slot] is not None], np.int64)

@@ -173,7 +173,7 @@ class _BatchedRegret(VectorWrapper):
 
     def __init__(self, env: Batched) -> None:
         super().__init__(env)
-        self._games: Any = env.unwrapped  # the compiled batch, or single environments side by side
+        self._games = cast(Any, env.unwrapped)  # the compiled batch, or single environments side by side
         self._solution = solve(self._games.call("rules")[0])
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Observation, Info]:
@@ -194,7 +194,9 @@ class _BatchedRegret(VectorWrapper):
     def _take_regrets(self) -> Values:
         """The regret of each game's moves since the last call."""
         if not hasattr(self._games, "take_moves"):
-            return np.array([_total_regret(self._solution, moves) for moves in self._games.call("take_moves")])
+            return np.array(
+                [_total_regret(self._solution, moves) for moves in self._games.call("take_moves")]
+            )
         lost = np.zeros(self.num_envs)
         for slots, positions, played in self._games.take_moves():
             lost[slots] += _regrets(self._solution, positions, played)

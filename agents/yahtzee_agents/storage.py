@@ -12,19 +12,18 @@ from functools import lru_cache
 from pathlib import Path
 from typing import ClassVar, Self
 
-import numpy as np
 import pydantic
 import safetensors
 import safetensors.numpy
-from numpy.typing import NDArray
 
 from yahtzee_env.dice import dice_tables
+from yahtzee_env.encoding.arrays import Array
 from yahtzee_env.errors import InputError, require_known_format
 from yahtzee_env.rules import SWITCHES, Rules, points, sheet
 from yahtzee_env.support.files import write_atomically
 
 HEADER_KEY = "yahtzee-env"  # in a safetensors file's metadata
-Arrays = dict[str, NDArray[np.generic]]
+Arrays = dict[str, Array]  # of NumPy, by name
 
 
 class Stored(pydantic.BaseModel):

@@ -11,6 +11,7 @@ from pettingzoo.test import api_test, render_test, seed_test
 from tests.support import plain
 from yahtzee_env import Card, Game, multiplayer
 from yahtzee_env.encoding import seeding
+from yahtzee_env.goals import Win
 from yahtzee_env.simulation.observations import decoded
 
 PLAYERS = [1, 2, 3, 8]
@@ -108,7 +109,7 @@ def test_a_player_sees_its_solitaire_vector_and_the_others_in_playing_order():
     for action in (44, 43, 37, 36):
         env.step(action)
     totals = [card.total for card in env.cards]
-    seen = decoded(env.rules, env.observe("player_1")["observation"][None])
+    seen = decoded(Win(3), env.rules, env.observe("player_1")["observation"][None])
     assert seen[0] == env.position
     assert seen.standings.seat[0] == 1
     assert seen.standings.total[0] == totals[1]

@@ -1,7 +1,7 @@
 """The options that several subcommands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -34,7 +34,13 @@ AgentRulesOption = Annotated[
     ),
 ]
 TargetOption = Annotated[
-    int | None, typer.Option("--target", metavar="N", help="Go by the chance of a final score of N or more.")
+    Any,  # Typer cannot spell `goal_of`'s argument, which is a number or a name
+    typer.Option(
+        "--target",
+        metavar="N",
+        parser=lambda text: int(text) if text.lstrip("+-").isdecimal() else text,
+        help="Go by the chance of a final score of N or more.",
+    ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 GamesOption = Annotated[

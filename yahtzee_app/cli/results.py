@@ -36,7 +36,9 @@ def print_scores(name: str, result: "Evaluation", weights: "Weights | None") -> 
         illegal = f"{result['illegal_moves']:,}"
     if "target" in result:
         figure = goal_of(result["target"]).figure
-        value = quoted_figure(figure, number(result, figure.key), number(result, f"{figure.key}_error") or None)
+        value = quoted_figure(
+            figure, number(result, figure.key), number(result, f"{figure.key}_error") or None
+        )
         best = figure.written(number(result, figure.best_key))
         say(f"  {figure.title:<15} {value}  (the best, {best}, less what its moves gave up)")
     if result["standard_deviation"] is not None:
@@ -89,7 +91,8 @@ def _which(weights: "Weights") -> str | None:
     """Which of a run's weights these are, if they are in its folder."""
     from yahtzee_agents.configuration.run_files import BEST, LAST
 
-    return weights.path and {BEST: "the run's best by validation", LAST: "the run's last"}.get(weights.path.name)
+    names = {BEST: "the run's best by validation", LAST: "the run's last"}
+    return names.get(weights.path.name) if weights.path else None
 
 
 def _recipe(weights: "Weights") -> str:

@@ -73,7 +73,9 @@ def command(
             player = load(agent, rules, trust=trust, target=target).in_mode(sample, mask)
         try:
             with showing_progress("Weighing positions" if exact else "Playing") as progress:
-                result = evaluate(player, count, seed, exact=exact, log=log, resume=resume, report=report, progress=progress)
+                result = evaluate(
+                    player, count, seed, exact=exact, log=log, resume=resume, report=report, progress=progress
+                )
         except ReportError as error:
             result = error.result
             unwritten = error

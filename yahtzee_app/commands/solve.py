@@ -1,6 +1,6 @@
 """`yahtzee solve`."""
 
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
 
@@ -22,7 +22,7 @@ def command(
     from yahtzee_env import solve
 
     with spinner():
-        aiming = None if target is None else solve(rules, cache, target=target)
+        aiming = None if target is None else solve(rules, cache, target=cast(int, target))
         solution = aiming or solve(rules, cache)
     for_target = {"target": target, "chance": aiming.chance} if aiming else {}
     if as_json:

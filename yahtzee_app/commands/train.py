@@ -105,13 +105,14 @@ def _train(plan: "RunPlan") -> "Trained":
 
     total = plan.config.total_steps
     figure = plan.config.goal.figure
+    called = figure.key.removeprefix("expected_").replace("_", " ")
     score_shown = None
 
     def report(progress: Progress) -> None:
         nonlocal score_shown
         text = f"{progress.steps:,} of {total:,} steps"
         if progress.latest_score is not None:
-            text += f", {figure.key.removeprefix('expected_').replace('_', ' ')} {figure.written(progress.latest_score)}"
+            text += f", {called} {figure.written(progress.latest_score)}"
         if bar.tasks[0].total is None:  # or a resumed run's past steps would count towards its speed
             bar.reset(task, total=total, completed=progress.steps)
         bar.update(task, description=text, completed=progress.steps)

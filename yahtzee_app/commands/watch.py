@@ -44,9 +44,8 @@ def command(
     as_json: options.JsonOption = False,
 ) -> None:
     """Watch agents play, or a saved game, with the best move and the points lost beside each move."""
-    from yahtzee_agents.evaluation.judging import judge_moves
     from yahtzee_agents.players.loading import PPO, pretrained_file
-    from yahtzee_agents.tabletop.judged_game import play_game
+    from yahtzee_agents.tabletop.judged_game import play_judged_game
     from yahtzee_app.terminal.replay import Replay
     from yahtzee_env.goals import goal_of
     from yahtzee_env.support.files import writable
@@ -65,7 +64,7 @@ def command(
             seed = secrets.randbelow(10**6) if seed is None else seed
             players = load_agents(names, rules, trust, sample, mask, target)
             goal = players[0].goal if len(players) == 1 else goal_of(target)
-            moves = judge_moves(goal, play_game(players, seed))
+            moves = play_judged_game(players, seed, goal)
             replay = Replay(names, [player.mode_name for player in players], seed, moves)
         if gif:
             replay.save_gif(gif, delay or DEFAULT_DELAY)

@@ -8,9 +8,9 @@ from pathlib import Path
 from rich.live import Live
 from rich.text import Text
 
-from yahtzee_agents.evaluation.judging import JudgedMove, is_mistake, judge_moves
+from yahtzee_agents.evaluation.judging import JudgedMove, is_mistake
 from yahtzee_agents.tabletop.files import GameFile
-from yahtzee_agents.tabletop.judged_game import moves_on
+from yahtzee_agents.tabletop.judged_game import judge_table
 from yahtzee_app.cli.console import console, printable, say
 from yahtzee_env.card import Card
 from yahtzee_env.dice import spaced
@@ -44,7 +44,7 @@ class Replay:
         table = GameFile.open(path).table
         if table.saved.scores_only:
             raise InputError(f"{path} has only each turn's final dice, so it has no moves to show.")
-        if not (moves := judge_moves(goal, moves_on(table))):
+        if not (moves := judge_table(table, goal)):
             raise InputError(f"{path} has no moves yet. Continue it with: yahtzee play --resume FILE")
         return cls([seat.name for seat in table.seats], None, table.saved.seed, moves, table.game.over)
 
@@ -69,9 +69,7 @@ class Replay:
                 live.update(Text.assemble(self._title(move.seat), "\n", table, no_wrap=True), refresh=True)
                 time.sleep(delay)
         for seat in range(len(self.names)):
-            mistakes = sorted(
-                (m for m in self._moves_of(seat) if is_mistake(m.loss)), key=lambda m: -m.loss
-            )
+            mistakes = sorted((m for m in self._moves_of(seat) if is_mistake(m.loss)), key=lambda m: -m.loss)
             notes = (
                 [Text("The costliest moves:", "bold"), *_move_table(mistakes[: RECENT_MOVES - 1])]
                 if mistakes
@@ -134,7 +132,9 @@ class Replay:
             "scores": totals,
             "winners": winning_seats(totals) if self.over else [],
             **self.goal.recorded,
-            self.goal.figure.regrets_key: [sum(m.goal_regret for m in self._moves_of(seat)) for seat in seats],
+            self.goal.figure.regrets_key: [
+                sum(m.goal_regret for m in self._moves_of(seat)) for seat in seats
+            ],
             "regrets": [sum(m.regret for m in self._moves_of(seat)) for seat in seats],
         }
 

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import typer
 from rich.text import Text
 
-from yahtzee_agents.coach.goals import solution_for
 from yahtzee_agents.configuration.references import is_reference
 from yahtzee_agents.players.loading import UnknownAgentError, absolute_name, load_together
 from yahtzee_agents.tabletop.agent_move import warm_up
@@ -22,9 +21,10 @@ from yahtzee_app.cli.console import printable, spinner
 from yahtzee_app.terminal.keyboard import ask
 from yahtzee_env.agent.base import BaseAgent
 from yahtzee_env.errors import InputError, whole_number
-from yahtzee_env.game import MAX_PLAYERS
 from yahtzee_env.rules import Rules
+from yahtzee_env.solver.judges import solution_for
 from yahtzee_env.solver.sizes import is_slow_to_solve
+from yahtzee_env.winners import MAX_PLAYERS
 
 HUMAN = "human"
 OFFERS = 9

@@ -8,7 +8,7 @@ from yahtzee_env.rules import Rules
 
 
 def as_agent(agent: object, rules: Rules | None, seed: int | None = None) -> BaseAgent:
-    """An agent itself, or one made of a model with `predict` or of a function. By default, for its own rules."""
+    """An agent itself, or one made of a model with `predict` or of a function."""
     if isinstance(agent, BaseAgent):
         return agent.under(rules or agent.rules)
     if isinstance(agent, type):

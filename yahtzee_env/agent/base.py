@@ -104,7 +104,9 @@ class BaseAgent(Upgraded, ABC):
     def points_needed(self, totals: Array) -> Array:
         """The points that its target still needs, for an agent that cannot play without a target."""
         if not isinstance(self.goal, Target):
-            raise InputError(f"{self.name} plays by the points that it needs. Give it a ", Argument("target"), ".")
+            raise InputError(
+                f"{self.name} plays by the points that it needs. Give it a ", Argument("target"), "."
+            )
         return np.maximum(self.goal.score - self.known_totals(totals), 0)
 
     def weights_digest(self) -> bytes:
@@ -142,7 +144,9 @@ class BaseAgent(Upgraded, ABC):
         `mask` is the environment's. `draws` has a uniform number for each position, which an agent that
         samples uses, so that a move never depends on what else is in the batch.
         """
-        return self.choose(positions, self._mask_in_mode(positions, mask), draws if self.mode.sampled else None)
+        return self.choose(
+            positions, self._mask_in_mode(positions, mask), draws if self.mode.sampled else None
+        )
 
     def probabilities(self, positions: Positions, mask: Mask) -> NDArray[np.float64] | None:
         """The chance that sampling picks each action, as [position, action], if the agent has any."""

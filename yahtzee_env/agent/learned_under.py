@@ -66,7 +66,9 @@ def require_plain_environment(model: Model, rules: Rules, goal: Goal) -> None:
     if normalizer is not None and normalizer.norm_obs:
         seen = model._last_original_obs
         if model.num_timesteps and (seen is None or normalizer.ret_rms.count < 1):
-            raise InputError("This model has a VecNormalize that it did not learn with. Load its own, or none.")
+            raise InputError(
+                "This model has a VecNormalize that it did not learn with. Load its own, or none."
+            )
     if seen is not None and not _is_raw(seen):
         raise InputError(NORMALISED)
     if isinstance(seen, np.ndarray) and not _are_observations(seen, rules, goal):
@@ -92,7 +94,9 @@ def doubts(model: Model) -> list[str]:
             f"This model learned through {', '.join(unknown)}, which is not applied here. If that changes "
             f"actions or masks, this is not the model's score. {HOW_TO_WRAP}"
         )
-    shows_observations = any(getattr(model, name, None) is not None for name in ("_last_obs", "_vec_normalize_env"))
+    shows_observations = any(
+        getattr(model, name, None) is not None for name in ("_last_obs", "_vec_normalize_env")
+    )
     if not (shows_observations or label.get(EXPORTED)):
         found.append(
             "A bare policy, or a model that was loaded with an environment, does not show what it observed "

@@ -48,7 +48,9 @@ class ModelAgent(BaseAgent):
         self._kind, seen = _observation_kind(getattr(model, "observation_space", None), self.rules)
         self.trained_for = goal_of(label.get("target"))
         self.goal = goal_of(label.get("target", seen.target))
-        self._sees = self.goal if type(self.goal) is type(seen) else seen  # the goal whose observation it takes
+        self._sees = (
+            self.goal if type(self.goal) is type(seen) else seen
+        )  # the goal whose observation it takes
         self.watches_rivals = isinstance(seen, Win)
         self._normalizer = getattr(model, "get_vec_normalize_env", lambda: None)()
         learned_under.require_plain_environment(model, self.trained_under or self.rules, seen)
@@ -113,9 +115,12 @@ class ModelAgent(BaseAgent):
         rows = enumerate(one_by_one(observations))
         return np.array([checked_call(positions[row], partial(action_for, row, seen)) for row, seen in rows])
 
-    def _predict(self, observations: Observation, given: dict[str, Observation]) -> tuple[Ints, object]:
+    def _predict(
+        self, observations: Observation, given: dict[str, Observation]
+    ) -> tuple[Observation, object]:
         result = self._model.predict(observations, **{name: given[name] for name in self._takes})
-        return (*result, None)[:2] if isinstance(result, tuple) else (result, None)
+        actions, state, *_ = (*result, None) if isinstance(result, tuple) else (result, None)
+        return actions, state
 
 
 def _observation_kind(space: Space | None, rules: Rules) -> tuple[str, Goal]:

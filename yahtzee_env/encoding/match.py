@@ -1,4 +1,4 @@
-"""What a match adds to the vector observation: the player's total and seat, and each rival's card and total."""
+"""What a match adds to the vector observation: the player's total and seat, and the rivals' cards."""
 
 from typing import NamedTuple, Self
 

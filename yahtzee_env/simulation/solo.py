@@ -26,7 +26,9 @@ class Lookups:
         actions = coder.tables.actions
         self.n_actions = actions.size
         self.n_boxes = len(rules.boxes)
-        self.box_of_action = {a: actions.box_of(a) if actions.is_box(a) else None for a in range(actions.size)}
+        self.box_of_action = {
+            a: actions.box_of(a) if actions.is_box(a) else None for a in range(actions.size)
+        }
         self.box_of_action[FORFEIT] = self.n_boxes  # a box that is never legal
         self.hold_masks = [list(map(bytes, masks)) for masks in hold_masks(rules, distinct_holds)]
         self.box_masks = coder.is_member.tobytes()  # one set's after another's
@@ -60,13 +62,13 @@ class Solo:
         self._first_draw = seat * DRAWS_A_SEAT
         self._entries = start.entries.tolist()
         self._yahtzee_bonuses = start.yahtzee_bonuses
-        self._roll_dice(KEEP_NONE, look.tables.rerolls)
-        if start.roll != FRESH_ROLL:
-            self.roll = start.roll
+        self.roll = start.roll
+        if start.roll == FRESH_ROLL:
+            self._roll_dice(KEEP_NONE, look.tables.rerolls)
         self.rolls_left = start.rolls_left
 
     def play(self, action: int, forfeit: bool = True) -> tuple[int, bool]:
-        """Make a move. Returns the points gained, and whether it was illegal. Without `forfeit`, that raises."""
+        """Make a move. Returns its points, and whether it was illegal. Without `forfeit`, that raises."""
         look = self._look
         box = look.box_of_action[action]
         if box is None and self.rolls_left:
@@ -80,7 +82,9 @@ class Solo:
 
     @property
     def position(self) -> Position:
-        return Position(self._look.rules, State(self.open, self.upper, self.bonus, self.roll, self.rolls_left))
+        return Position(
+            self._look.rules, State(self.open, self.upper, self.bonus, self.roll, self.rolls_left)
+        )
 
     @property
     def card(self) -> Card:
@@ -99,7 +103,7 @@ class Solo:
         look = self._look
         rolls_made = (self.turn + 1) * look.rules.rolls - 1 - rolls_left
         draw = branch(self.key, self._first_draw + rolls_made) % look.n_draws
-        self.roll: int = look.outcome[look.first_outcome[keep] + draw // look.unused_draws[keep]]
+        self.roll = look.outcome[look.first_outcome[keep] + draw // look.unused_draws[keep]]
         self.rolls_left = rolls_left
 
     def _fill(self, box: int) -> int:

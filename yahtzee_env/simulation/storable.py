@@ -14,13 +14,16 @@ from yahtzee_env.rules import Rules
 class Dealt:
     """A mixin by which a new `np_random` gives new dice, which is how Gymnasium's users unseed a copy."""
 
+    _np_random: np.random.Generator | None = None
+    _np_random_seed: int | None = None
+
     def _redraw(self, seed: int) -> None:
         """Take all the dice to come from this seed, in the games in progress too."""
         raise NotImplementedError
 
     @property
     def np_random(self) -> np.random.Generator:
-        if vars(self).get("_np_random") is None:
+        if self._np_random is None:
             self._np_random, self._np_random_seed = seeding.np_random()
         return self._np_random
 

@@ -12,7 +12,13 @@ from yahtzee_env.kernels.winning import FIRST_BIN, STEP, UNITS, Outlook
 from yahtzee_env.rules import Rules
 from yahtzee_env.solver import disk_cache
 from yahtzee_env.solver.forward import CARDS, play_turn
-from yahtzee_env.solver.induction import lattice, numbered_cards, scratch, split_among_threads, values_in_parts
+from yahtzee_env.solver.induction import (
+    lattice,
+    numbered_cards,
+    scratch,
+    split_among_threads,
+    values_in_parts,
+)
 from yahtzee_env.solver.sizes import require_few_cards
 from yahtzee_env.solver.solution import Values, solve_for_points
 

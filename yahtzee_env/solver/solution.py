@@ -81,7 +81,7 @@ class Solution:
 
 
 def solve_for_points(rules: Rules, cache: bool = True) -> Solution:
-    """The solution with the highest expected score. With `cache`, its table is read from disk or kept there."""
+    """The solution with the highest expected score. With `cache`, its table is kept on disk."""
     values = disk_cache.read(rules, table_shape(rules)) if cache else None
     if values is None:
         from yahtzee_env.solver.induction import card_values

@@ -16,7 +16,13 @@ from yahtzee_env.kernels.target import NO_NEED, Chances
 from yahtzee_env.position import Position, Positions
 from yahtzee_env.rules import Rules
 from yahtzee_env.solver import disk_cache
-from yahtzee_env.solver.induction import lattice, numbered_cards, scratch, split_among_threads, values_in_parts
+from yahtzee_env.solver.induction import (
+    lattice,
+    numbered_cards,
+    scratch,
+    split_among_threads,
+    values_in_parts,
+)
 from yahtzee_env.solver.sizes import announced, card_count, seconds_to_solve
 from yahtzee_env.solver.solution import Solution, Values, solve_for_points, value_table
 from yahtzee_env.support.memory import require_memory

@@ -12,7 +12,11 @@ OUR_PACKAGES = ("yahtzee_env", "yahtzee_agents", "yahtzee_app")
 
 def is_users(module: str | None, file: str | None) -> bool:
     """Whether a module is a user's own: not ours, not Python's, and not an installed package's."""
-    if not file or file.startswith(("<frozen", "<dynamic-code>")) or str(module).partition(".")[0] in OUR_PACKAGES:
+    if (
+        not file
+        or file.startswith(("<frozen", "<dynamic-code>"))
+        or str(module).partition(".")[0] in OUR_PACKAGES
+    ):
         return False
     return not any(Path(file).is_relative_to(folder) for folder in _installed_folders())
 

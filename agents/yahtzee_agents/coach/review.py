@@ -5,8 +5,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 from yahtzee_agents.coach.hints import Hint, hints
-from yahtzee_agents.evaluation.judging import JudgedMove, is_mistake, judge_moves
-from yahtzee_agents.tabletop.judged_game import moves_on
+from yahtzee_agents.evaluation.judging import JudgedMove, is_mistake
+from yahtzee_agents.tabletop.judged_game import judge_table
 from yahtzee_agents.tabletop.table import Table
 from yahtzee_env.goals import POINTS, Goal
 from yahtzee_env.solver.judges import solution_for
@@ -76,7 +76,7 @@ def reviews(table: Table, goal: Goal = POINTS) -> list[Review]:
     if table.saved.scores_only:
         return []
     optimum = solution_for(table.game.rules).expected_score
-    moves = judge_moves(goal, moves_on(table))
+    moves = judge_table(table, goal)
     return [
         Review(card.total, optimum, [move for move in moves if move.seat == seat])
         for seat, card in enumerate(table.game.cards)

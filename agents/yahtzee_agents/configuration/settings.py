@@ -20,7 +20,13 @@ FORMAT = 1
 NETWORK_HOOKS = ("policy", "actor", "critic")
 HOOK_KEYS = (*NETWORK_HOOKS, "reward", "starts", "callback")  # each may name a user's own code
 NETWORK_KEYS = (*NETWORK_HOOKS, "actor_layers", "critic_layers", "gated", "table_width")
-MACHINE_KEYS = ("threads", "precision", "device", "checkpoint_seconds", "evaluation_games")  # not of the method
+MACHINE_KEYS = (
+    "threads",
+    "precision",
+    "device",
+    "checkpoint_seconds",
+    "evaluation_games",
+)  # not of the method
 # These goals are learned by a policy of their own, on top of a frozen one that plays for points.
 ON_A_FROZEN_POLICY: dict[type[Goal], str] = {Target: "target", Win: "versus"}
 MOST_AUTO_THREADS = 4  # of torch's, for a user's own network; ours use two at most
@@ -248,7 +254,9 @@ class Config(BaseModel):
         if self.opponent and not self.start_from:
             raise ValueError("opponent needs start_from: an agent with policy: yahtzee, such as ppo.")
         if self.opponent and (self.target or self.starts):
-            raise ValueError("A match starts from empty cards and is played to win, so target and starts cannot go with opponent.")
+            raise ValueError(
+                "A match is played to win, from empty cards: target and starts cannot go with opponent."
+            )
         if self.policy_kind != self.policy and self.policy != "yahtzee":
             raise ValueError("Training for a target or against an opponent needs policy: yahtzee.")
         if self.policy == "mlp" and (self.actor or self.critic):

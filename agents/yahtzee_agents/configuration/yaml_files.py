@@ -12,7 +12,7 @@ import yaml
 from pydantic_core import ErrorDetails
 
 from yahtzee_agents.configuration.settings import Config
-from yahtzee_env.errors import InputError, quoted, unknown
+from yahtzee_env.errors import InputError, quoted, require_known_format, unknown
 from yahtzee_env.support.files import expanded
 
 MAX_BYTES = 100_000
@@ -135,10 +135,8 @@ def read_settings(path: Path, newest_format: int) -> dict[str, Any]:
         raise InputError(f"{path} is not YAML text.") from None
     if not isinstance(settings, dict):
         raise InputError(f"{path} must have a setting on each line, like `steps: 6M`.")
-    if settings.get("format", str(newest_format)) != str(newest_format):
-        raise InputError(
-            f"{path} has format {quoted(settings['format'])}, not {newest_format}. Upgrade if it is newer."
-        )
+    if str(settings.get("format")).isdecimal():
+        require_known_format(path, int(settings["format"]), newest_format)
     return settings
 
 

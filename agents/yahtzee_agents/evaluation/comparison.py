@@ -124,7 +124,9 @@ def _warnings(groups: Groups, members: Sequence[Member], usual: Evaluation) -> l
     ]
     described = {f"{m.name} ({m.result['games']:,} games, seed {m.result['seed']})": m.dice for m in members}
     if others := [text for text, (seed, _) in described.items() if seed != usual["seed"]]:
-        warnings.append(f"Not paired, as their dice are not those of seed {usual['seed']}: {', '.join(others)}.")
+        warnings.append(
+            f"Not paired, as their dice are not those of seed {usual['seed']}: {', '.join(others)}."
+        )
     if others := [
         text for text, (seed, games) in described.items() if seed == usual["seed"] and games != usual["games"]
     ]:

@@ -21,7 +21,9 @@ from yahtzee_env import __version__
 from yahtzee_env.agent.base import BaseAgent
 from yahtzee_env.encoding.seeding import Purpose, branch, branches, seed_key
 from yahtzee_env.errors import Argument, InputError, quoted, whole_number
-from yahtzee_env.solver import Solution, solve
+from yahtzee_env.goals import POINTS
+from yahtzee_env.solver import Solution
+from yahtzee_env.solver.judges import judge_for
 from yahtzee_env.support.extras import require_extra
 from yahtzee_env.support.files import replace_patiently, sync, write_atomically
 from yahtzee_env.support.processes import ProcessPool
@@ -77,7 +79,8 @@ def record(
     _remove_abandoned(root)
     if (size := games * BYTES_A_GAME) > shutil.disk_usage(root).free:
         raise InputError(f"{games:,} games may take {size / 1e9:.1f} GB, more than is free in {root}.")
-    solution = solve(agent.rules)
+    judge = judge_for(agent.rules, POINTS)
+    solution = judge.solution
     points = illegal_moves = 0
     # HDF5 crashes the process in which a write fails, so another process writes.
     with _scratch_folder(root) as folder, ProcessPool(_end_quietly_on_errors) as writer:
@@ -86,7 +89,7 @@ def record(
             storage = _storage(folder, name, agent, seed, solution)
         for first in range(0, games, CHUNK):
             seeds = (branches(key, first, min(first + CHUNK, games)) >> 1).tolist()  # HDF5 stores int64
-            played = play_slots(agent, solution, np.array([branch(seed_key(s), 0) for s in seeds], np.uint64))
+            played = play_slots(agent, judge, np.array([branch(seed_key(s), 0) for s in seeds], np.uint64))
             episodes = list(_episodes(played, seeds, solution if values else None))
             with _saving(root / name):
                 started.result()

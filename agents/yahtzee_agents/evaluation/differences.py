@@ -8,7 +8,7 @@ import numpy as np
 
 from yahtzee_agents.evaluation.groups import Groups, Member
 from yahtzee_agents.evaluation.results import Evaluation, number
-from yahtzee_agents.evaluation.statistics import Variance, interval, standard_error
+from yahtzee_agents.evaluation.statistics import Variance, interval, skewed_interval, standard_error
 from yahtzee_env.goals import Figure
 from yahtzee_env.solver.solution import Values
 
@@ -46,15 +46,16 @@ def entries_and_differences(groups: Groups, figure: Figure) -> tuple[list[Entry]
         """
         runs = [[number(member.result, figure.key) for member in groups[name]] for name in signs]
         spreads = [Variance.across_runs(figures) for figures in runs if len(figures) > 1]
-        by_seed: dict[int | None, list[Values]] = {}
+        by_seed: dict[int | None, list[tuple[float, Values]]] = {}
         for name, sign in signs.items():
             for member in groups[name]:
                 given_up = np.array(member.result.get(figure.regrets_key))
-                by_seed.setdefault(member.result["seed"], []).append(-sign * given_up / len(groups[name]))
-        parts = [*spreads, *map(Variance.on_the_same_dice, by_seed.values())]
+                by_seed.setdefault(member.result["seed"], []).append((sign / len(groups[name]), given_up))
+        parts = [*spreads, *(Variance.on_the_same_dice(one, 1 / figure.scale) for one in by_seed.values())]
+        total = sum(sign * mean(name) for name, sign in signs.items())
         return {
             "error": standard_error(*parts),
-            "interval": interval(sum(sign * mean(name) for name, sign in signs.items()), *parts),
+            "interval": (interval if spreads else skewed_interval)(total, *parts),
             "interval_covers": "seeds" if spreads else "dice",
         }
 

@@ -122,13 +122,15 @@ def _play_pairs(agents: tuple[BaseAgent, BaseAgent], keys: NDArray[np.uint64]) -
     seats = np.repeat([0, 1], len(keys))
     # An agent that both remembers and watches its rival can only be given one game at a time.
     size = 1 if any(agent.may_remember and agent.watches_rivals for agent in agents) else len(both)
-    parts = [_play_games(agents, both[at : at + size], seats[at : at + size]) for at in range(0, len(both), size)]
+    parts = [
+        _play_games(agents, both[at : at + size], seats[at : at + size]) for at in range(0, len(both), size)
+    ]
     scores, illegal_moves = zip(*parts, strict=True)
     return np.concatenate(scores).reshape(2, len(keys), 2), np.sum(illegal_moves, axis=0).tolist()
 
 
 def _play_games(agents: Sequence[BaseAgent], keys: NDArray[np.uint64], seats: Ints) -> tuple[Ints, list[int]]:
-    """Play a game on each key's dice, with the first agent in `seats`. Returns the scores and illegal moves."""
+    """Play a game on each key's dice, with the first agent in `seats`. Returns scores and illegal moves."""
     rules = agents[0].rules
     players = [Batch(rules, len(keys)) for _ in agents]
     for batch in players:

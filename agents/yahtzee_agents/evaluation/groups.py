@@ -47,7 +47,9 @@ def load_groups(
     """Load what `compare` was given. Without `rules`, those of the stored results hold for all."""
     sources = by_name(agents)
     pairs = [(source, _member(source, goal_of(target))) for group in sources.values() for source in group]
-    stored = [(member.name, Rules(member.result["rules"])) for _, member in pairs if hasattr(member, "result")]
+    stored = [
+        (member.name, Rules(member.result["rules"])) for _, member in pairs if hasattr(member, "result")
+    ]
     live = [(source, member) for source, member in pairs if not hasattr(member, "result")]
     shared = as_rules(rules) if rules is not None else next((theirs for _, theirs in stored), None)
     for name, theirs in stored:
@@ -102,8 +104,12 @@ def _require_seeds_of_one_experiment(name: str, group: list[Member]) -> None:
         first, ours = known[0]
         keys = sorted((ours.keys() | theirs.keys()) - {"seed", *MACHINE_KEYS})
         if differing := [key for key in keys if ours.get(key) != theirs.get(key)]:
-            values = (f"{key} ({quoted(ours.get(key))} and {quoted(theirs.get(key))})" for key in differing[:5])
-            raise InputError(f"{refusal}. {first} and {other} differ in {', '.join(values)}. Name each apart.")
+            values = (
+                f"{key} ({quoted(ours.get(key))} and {quoted(theirs.get(key))})" for key in differing[:5]
+            )
+            raise InputError(
+                f"{refusal}. {first} and {other} differ in {', '.join(values)}. Name each apart."
+            )
     seeds = [member.training_seed for member, _ in runs]
     if twins := [member.name for member, _ in runs if seeds.count(member.training_seed) > 1]:
         raise InputError(f"{refusal}. These share a training seed: {', '.join(twins)}. Keep one of each.")

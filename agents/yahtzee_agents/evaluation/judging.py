@@ -38,6 +38,11 @@ class Cost:
         """The goal regret as it is shown: in points, or in percentage points of chance."""
         return self.goal.figure.scale * self.goal_regret
 
+    @property
+    def chance_regret(self) -> float | None:
+        """The goal regret, if the goal's figure is a chance."""
+        return self.goal_regret if self.goal.figure.is_chance else None
+
 
 @dataclass(frozen=True)
 class PlayedMove:
@@ -92,7 +97,11 @@ def judge_moves(goal: Goal, moves: Sequence[PlayedMove]) -> list[JudgedMove]:
     positions = Positions(rules, states, standings, totals=standings.total)
     played = np.array([move.action for move in moves])
     assessed = judge_for(rules, goal).assess(positions)
-    columns = better_actions(assessed, positions, played), assessed.regrets(played), assessed.goal_regrets(played)
+    columns = (
+        better_actions(assessed, positions, played),
+        assessed.regrets(played),
+        assessed.goal_regrets(played),
+    )
     return [
         JudgedMove(**vars(move), best_action=best, goal=goal, regret=regret, goal_regret=goal_regret)
         for move, best, regret, goal_regret in zip(moves, *(one.tolist() for one in columns), strict=True)

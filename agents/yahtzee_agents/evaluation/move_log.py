@@ -187,10 +187,14 @@ class LoggedAgent(Replay):
         }
 
     def _require_same_agent(self, ours: Header, resume: bool) -> None:
-        theirs = self.header.model_copy(update={"rules": ours.rules} if self.rules == self._agent.rules else {})
+        theirs = self.header.model_copy(
+            update={"rules": ours.rules} if self.rules == self._agent.rules else {}
+        )
         for key in ("agent", "rules", "seed", "mode", "target"):
             if getattr(theirs, key) != getattr(ours, key):
-                raise self._refusal(f"Its {key} is {quoted(getattr(theirs, key))}, not {quoted(getattr(ours, key))}")
+                raise self._refusal(
+                    f"Its {key} is {quoted(getattr(theirs, key))}, not {quoted(getattr(ours, key))}"
+                )
         if theirs.digest and ours.digest and theirs.digest != ours.digest:
             raise InputError(
                 f"{self._file.name} has the moves of an agent with other weights or code. Give ",
@@ -215,7 +219,9 @@ class LoggedAgent(Replay):
 
     def _refusal(self, reason: str) -> InputError:
         return InputError(
-            f"Cannot go on from {self._file.name}. {reason}. Fix that, or give ", Argument("log"), " a new file."
+            f"Cannot go on from {self._file.name}. {reason}. Fix that, or give ",
+            Argument("log"),
+            " a new file.",
         )
 
 
@@ -230,5 +236,7 @@ def logged(agent: BaseAgent, seed: int, path: Path, resume: bool) -> Iterator[Lo
             yield LoggedAgent(agent, seed, file, resume)
     except OSError as error:
         raise InputError(
-            f"Cannot write {path}: {error.strerror}. Fix that, then go on with ", Argument("resume", True), "."
+            f"Cannot write {path}: {error.strerror}. Fix that, then go on with ",
+            Argument("resume", True),
+            ".",
         ) from None

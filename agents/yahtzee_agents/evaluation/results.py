@@ -24,7 +24,10 @@ class BoxResult(TypedDict):
 
 @pydantic.with_config(pydantic.ConfigDict(extra="allow", allow_inf_nan=False))
 class Evaluation(TypedDict):
-    """What `evaluate` returns, a recorder stores and a comparison holds. Errors are standard errors; None with a single game."""
+    """What `evaluate` returns, a recorder stores and a comparison holds.
+
+    Errors are standard errors, and None with a single game.
+    """
 
     rules: str
     seed: int | None  # None if exact, as are the games

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from yahtzee_env.encoding.arrays import Array
 from yahtzee_env.solver.solution import Values
 
 QUANTILE = 0.975  # the upper end of a 95% interval
+SKEW_FACTOR = (2 * 1.96**2 + 1) / 6  # how far skew moves that end, by Cornish and Fisher's expansion
 
 
 class Variance(NamedTuple):
@@ -16,6 +18,8 @@ class Variance(NamedTuple):
 
     size: float
     freedom: float = math.inf
+    third: float = 0.0  # the mean's third moment, which is its skew
+    worst: tuple[float, float] = (0.0, 0.0)  # how far one more game could lower the mean, and raise it
 
     @classmethod
     def across_runs(cls, scores: Sequence[float] | Values) -> "Variance":
@@ -23,16 +27,21 @@ class Variance(NamedTuple):
         return cls(float(np.var(scores, ddof=1)) / len(scores), len(scores) - 1)
 
     @classmethod
-    def on_the_same_dice(cls, measures: Sequence[Values]) -> "Variance":
-        """The variance of a sum of means, each over the first so many games of one seed.
+    def on_the_same_dice(cls, regrets: Sequence[tuple[float, Values]], blunder: float) -> "Variance":
+        """The variance of a weighted sum of figures, each given by its regrets in a seed's first games.
 
-        With two measures of the same games, one negated, that is a paired test's.
+        With the weights 1 and -1 on the same games, that is a paired test's. An agent that gave up anything
+        is taken to be capable of a `blunder` of this size, even if these games do not show one.
         """
-        by_game = np.zeros(max(map(len, measures)))
-        for measure in measures:
-            games = len(measure)
-            by_game[:games] += (measure - measure.mean()) / math.sqrt(games * (games - 1))
-        return cls(float(np.square(by_game).sum()), min(map(len, measures)) - 1)
+        by_game = np.zeros(max(len(one) for _, one in regrets))
+        unseen = [0.0]
+        for weight, one in regrets:
+            by_game[: len(one)] -= weight * (one - one.mean()) / math.sqrt(len(one) * (len(one) - 1))
+            unseen += [-weight * blunder / len(one)] if one.any() else []
+        reach = np.append(by_game, unseen if by_game.any() else 0.0)
+        freedom = min(len(one) for _, one in regrets) - 1
+        moments = float(np.sum(by_game**2)), freedom, float(np.sum(by_game**3))
+        return cls(*moments, (-float(reach.min()), float(reach.max())))
 
 
 class RunningMeans:
@@ -40,10 +49,10 @@ class RunningMeans:
 
     def __init__(self) -> None:
         self.count = 0
-        self._sums: Any = 0.0  # [measure]
-        self._squares: Any = 0.0
+        self._sums: Array = 0.0  # [measure]
+        self._squares: Array = 0.0
 
-    def add(self, *measures: Any) -> None:
+    def add(self, *measures: Array) -> None:
         """Add a chunk. Each argument has one measure's value in each of its games."""
         rows = np.array(measures, np.float64)
         self.count += rows.shape[1]
@@ -77,3 +86,19 @@ def interval(mean: float, *parts: Variance) -> list[float]:
     freedom = error**4 / denominator if denominator else math.inf
     margin = error * float(stdtrit(freedom, QUANTILE))
     return [mean - margin, mean + margin]
+
+
+def skewed_interval(mean: float, *parts: Variance) -> list[float]:
+    """`interval` for the dice alone, widened for regret's long tail: a few rare blunders are much of it.
+
+    Each end is worked out as if one more game had been the worst on that side, and then moved for the skew.
+    """
+    ends = interval(mean, *parts)
+    quantile = (ends[1] - mean) / (standard_error(*parts) or 1)
+    for end, side in enumerate((-1, 1)):
+        worst = max(part.worst[end] for part in parts)
+        if size := sum(part.size for part in parts) + worst**2:
+            third = side * sum(part.third for part in parts) + worst**3
+            margin = worst + quantile * math.sqrt(size) + SKEW_FACTOR * third / size
+            ends[end] = mean + side * max(margin, side * (ends[end] - mean))
+    return ends

@@ -40,7 +40,10 @@ class Recording(Stored):
             regrets = result["regrets"]
             if not 2 <= len(regrets) == result["games"] or result["seed"] is None:
                 raise ValueError
-            if not abs(result["optimal_score"] - sum(regrets) / len(regrets) - result["expected_score"]) < 1e-6:
+            if (
+                not abs(result["optimal_score"] - sum(regrets) / len(regrets) - result["expected_score"])
+                < 1e-6
+            ):
                 raise ValueError
         return self
 
@@ -52,11 +55,16 @@ def recorded_result(folder: Path, goal: Goal) -> tuple[Evaluation, Recording]:
         raise InputError(f"{folder} has no result: its run has not called finish.")
     rules = Rules(result["rules"])
     scoring = recording.scoring
-    if rules.preset in REGISTERED and abs(solution_for(rules).expected_score - result["optimal_score"]) > 1e-6:
+    if (
+        rules.preset in REGISTERED
+        and abs(solution_for(rules).expected_score - result["optimal_score"]) > 1e-6
+    ):
         scoring = "other"  # which is all that format 1 shows of it
     require_same_scoring(folder, rules, scoring)
     if goal not in (POINTS, goal_of(result.get("target"))):
-        raise InputError(f"{folder} was not scored for a target of {goal.target}. Give its Recorder that target.")
+        raise InputError(
+            f"{folder} was not scored for a target of {goal.target}. Give its Recorder that target."
+        )
     return result, recording
 
 

@@ -1,13 +1,13 @@
 """The checkpoint file: all that a run needs to go on as if it had never stopped."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
 import pydantic
 
 from yahtzee_agents.configuration.settings import Config
-from yahtzee_agents.storage import Arrays, Stored, require_same_scoring, scoring_of
-from yahtzee_env import __version__
+from yahtzee_agents.storage import Stored, require_same_scoring
+from yahtzee_env.encoding.arrays import Array
 from yahtzee_env.rules import Rules
 
 
@@ -25,34 +25,24 @@ class Progress(pydantic.BaseModel):
         return self.stopped_early or self.steps >= config.total_steps
 
 
-class _Header(Stored):
-    kind = "a checkpoint from `yahtzee train`"
-    format: int = 2  # games on a device store no cards; format 1 has more arrays, and opens as it is
-    version: str
-    config: Config
-    progress: Progress
-    scoring: str | None = None
-    hooks: dict[str, str] = {}
-
-
-@dataclass(frozen=True)
-class Checkpoint:
+class Checkpoint(Stored):
     """A run between two updates. `training/learner_state.py` says what the arrays are."""
 
+    kind = "a checkpoint from `yahtzee train`"
+    format: int = 2  # games on a device store no cards; format 1 has more arrays, and opens as it is
+    version: str  # of the package that wrote it
     config: Config
     progress: Progress
-    arrays: Arrays
-    hooks: dict[str, str] = field(default_factory=dict)  # a hash of the run's copy of each
+    scoring: str | None = None  # a hash of what the rules score
+    hooks: dict[str, str] = pydantic.Field(default={})  # a hash of the run's copy of each
+    arrays: dict[str, Array] = pydantic.Field(default={}, exclude=True)
 
     def save(self, path: Path) -> None:
-        scoring = scoring_of(Rules(self.config.rules))
-        header = _Header(
-            version=__version__, config=self.config, progress=self.progress, scoring=scoring, hooks=self.hooks
-        )
-        header.write_with(self.arrays, path)
+        self.write_with(self.arrays, path)
 
     @classmethod
-    def load(cls, path: Path) -> "Checkpoint":
-        header, arrays = _Header.read_with_arrays(path)
-        require_same_scoring(path.parent, Rules(header.config.rules), header.scoring)
-        return cls(header.config, header.progress, arrays, header.hooks)
+    def load(cls, path: Path) -> Self:
+        checkpoint, arrays = cls.read_with_arrays(path)
+        require_same_scoring(path.parent, Rules(checkpoint.config.rules), checkpoint.scoring)
+        checkpoint.arrays = arrays
+        return checkpoint

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Literal
+
+from pydantic import Field
 
 from yahtzee_agents.storage import Stored
 from yahtzee_env.encoding.observation import Floats
+from yahtzee_env.migrations import Fields
 
 
 class Header(Stored):
@@ -19,8 +22,8 @@ class Header(Stored):
     steps: int
     version: str  # of the package that wrote it
     commit: str | None = None  # likewise, where it is known
-    config: dict[str, Any]  # of the run
-    hooks: dict[str, str] = {}  # a hash of the run's copy of each
+    config: Fields  # of the run
+    hooks: dict[str, str] = Field(default={})  # a hash of the run's copy of each
 
 
 @dataclass(frozen=True)
@@ -32,12 +35,11 @@ class Weights:
     path: Path | None = None  # the file that they were loaded from, if any
 
     def save(self, path: Path) -> None:
-        self.header.write_with(dict(self.tensors), path)
+        self.header.write_with(self.tensors, path)
 
     @classmethod
     def load(cls, path: Path) -> "Weights":
-        header, tensors = Header.read_with_arrays(path)
-        return cls(header, cast(dict[str, Floats], tensors), path)
+        return cls(*Header.read_with_arrays(path), path)
 
     def solitaire_part(self) -> "Weights":
         """Of weights that learned to win, the frozen policy that they were built on."""

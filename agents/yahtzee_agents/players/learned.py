@@ -96,7 +96,7 @@ class LearnedAgent(BaseAgent):
         return arrays if self._policy == "mlp" else arrays | {"by_points": POINTS_SCALE * self._points_weight}
 
     def weights_digest(self) -> bytes:
-        return str(checksum_of(dict(self.weights.tensors))).encode() if self.weights else b""
+        return str(checksum_of(self.weights.tensors)).encode() if self.weights else b""
 
     def _build_networks(self, tensors: dict[str, Floats]) -> None:
         if self._policy == "mlp":

@@ -111,7 +111,9 @@ def load_together(
                 ".",
             )
         pairs = zip(names, agents, strict=True)
-        agents = [agent if agent.rules == shared else load(name, shared, trust=trust) for name, agent in pairs]
+        agents = [
+            agent if agent.rules == shared else load(name, shared, trust=trust) for name, agent in pairs
+        ]
     samplers = any(agent.can_sample for agent in agents)
     maskers = any(agent.can_change_mask for agent in agents)
     return [

@@ -44,7 +44,7 @@ class StockAgent(ModelAgent):
         if model.action_space != (ours := spaces.Discrete(self.rules.n_actions)):
             raise InputError(f"This model's actions are {model.action_space}, not {ours}.")
         self._doubts = learned_under.doubts(model)
-        self._policy = getattr(model, "policy", model)
+        self._policy: Model = model.policy if hasattr(model, "policy") else model
         self.may_remember = isinstance(self._policy, RecurrentActorCriticPolicy)
         self.can_sample = not self._learned_q_values
         self.can_change_mask = True

@@ -49,13 +49,15 @@ class Code:
             raise InputError(f"Cannot load {self.source}: {describe_exception(error)}.") from error
         for part in name.split("."):
             if not hasattr(found, part):
-                names = [n for n in dir(found) if n[0] != "_" and not isinstance(getattr(found, n), ModuleType)]
+                names = [
+                    n for n in dir(found) if n[0] != "_" and not isinstance(getattr(found, n), ModuleType)
+                ]
                 raise InputError(f"In {self.source}: {unknown('name', part, names[:50])}")
             found = getattr(found, part)
         return found
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
-        """Python calls this for each new import in `_importing`. It claims the modules in the code's folders."""
+        """Claim the modules in the code's folders. Within `_importing`, Python asks about each new one."""
         package = name.rpartition(".")[0]
         if name in OUR_PACKAGES or (package and package not in self._modules):
             return None
@@ -83,7 +85,9 @@ class Code:
             if self.file is None:
                 module = importlib.import_module(self.source)
             else:
-                name = f"{self.file.stem}_{hashlib.sha256(bytes(self.file)).hexdigest()[:8]}".replace(".", "_")
+                name = f"{self.file.stem}_{hashlib.sha256(bytes(self.file)).hexdigest()[:8]}".replace(
+                    ".", "_"
+                )
                 module = sys.modules[name] = ModuleType(name)
                 module.__file__ = str(self.file)
                 self._modules |= {name: module} if self._private else {}

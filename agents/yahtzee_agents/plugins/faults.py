@@ -18,7 +18,7 @@ def fault(who: str, problem: str, thing: object) -> HookError:
 
 @contextmanager
 def blamed(who: str, thing: object) -> Iterator[None]:
-    """The context for running `thing`. An exception becomes one line, with where the user's code raised it."""
+    """The context for running `thing`. An exception becomes one line, with where it was raised."""
     try:
         yield
     except HookError:

@@ -72,7 +72,9 @@ class Hook:
             if not file.is_relative_to(folder):
                 raise self.fault(f"imports {file}, which must be in its own folder")
         name = _folder_name(self.key, self.reference)
-        return {f"{name}/{file.relative_to(folder).as_posix()}": data for file, data in self.code.sources.items()}
+        return {
+            f"{name}/{file.relative_to(folder).as_posix()}": data for file, data in self.code.sources.items()
+        }
 
 
 Hooks = dict[str, Hook]  # by config key
@@ -129,7 +131,7 @@ def require_trust(references: Collection[str], folder: Path, trust: bool) -> Non
 def kept_hooks(
     references: Mapping[str, str], folder: Path, trust: bool, digests: Mapping[str, str] = {}
 ) -> Hooks:
-    """The hooks whose copies are in a run's or a sweep's folder. Each must still have its hash in `digests`."""
+    """The hooks that a run's or a sweep's folder keeps. A copy must match any hash in `digests`."""
     require_trust(references.values(), folder, trust)
     hooks = {}
     shared: dict[object, Code] = {}  # hooks with the same files share their variables
@@ -156,7 +158,9 @@ def network_hooks(weights: Weights, trust: bool) -> Hooks:
     """The hooks that make the network of these weights, from the folder that they were loaded from."""
     config = weights.header.config
     references = {key: config[key] for key in NETWORK_HOOKS if ":" in config.get(key, "")}
-    return kept_hooks(references, weights.path.parent if weights.path else Path(), trust, weights.header.hooks)
+    return kept_hooks(
+        references, weights.path.parent if weights.path else Path(), trust, weights.header.hooks
+    )
 
 
 def run_files_of(hooks: Hooks) -> None:

@@ -37,7 +37,7 @@ def unpickled(data: bytes, left_out: Mapping[str, object] = {}) -> object:
         def persistent_load(self, name: str) -> object:
             return left_out[name]
 
-    # cloudpickle would load a class that it has met before over that one, and so change another run's network.
+    # cloudpickle would load a class over one that it has met before, and so change another run's network.
     cloudpickle.cloudpickle._DYNAMIC_CLASS_TRACKER_BY_ID.clear()
     return Loader(io.BytesIO(data)).load()
 
@@ -48,7 +48,7 @@ def own_modules_by_value() -> Iterator[None]:
     folders = {Path.cwd(), Path(sys.path[0]).resolve()}
     with ExitStack() as undo:
         for name in sys.modules.keys() - cloudpickle.list_registry_pickle_by_value():
-            file = getattr(module := sys.modules[name], "__dict__", {}).get("__file__")
+            file = getattr(module := sys.modules[name], "__dict__", {}).get("__file__", "")
             if "." not in name and is_users(name, file) and module.__name__ == name:
                 place = Path(file).resolve()
                 if (place.parents[1] if place.stem == "__init__" else place.parent) in folders:

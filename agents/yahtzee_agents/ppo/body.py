@@ -96,7 +96,9 @@ class OwnBody(nn.Module):
         super().__init__()
         self._who = f"The {part}"
         if isinstance(make, nn.Module):
-            raise fault(self._who, "must be a class or a function that makes a module, not a module itself", make)
+            raise fault(
+                self._who, "must be a class or a function that makes a module, not a module itself", make
+            )
         with blamed(self._who, make):
             self.module = make(inputs)
         if not isinstance(self.module, nn.Module):
@@ -118,7 +120,9 @@ class OwnBody(nn.Module):
 
 def _problem_with(hidden: object, features: Tensor) -> str | None:
     """What is wrong with the output of a user's module, if anything."""
-    if not (isinstance(hidden, Tensor) and hidden.ndim == 2 and len(hidden) == len(features) and hidden.numel()):
+    if not (
+        isinstance(hidden, Tensor) and hidden.ndim == 2 and len(hidden) == len(features) and hidden.numel()
+    ):
         got = list(hidden.shape) if isinstance(hidden, Tensor) else f"a {type(hidden).__name__}"
         return f"must map {list(features.shape)} to [{len(features)}, width], not {got}"
     if hidden.dtype != features.dtype:

@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from yahtzee_agents.storage import Arrays
 from yahtzee_agents.ppo.vec_env import YahtzeeVecEnv
+from yahtzee_agents.storage import Arrays
 from yahtzee_env.array_game import Afterstate, ArrayGame, GameState
 from yahtzee_env.encoding.actions import action_layout
 from yahtzee_env.encoding.arrays import Array, lookup

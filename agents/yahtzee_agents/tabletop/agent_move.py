@@ -22,14 +22,18 @@ class AgentMove(NamedTuple):
     tried: int | None = None  # the illegal action, if it gave one
 
 
-def ask_for_move(agent: BaseAgent, game: Game, draws: Draws, with_probabilities: bool = False, in_order: bool = False) -> AgentMove:
+def ask_for_move(
+    agent: BaseAgent, game: Game, draws: Draws, with_probabilities: bool = False, in_order: bool = False
+) -> AgentMove:
     """The agent's move for the seat whose turn it is. One that has no probabilities is certain of it.
 
     `in_order` says that it is asked for every move of its seat just once, so that it may remember them.
     """
     positions = Positions.in_match(game.position, game.cards, game.seat)
     if in_order:
-        positions = replace(positions, first=np.array([not game.card.filled and game.rolls_left == game.rules.rerolls]))
+        positions = replace(
+            positions, first=np.array([not game.card.filled and game.rolls_left == game.rules.rerolls])
+        )
     mask = action_masks(game.rules, positions.states)
     chosen = int(agent.act(positions, mask, draws)[0])
     meant = _lowest_equal_actions(positions)

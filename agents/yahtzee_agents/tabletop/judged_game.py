@@ -1,10 +1,10 @@
-"""One game's moves, ready to be judged: a game that agents play now, or one on a table."""
+"""One game's moves, each beside the best move: a game that agents play now, or one on a table."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from yahtzee_agents.evaluation.judging import PlayedMove
+from yahtzee_agents.evaluation.judging import JudgedMove, PlayedMove, judge_moves
 from yahtzee_agents.tabletop.agent_move import ask_for_move
 from yahtzee_agents.tabletop.saved import Saved
 from yahtzee_agents.tabletop.table import Table
@@ -12,12 +12,12 @@ from yahtzee_env.agent.base import BaseAgent
 from yahtzee_env.card import Card
 from yahtzee_env.encoding.seeding import Purpose, first_game_key
 from yahtzee_env.game import Game, seeded_draws, seeded_faces
-from yahtzee_env.goals import Goal, Win, goal_of
+from yahtzee_env.goals import POINTS, Goal, Win, goal_of
 from yahtzee_env.rules import Rules
 from yahtzee_env.solver.sizes import has_many_cards
 
 
-def play_game(agents: Sequence[BaseAgent], seed: int) -> list[PlayedMove]:
+def play_judged_game(agents: Sequence[BaseAgent], seed: int, goal: Goal = POINTS) -> list[JudgedMove]:
     """Play one game, with an agent in each seat. The first seat has the dice of evaluation's game 0."""
     game = Game(agents[0].rules, len(agents))
     key = first_game_key(seed, Purpose.EVALUATION)
@@ -26,10 +26,10 @@ def play_game(agents: Sequence[BaseAgent], seed: int) -> list[PlayedMove]:
         game.roll(seeded_faces(game, key, game.to_roll))
         move = ask_for_move(agents[game.seat], game, seeded_draws(game, key), in_order=True)
         moves.append(_play(game, move.action, move.forfeit))
-    return moves
+    return judge_moves(goal, moves)
 
 
-def moves_on(table: Table) -> list[PlayedMove]:
+def judge_table(table: Table, goal: Goal = POINTS) -> list[JudgedMove]:
     """The moves that have been made on a table so far."""
     game = Game(table.game.rules, len(table.seats))
     moves = []
@@ -37,12 +37,12 @@ def moves_on(table: Table) -> list[PlayedMove]:
         game.roll(faces)
         by = throw.by or table.seats[game.seat].name
         moves.append(replace(_play(game, action, throw.forfeit), by=by, tried=throw.tried))
-    return moves
+    return judge_moves(goal, moves)
 
 
 def goal_at(saved: Saved) -> Goal:
     """What a game's moves are judged by. On very large cards, a match has only points."""
-    return Win(len(saved.seats)) if len(saved.seats) > 1 and _has_win_chances(saved.rules) else goal_of(saved.target)
+    return Win() if len(saved.seats) > 1 and _has_win_chances(saved.rules) else goal_of(saved.target)
 
 
 @lru_cache(maxsize=64)

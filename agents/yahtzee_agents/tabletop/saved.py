@@ -7,8 +7,8 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, StrictInt, ValidationError
 
 from yahtzee_env.errors import InputError, quoted, require_known_format
-from yahtzee_env.game import MAX_PLAYERS
 from yahtzee_env.rules import MAX_DICE, Rules
+from yahtzee_env.winners import MAX_PLAYERS
 
 FORMAT = 2  # it only adds fields to format 1, each with a default
 MAX_BYTES = 1_000_000  # eight whole cards take under 30,000, or ten times that with probabilities

@@ -10,26 +10,9 @@ from tensorboard.plugins.hparams.summary_v2 import hparams_pb
 from tensorboard.summary.writer import event_file_writer
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from yahtzee_agents.configuration.run_files import CHANCE_CURVE, SCORE_CURVE
-from yahtzee_agents.evaluation.results import Evaluation
 from yahtzee_env.support.files import naming
 
 EVENTS = "events.out.tfevents."  # and then the time in seconds, as ten digits
-
-
-def validation_curves(result: Evaluation) -> dict[str, float]:
-    """The point that a validation adds to each curve."""
-    by_decision = result["regret_by_decision"].items()
-    for_target = {CHANCE_CURVE: result["chance"]} if "chance" in result else {}
-    return for_target | {
-        SCORE_CURVE: result["expected_score"],
-        "validation/gap_to_optimum": result["optimal_score"] - result["expected_score"],
-        "validation/mean_score": result["mean_score"],
-        "validation/upper_bonus_rate": result["upper_bonus_rate"],
-        "validation/yahtzee_rate": result["yahtzee_rate"],
-        "validation/yahtzee_bonus_rate": result["yahtzee_bonus_rate"],
-        **{f"validation/regret_{decision}": regret for decision, regret in by_decision},
-    }
 
 
 class CurveWriter:

@@ -32,9 +32,7 @@ def as_sb3_model(weights: Weights, trust: bool = False) -> MaskablePPO:
         gae_lambda=config.gae_lambda,
         vf_coef=config.vf_coef * (config.reward_scale / scale) ** 2,
         device="cpu",
-        **policy_arguments(
-            config.model_copy(update={"reward_scale": scale}), network_hooks(weights, trust)
-        ),
+        **policy_arguments(config.model_copy(update={"reward_scale": scale}), network_hooks(weights, trust)),
     )
     load_weights(model.policy, weights.tensors)
     if not isinstance(model.policy, YahtzeePolicy):  # ours applies the scale itself

@@ -7,6 +7,7 @@ import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback, CallbackList
 
 from yahtzee_agents.configuration.settings import NETWORK_HOOKS
+from yahtzee_agents.plugins.faults import blamed
 from yahtzee_agents.plugins.hooks import Hook, Hooks
 from yahtzee_agents.ppo.algorithm import DivergedError
 from yahtzee_agents.ppo.games import Reward
@@ -65,7 +66,7 @@ class GuardedCallback:
         self._hook = hook
 
     def __getattr__(self, name: str) -> object:
-        return self._hook.guard()(getattr(self._hook.thing, name))
+        return blamed(str(self._hook), self._hook.thing)(getattr(self._hook.thing, name))
 
 
 @contextmanager
@@ -76,7 +77,9 @@ def blamed_on_network(hooks: Hooks) -> Iterator[None]:
         yield
     except Exception as error:
         if hook and isinstance(error, DivergedError):
-            raise hook.fault("made the weights NaN or huge. Check its gradients, or lower learning_rate") from None
+            raise hook.fault(
+                "made the weights NaN or huge. Check its gradients, or lower learning_rate"
+            ) from None
         if hook is None or isinstance(error, InputError):
             raise
         with hook.guard():

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from yahtzee_agents.configuration.settings import Config
-from yahtzee_agents.storage import Arrays
 from yahtzee_agents.network.weights import Weights
 from yahtzee_agents.players.loading import load
+from yahtzee_agents.storage import Arrays
 from yahtzee_env.agent.base import BaseAgent
 from yahtzee_env.encoding.seeding import Draws
 from yahtzee_env.encoding.states import Ints, Mask

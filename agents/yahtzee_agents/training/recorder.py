@@ -60,7 +60,11 @@ class Recorder:
             json.dumps({str(key): value for key, value in (config or {}).items()}, default=_plain)
         )
         self._recording = Recording(
-            version=__version__, rules=str(self.rules), scoring=scoring_of(self.rules), seed=seed and self.seed, config=settings
+            version=__version__,
+            rules=str(self.rules),
+            scoring=scoring_of(self.rules),
+            seed=seed and self.seed,
+            config=settings,
         )
         if not run_folder.is_free(self.folder):
             other = run_folder.unused(self.folder)

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-from yahtzee_agents.configuration.run_files import CHECKPOINT, CONFIG, HOOKS, LOGS
+from yahtzee_agents.configuration.run_files import CHECKPOINT, CONFIG, FIRST_PHASE, HOOKS, LOGS
 from yahtzee_env.errors import Argument, InputError
 from yahtzee_env.support.files import LOCK, unfinished_writes, write_atomically
 from yahtzee_env.support.files import locked as lock_on
@@ -78,7 +78,7 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
 
 def clear(folder: Path) -> None:
     """Remove what a run wrote before it had learned anything, so that the folder is free for another try."""
-    for name in (HOOKS, LOGS):
+    for name in (FIRST_PHASE, HOOKS, LOGS):
         shutil.rmtree(folder / name, ignore_errors=True)
     for name in (CHECKPOINT, CONFIG):
         (folder / name).unlink(missing_ok=True)

@@ -62,7 +62,9 @@ def plan_run(
     named = {key: reference for key, reference in settings.hooks().items() if key not in objects}
     if resume:
         require_trust(settings.code, folder, trust)  # objects too, since the checkpoint holds their state
-        digests = Checkpoint.load(folder / CHECKPOINT).hooks if named and (folder / CHECKPOINT).exists() else {}
+        digests = (
+            Checkpoint.load(folder / CHECKPOINT).hooks if named and (folder / CHECKPOINT).exists() else {}
+        )
         return RunPlan(settings, folder, True, hooks | kept_hooks(named, folder, trust, digests), trust)
     home = find(name, "recipe").parent
     if _is_stored(home) and "opponent" not in given:
@@ -83,7 +85,9 @@ def hooks_named(
     written = {key: reference for key, reference in references.items() if key not in overridden}
     typed = original_hooks({key: reference for key, reference in references.items() if key in overridden})
     for folder in folders:
-        kept = {key: one for key, one in written.items() if _is_stored(folder) or kept_files({key: one}, folder)}
+        kept = {
+            key: one for key, one in written.items() if _is_stored(folder) or kept_files({key: one}, folder)
+        }
         typed |= kept_hooks(kept, folder, trust)
     return typed | original_hooks({key: written[key] for key in written.keys() - typed}, folders)
 

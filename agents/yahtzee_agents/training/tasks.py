@@ -91,7 +91,7 @@ class Task:
     def weights_of(self, model: YahtzeePPO, hook_digests: dict[str, str] | None = None) -> Weights:
         header = Header(
             environment=self.config.goal.environment,
-            policy="own" if self._network_hooks else self.config.policy_kind,
+            policy="own" if self._network_hooks else self.config.policy_kind,  # type: ignore[arg-type]
             rules=self.config.rules,
             steps=model.num_timesteps,
             version=__version__,
@@ -131,7 +131,9 @@ class Task:
         env.seed(config.seed)
         env.reset()
         if config.on_host:
-            return HostGames(env, config.device, checked_reward(self.hooks["reward"]) if config.reward else None)
+            return HostGames(
+                env, config.device, checked_reward(self.hooks["reward"]) if config.reward else None
+            )
         game = ArrayGame(self.rules, config.goal.target, "torch", config.device, autoreset=True)
         return DeviceGames(env, game, config.rollout_steps)
 
@@ -158,7 +160,12 @@ class MatchTask(Task):
         alone = evaluate(agent, min(games, DEFAULT_GAMES), seed)
         self._load(self._trust)  # afresh, in case training has changed a user's agent
         duel = play_duel(agent, self._opponent.reference(weights_named(folder, self.rules)), games, seed)
-        return {**alone, "duel": duel, "win_share": duel["win_share"], "win_share_error": duel["win_share_error"]}
+        return {
+            **alone,
+            "duel": duel,
+            "win_share": duel["win_share"],
+            "win_share_error": duel["win_share_error"],
+        }
 
     def follow(self, model: YahtzeePPO) -> None:
         self._opponent.follow(model.num_timesteps, lambda: self.weights_of(model))

@@ -53,7 +53,7 @@ def train(
         config: A recipe's name or a YAML file. Without it, the recipe is `default`.
         out: A new folder for the run. Without it, one is made under `runs/`.
         resume: The folder of a stopped run to go on with.
-        trust: Whether to run the code that a run's folder holds or names, to resume it, repeat it or start from it.
+        trust: Whether to run the code that a run's folder names, to resume it, repeat it or start from it.
         **settings: Any config keys, which override the config's, such as `steps=1_000_000`. A hook, such as
             `actor` or `reward`, may be the object itself.
 
@@ -69,7 +69,11 @@ def carry_out(plan: RunPlan, report: Report = lambda progress: None) -> Trained:
 
 
 def begin(
-    config: Config, folder: Path, report: Report = lambda progress: None, hooks: Hooks = NO_HOOKS, trust: bool = False
+    config: Config,
+    folder: Path,
+    report: Report = lambda progress: None,
+    hooks: Hooks = NO_HOOKS,
+    trust: bool = False,
 ) -> Trained:
     """Train in a new folder. A config that cannot work is refused before anything is written."""
     weights = starting_weights(config)
@@ -89,7 +93,11 @@ def begin(
 
 
 def resume(
-    config: Config, folder: Path, report: Report = lambda progress: None, hooks: Hooks = NO_HOOKS, trust: bool = False
+    config: Config,
+    folder: Path,
+    report: Report = lambda progress: None,
+    hooks: Hooks = NO_HOOKS,
+    trust: bool = False,
 ) -> Trained:
     """Go on from the folder's checkpoint. A finished run is only evaluated."""
     require_machine(config)
@@ -133,7 +141,7 @@ def _complete(task: Task, folder: Path, start: Checkpoint | Weights | None, repo
 def first_weights(task: Task, folder: Path) -> Weights | None:
     """Train the frozen policy that a goal's own is built on, if it has one, or go on with that.
 
-    This is a run within the run's folder. It writes no curves, so that all those in the folder are the goal's.
+    This is a run within the run's folder. It writes no curves, so that those in the folder are the goal's.
     """
     if (first := task.first_phase()) is None:
         return None

@@ -17,12 +17,14 @@ from yahtzee_agents.network.weights import Weights
 from yahtzee_agents.plugins.hooks import digests_in
 from yahtzee_agents.ppo.games import spread_over_the_turns
 from yahtzee_agents.ppo.policies import load_weights
+from yahtzee_agents.storage import scoring_of
 from yahtzee_agents.training.capturing import capture, deterministic
 from yahtzee_agents.training.curves import CurveWriter
 from yahtzee_agents.training.hook_calls import GuardedCallback, blamed_on_network, make_callback
 from yahtzee_agents.training.hook_state import HookState
 from yahtzee_agents.training.learner_state import require_saved_copy_agrees, restore, state_of
 from yahtzee_agents.training.tasks import Task
+from yahtzee_env import __version__
 from yahtzee_env.migrations import Fields
 
 LOG_POINTS = 200  # on each of TensorBoard's training curves
@@ -37,7 +39,9 @@ class Trainer:
     short is done again. Without `curves`, it writes nothing for TensorBoard.
     """
 
-    def __init__(self, task: Task, folder: Path, start: Checkpoint | Weights | None, curves: bool = True) -> None:
+    def __init__(
+        self, task: Task, folder: Path, start: Checkpoint | Weights | None, curves: bool = True
+    ) -> None:
         self.task = task
         self.config = task.config
         self.folder = folder
@@ -82,7 +86,9 @@ class Trainer:
         with blamed_on_network(self.task.hooks):
             self.progress.stopped_early = not self.model.update(self._callback)
         self.progress.steps = self.model.num_timesteps
-        if self.progress.steps == config.rollout_size:  # a fault in the weights must not wait for a validation
+        if (
+            self.progress.steps == config.rollout_size
+        ):  # a fault in the weights must not wait for a validation
             self._checked_weights()
         if self.progress.stopped_early:
             self.progress.warnings.append(f"The callback ended the run after {self.progress.steps:,} steps.")
@@ -107,7 +113,14 @@ class Trainer:
             state |= self._hook_state.arrays() if self.task.hooks else {}
         except Exception as error:
             self._warn(NOT_SAVED, error)
-        Checkpoint(self.config, self.progress, state, self._hook_digests).save(self.folder / CHECKPOINT)
+        Checkpoint(
+            version=__version__,
+            config=self.config,
+            progress=self.progress,
+            scoring=scoring_of(self.task.rules),
+            hooks=self._hook_digests,
+            arrays=state,
+        ).save(self.folder / CHECKPOINT)
         self._saved_at = time.monotonic()
 
     def _begin(self, weights: Weights | None) -> None:

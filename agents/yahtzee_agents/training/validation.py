@@ -20,5 +20,8 @@ def validation_curves(result: Evaluation, goal: Goal) -> dict[str, float]:
     return {
         **{f"validation/{key}": number(result, key) for key in (goal.figure.key, POINTS.figure.key, *rates)},
         "validation/gap_to_optimum": result["optimal_score"] - result["expected_score"],
-        **{f"validation/regret_{decision}": regret for decision, regret in result["regret_by_decision"].items()},
+        **{
+            f"validation/regret_{decision}": regret
+            for decision, regret in result["regret_by_decision"].items()
+        },
     }

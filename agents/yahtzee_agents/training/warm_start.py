@@ -3,8 +3,8 @@
 from yahtzee_agents.configuration.recipes import validated
 from yahtzee_agents.configuration.settings import NETWORK_KEYS, Config
 from yahtzee_agents.network.weights import Weights
-from yahtzee_agents.players.learned import rules_to_play
 from yahtzee_agents.players.loading import weights_named
+from yahtzee_env.agent.learned_under import rules_to_play
 from yahtzee_env.errors import InputError
 from yahtzee_env.rules import Rules
 

@@ -5,12 +5,13 @@ import pytest
 from hypothesis import given, settings
 
 from tests.support import box_action, card_with_open, played_out, starts, table_of
-from yahtzee_agents.coach.goals import Goal, solution_for
 from yahtzee_agents.coach.hints import Ending, hints
 from yahtzee_agents.coach.review import Form, form, reviews
 from yahtzee_app.cli import phrases
 from yahtzee_env import Card, Game, Position, Rules
 from yahtzee_env.dice import dice_tables
+from yahtzee_env.goals import Win
+from yahtzee_env.solver.judges import solution_for
 
 
 def hint_for(card, dice, rolls_left, move):
@@ -160,7 +161,7 @@ def test_a_box_would_bring_later_what_it_averages_as_the_last_one_open():
 def test_with_a_rival_a_move_loses_the_chance_that_it_gives_up():
     rival = Card.of("sixes=24,full_house=0,large_straight=0", "mini")
     card = card_with_open("sixes", rules="mini")
-    best, *others = hints(card, Position.of(card, "66661", 1), goal=Goal((rival,)))
+    best, *others = hints(card, Position.of(card, "66661", 1), goal=Win(), rivals=[rival])
     assert best.chance == pytest.approx(1 / 6 + 5 / 6 / 2)  # a fifth six wins, and anything else ties
     stopping = next(hint for hint in others if hint.trade)
     assert stopping.chance == pytest.approx(1 / 2)

@@ -13,8 +13,11 @@ from yahtzee_agents import evaluate, load
 from yahtzee_agents.evaluation import rollouts
 from yahtzee_agents.evaluation.mistakes import Mistakes
 from yahtzee_agents.tabletop.judged_game import play_judged_game
-from yahtzee_env import Position, solve
+from yahtzee_env import Position
 from yahtzee_env.encoding.seeding import Purpose, seed_key
+from yahtzee_env.goals import POINTS
+from yahtzee_env.rules import Rules
+from yahtzee_env.solver.judges import judge_for
 
 
 class Page(HTMLParser):
@@ -32,8 +35,10 @@ class Page(HTMLParser):
 
 
 def mistakes_of(name, games, rules="official"):
-    mistakes = Mistakes(solve(rules))
-    for chunk in rollouts.play(load(name, rules), solve(rules), games, seed_key(5, Purpose.EVALUATION)):
+    mistakes = Mistakes()
+    for chunk in rollouts.play(
+        load(name, rules), judge_for(Rules(rules), POINTS), games, seed_key(5, Purpose.EVALUATION)
+    ):
         mistakes.add(chunk)
     return mistakes
 

@@ -14,6 +14,7 @@ from yahtzee_agents.evaluation.duels import play_duel
 from yahtzee_agents.tabletop.judged_game import play_judged_game
 from yahtzee_env import Card, Position, Rules, multiplayer, solve
 from yahtzee_env.dice import KEEP_NONE, dice_tables, kept
+from yahtzee_env.goals import Win
 from yahtzee_env.position import Positions, standings_of
 from yahtzee_env.simulation.observations import observe
 from yahtzee_env.solver.chances import outlook, win_chances
@@ -55,7 +56,9 @@ def move(card, dice, rolls_left, *rivals):
     seen = Positions(
         card.rules, Positions.of(card.rules, [position]).states, standings_of([card, *rivals], 0)
     )
-    return position.format_move(int(load("to-win", card.rules).predict(observe(seen, "vector")[0])[0]))
+    return position.format_move(
+        int(load("to-win", card.rules).predict(observe(Win(1 + seen.rivals), seen)[0])[0])
+    )
 
 
 @pytest.mark.parametrize(
@@ -76,7 +79,7 @@ def test_the_second_player_s_last_turn_is_exact(card, deficits):
             position = Position.of(card, dice, rolls_left)
             advice = advise(card, position, rivals)
             expected = [chance(position, advised.action) for advised in advice]
-            assert [advised.win_chance for advised in advice] == pytest.approx(expected, abs=1e-12)
+            assert [advised.value for advised in advice] == pytest.approx(expected, abs=1e-12)
             assert expected[0] == pytest.approx(max(expected), abs=1e-12)
             assert move(card, dice, rolls_left, *rivals) == position.format_move(advice[0].action)
 
@@ -94,7 +97,7 @@ def test_the_first_player_s_last_turn_is_exact_against_a_rival_who_plays_to_win(
 
     chance, position = brute_force(share_of)[0], Position.of(card, "12366")
     for advised in advise(card, position, [rival]):
-        assert advised.win_chance == pytest.approx(chance(position, advised.action), abs=1e-12)
+        assert advised.value == pytest.approx(chance(position, advised.action), abs=1e-12)
 
 
 def test_behind_it_takes_the_only_chance_and_ahead_the_safe_move():
@@ -116,7 +119,7 @@ def test_it_never_throws_away_a_sure_win(box):
     standings.rival_total[:, 0] = card.total + np.array(points) - 1
     seen = Positions(card.rules, Positions.of(card.rules, positions).states, standings)
     for position, enough, action in zip(
-        positions, points, agent.predict(observe(seen, "vector"))[0], strict=True
+        positions, points, agent.predict(observe(Win(1 + seen.rivals), seen))[0], strict=True
     ):
         after = [position] if action >= 32 else [after for _, _, after in position.outcomes(action)]
         assert min(p.outcomes(box_action(box))[0][1] for p in after) >= enough

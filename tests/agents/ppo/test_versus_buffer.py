@@ -17,7 +17,7 @@ import torch
 
 from yahtzee_agents.ppo.buffer import Step, Valued
 from yahtzee_agents.ppo.policy import Features
-from yahtzee_agents.ppo.versus import VersusBuffer
+from yahtzee_agents.ppo.versus_buffer import VersusBuffer
 from yahtzee_env.encoding.observation import Layout
 
 ENV = gymnasium.make("YahtzeeVersus-v0", rules="mini", seat=0)

@@ -18,9 +18,9 @@ import torch
 from tests.support import DATA, curves, launched, tensors, wait_until
 from yahtzee_agents import evaluate, ppo
 from yahtzee_agents.configuration.recipes import as_yaml, read_config
+from yahtzee_agents.network.checkpoints import Checkpoint
 from yahtzee_agents.network.weights import Weights
 from yahtzee_agents.ppo.algorithm import YahtzeePPO
-from yahtzee_agents.network.checkpoints import Checkpoint
 from yahtzee_agents.training.signals import Stopped, StopRequest
 from yahtzee_agents.training.train import begin, resume
 

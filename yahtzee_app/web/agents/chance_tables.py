@@ -6,42 +6,41 @@ server then only reads it.
 
 import asyncio
 
-from yahtzee_agents.coach.advice import ranked_for
-from yahtzee_agents.coach.goals import Goal
+from yahtzee_agents.evaluation.judging import rank_moves
 from yahtzee_app.web.agents.workers import give_way_to_the_server
 from yahtzee_app.web.limits import RefusedError
 from yahtzee_env import Card, Position, Rules
+from yahtzee_env.goals import Goal
 from yahtzee_env.support.processes import ProcessPool, WorkerDiedError
 
 
 class ChanceTables:
     def __init__(self) -> None:
-        self._tasks: dict[tuple[Rules, int | None], asyncio.Task[None]] = {}
+        self._tasks: dict[tuple[Rules, Goal], asyncio.Task[None]] = {}
         self._one_at_a_time = asyncio.Lock()
         self._pool = ProcessPool(give_way_to_the_server)
 
-    async def prepare(self, rules: Rules, target: int | None) -> None:
-        """Wait until the table for this target, or without one for winning, is ready."""
-        if (rules, target) not in self._tasks:
-            self._tasks[rules, target] = asyncio.create_task(self._compute(rules, target))
-        await asyncio.shield(self._tasks[rules, target])  # it goes on even if nobody is waiting
+    async def prepare(self, rules: Rules, goal: Goal) -> None:
+        """Wait until the table that this goal is judged by is ready."""
+        if (rules, goal) not in self._tasks:
+            self._tasks[rules, goal] = asyncio.create_task(self._compute(rules, goal))
+        await asyncio.shield(self._tasks[rules, goal])  # it goes on even if nobody is waiting
 
     def close(self) -> None:
         self._pool.close()
 
-    async def _compute(self, rules: Rules, target: int | None) -> None:
+    async def _compute(self, rules: Rules, goal: Goal) -> None:
         try:
             async with self._one_at_a_time:
                 with self._pool:  # which ends the process, and frees its memory
-                    await asyncio.wrap_future(self._pool.submit(_judge_a_move, rules, target))
-                await asyncio.to_thread(_judge_a_move, rules, target)
+                    await asyncio.wrap_future(self._pool.submit(_judge_a_move, rules, goal))
+                await asyncio.to_thread(_judge_a_move, rules, goal)
         except (WorkerDiedError, ValueError) as error:
-            del self._tasks[rules, target]
+            del self._tasks[rules, goal]
             raise RefusedError(500, f"The table of chances could not be computed. {error}") from None
 
 
-def _judge_a_move(rules: Rules, target: int | None) -> None:
+def _judge_a_move(rules: Rules, goal: Goal) -> None:
     """Judge an opening move, which loads or computes all that judging needs."""
     card = Card.of(rules=rules)
-    goal = Goal((card,) if target is None else (), target)
-    ranked_for(goal, card, Position.of(card, "122466"[: rules.dice]))
+    rank_moves(goal, [card, card], Position.of(card, "122466"[: rules.dice]))

@@ -10,12 +10,12 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Self, TypeVar
 
-from yahtzee_agents.coach.goals import measure_of
 from yahtzee_agents.coach.hints import hints
 from yahtzee_agents.players.learned import LearnedAgent
 from yahtzee_agents.players.loading import absolute_name, load
 from yahtzee_agents.players.solver_agents import BestMoveAgent
 from yahtzee_agents.tabletop.agent_move import AgentMove, warm_up
+from yahtzee_agents.tabletop.judged_game import goal_at
 from yahtzee_agents.tabletop.names import agent_name, distinct
 from yahtzee_agents.tabletop.saved import Saved
 from yahtzee_agents.tabletop.table import Table
@@ -28,7 +28,8 @@ from yahtzee_env import Card, Position
 from yahtzee_env.agent.base import BaseAgent, RandomAgent
 from yahtzee_env.encoding.tables import highest_score
 from yahtzee_env.errors import InputError, unknown
-from yahtzee_env.rules import DEFAULT_TARGET, PRESETS, Rules, checked_target
+from yahtzee_env.goals import DEFAULT_TARGET, Target, goal_of
+from yahtzee_env.rules import PRESETS, Rules
 from yahtzee_env.solver.sizes import has_many_cards, is_slow_to_solve
 
 T = TypeVar("T")
@@ -59,7 +60,7 @@ class Roster:
         self._chance_tables = ChanceTables()
         for source, agent in zip(own, agents, strict=True):
             name = distinct(agent_name(source, own), [*self._own, *ours])
-            self._own[name] = Opponent(name, name, "the host's own", target=agent.target)
+            self._own[name] = Opponent(name, name, "the host's own", target=agent.goal.target)
             self._short_names[distinct(agent_name(source), [*self._short_names, *ours])] = name
             if type(agent) in QUICK:
                 self._loaded[name, self.rules] = agent
@@ -120,8 +121,8 @@ class Roster:
 
     async def prepare_chances(self, saved: Saved) -> None:
         """Wait for any table of chances that this game is judged by."""
-        if measure_of(saved.but(scores_only=False)) != "points":
-            await self._chance_tables.prepare(Rules(saved.rules), saved.target)
+        if (goal := goal_at(saved)).figure.is_chance:
+            await self._chance_tables.prepare(Rules(saved.rules), goal)
 
     async def judging(self, saved: Saved, work: Callable[[], T]) -> T:
         """Run work that judges this game's moves on a thread, once its table of chances is ready."""
@@ -142,6 +143,7 @@ class Roster:
 
 def _targets(rules: Rules, given: int | None, agents: Sequence[BaseAgent]) -> list[int]:
     """The targets to offer: the one given and the agents' own, or else the default if the rules suit it."""
-    targets = {checked_target(one) for one in (given, *(agent.target for agent in agents)) if one is not None}
+    goals = [goal_of(given), *(agent.goal for agent in agents)]
+    targets = {goal.score for goal in goals if isinstance(goal, Target)}
     suits = highest_score(rules) > DEFAULT_TARGET and not has_many_cards(rules)
     return sorted(targets or ([DEFAULT_TARGET] if suits else []))

@@ -6,13 +6,12 @@ import sys
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from yahtzee_agents.players.fingerprint import digest
-from yahtzee_agents.players.loading import agent_in, load
+from yahtzee_agents.players.loading import agent_in, identity_of, load
 from yahtzee_agents.plugins.code import Code
 from yahtzee_agents.tabletop.agent_move import AgentMove, ask_for_move
 from yahtzee_env import Game, Rules
-from yahtzee_env.agent.adapters import NoActionError
 from yahtzee_env.agent.base import BaseAgent
+from yahtzee_env.agent.functions import NoActionError
 from yahtzee_env.encoding.seeding import Draws
 from yahtzee_env.errors import InputError
 from yahtzee_env.support.processes import ProcessPool, WorkerDiedError
@@ -49,13 +48,15 @@ class Source(NamedTuple):
 
     @classmethod
     def of(cls, name: str, agent: BaseAgent, trust: bool) -> "Source":
-        return cls(name, trust, code=agent.code) if agent.code else cls(name, trust, digest=digest(agent))
+        if agent.sources:
+            return cls(name, trust, code=Code(name.rpartition(":")[0]))
+        return cls(name, trust, digest=identity_of(agent))
 
     def load(self, rules: Rules) -> BaseAgent:
         if self.code:
             return agent_in(self.code, self.name, rules)
         agent = load(self.name, rules, trust=self.trust)
-        if self.digest not in (None, digest(agent)):
+        if self.digest not in (None, identity_of(agent)):
             raise InputError(
                 f"{self.name} has changed since the server started. Restart it to play the new one."
             )

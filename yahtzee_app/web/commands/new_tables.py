@@ -12,8 +12,8 @@ from yahtzee_app.cli import phrases
 from yahtzee_app.web.agents.roster import Roster
 from yahtzee_app.web.tables.room import Kind, Room, table_id
 from yahtzee_env.errors import InputError
-from yahtzee_env.game import MAX_PLAYERS
 from yahtzee_env.rules import Rules
+from yahtzee_env.winners import MAX_PLAYERS
 
 SEEDS = 10**6  # a watch's own seed is below this, so that it is easy to note down
 Seed = Annotated[StrictInt, Field(ge=0, lt=2**53)]  # what a browser's numbers hold exactly

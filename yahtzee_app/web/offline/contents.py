@@ -97,7 +97,7 @@ class Contents:
                 name: {
                     "file": self._added_arrays(agent.as_arrays()),
                     "policy": agent.policy,
-                    "target": agent.target,
+                    "target": agent.goal.target,
                 }
                 for name, agent in learned.items()
             },
@@ -152,8 +152,8 @@ def _own(name: str, agent: LearnedAgent, rules: Rules) -> Opponent:
     facts = ["this site's own"]
     if agent.trained_under != rules:
         facts.append(f"learned {agent.trained_under}")
-    if agent.target is not None:
-        facts.append(f"plays for {agent.target}, but is judged by points here")
+    if agent.goal.target is not None:
+        facts.append(f"plays for {agent.goal.target}, but is judged by points here")
     return Opponent(name, name, ", ".join(facts))
 
 

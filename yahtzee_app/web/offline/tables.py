@@ -6,7 +6,6 @@ Sets of boxes, `alike` and `joker` are as in `yahtzee_env/encoding/tables.py`.
 import numpy as np
 from numpy.typing import NDArray
 
-from yahtzee_agents.coach.goals import solution_for
 from yahtzee_app.web.views.catalog import View
 from yahtzee_env import Card, Rules
 from yahtzee_env.boxes import FACES
@@ -15,6 +14,7 @@ from yahtzee_env.dice import dice_tables
 from yahtzee_env.drawing.scene import joker_note
 from yahtzee_env.encoding.tables import box_set, tables
 from yahtzee_env.rules import joker_order
+from yahtzee_env.solver.judges import solution_for
 from yahtzee_env.solver.sizes import card_count
 from yahtzee_env.solver.solution import value_table
 from yahtzee_env.solver.upper_bonus import upper_bonus_chances

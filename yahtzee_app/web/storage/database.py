@@ -13,7 +13,7 @@ from typing import NamedTuple, Self, TypeVar
 from filelock import FileLock, Timeout
 
 from yahtzee_app.web.limits import RefusedError
-from yahtzee_env.errors import InputError
+from yahtzee_env.errors import InputError, require_known_format
 
 T = TypeVar("T")
 
@@ -142,8 +142,7 @@ class Database:
         empty = not (ours or version or number(self._db, "SELECT count(*) FROM sqlite_master"))
         if not empty and ours != APPLICATION_ID:
             raise self._unusable("is another program's database")
-        if version > FORMAT:
-            raise InputError(f"{self.path} is from a newer version (format {version}). Upgrade yahtzee-env.")
+        require_known_format(self.path, version, FORMAT)
         if self._db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
             raise self._unusable("is damaged")
         self._db.executescript(SETTINGS)

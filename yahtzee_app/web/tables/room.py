@@ -9,7 +9,7 @@ from yahtzee_agents.tabletop.names import distinct
 from yahtzee_agents.tabletop.saved import Saved, Seat
 from yahtzee_agents.tabletop.table import Table
 from yahtzee_app.web.limits import RefusedError
-from yahtzee_env.game import MAX_PLAYERS
+from yahtzee_env.winners import MAX_PLAYERS
 
 Kind = Literal["local", "online", "watch"]
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from yahtzee_agents.players.loading import BUILT_IN, pretrained_file
 from yahtzee_agents.tabletop.names import MAX_NAME
 from yahtzee_env.boxes import NUMBERS
-from yahtzee_env.game import MAX_PLAYERS
 from yahtzee_env.rules import Rules, sheet
 from yahtzee_env.solver.sizes import has_many_cards
+from yahtzee_env.winners import MAX_PLAYERS
 
 View = dict[str, object]  # a JSON object
 
@@ -19,7 +19,7 @@ class Opponent(NamedTuple):
     label: str
     about: str
     level: int = 0  # the page lists a user's own agents first, and then ours from the easiest
-    target: int | None = None  # the score that a user's own agent has learned to reach
+    target: int | str | None = None  # the score that a user's own agent has learned to reach
 
 
 OPPONENTS = (

@@ -5,12 +5,11 @@
 
 from collections.abc import Sequence
 
-from yahtzee_agents.coach.goals import Goal, measure_of
 from yahtzee_agents.coach.hints import Hint, hints
-from yahtzee_agents.coach.review import Review, judged_moves, reviews
-from yahtzee_agents.evaluation.judging import JudgedMove, is_mistake
+from yahtzee_agents.coach.review import Review, reviews
+from yahtzee_agents.evaluation.judging import Cost, JudgedMove, is_mistake
 from yahtzee_agents.tabletop.agent_move import AgentMove
-from yahtzee_agents.tabletop.judged_game import rivals_in
+from yahtzee_agents.tabletop.judged_game import goal_at, judge_table, rivals_in
 from yahtzee_agents.tabletop.table import Table
 from yahtzee_app.cli import phrases
 from yahtzee_app.web.views.catalog import View, card_of
@@ -38,7 +37,7 @@ def game(
         "real_dice": saved.real_dice,
         "scores_only": saved.scores_only,
         "target": saved.target,
-        "judged_by": measure_of(saved),
+        "judged_by": None if saved.scores_only else goal_at(saved).name,
         "rules": card_of(card.rules),
         "seats": [_seat(table, n) | (sitters[n] if sitters else {}) for n in range(len(table.seats))],
         "to_move": table.game.seat,
@@ -66,8 +65,8 @@ def game(
 
 def hints_at(table: Table, *also: int) -> list[Hint]:
     """The hints for the player to move, by what this game is played for."""
-    goal = Goal.at(table.saved, rivals_in(table.game))
-    return hints(table.game.card, table.game.position, *also, goal=goal)
+    game = table.game
+    return hints(game.card, game.position, *also, goal=goal_at(table.saved), rivals=rivals_in(game))
 
 
 def advice(table: Table) -> list[View]:
@@ -87,15 +86,16 @@ def history(table: Table) -> list[View]:
     """Every move so far, with what it gave up."""
     return [
         _when(move)
-        | _verdict(move.regret, move.chance_regret, move.loss, is_best=True)
+        | _verdict(move, is_best=True)
         | {"seat": move.seat, "move": move_for_players(move.card, move.position.dice, move.action)}
-        for move in judged_moves(table, by_chance=True)
+        for move in judge_table(table, goal_at(table.saved))
     ]
 
 
 def review(table: Table, seat: int) -> View:
-    judged = reviews(table, by_chance=True)[seat]
-    for_points = len(table.seats) > 1 and measure_of(table.saved) == "points"
+    goal = goal_at(table.saved)
+    judged = reviews(table, goal)[seat]
+    for_points = len(table.seats) > 1 and not goal.figure.is_chance
     return _given_up(judged) | {
         "score": judged.score,
         "optimum": judged.optimum,
@@ -143,21 +143,22 @@ def _given_up(judged: Review) -> View:
     return {"given_up": judged.given_up, "chance_given_up": sum(chances) if chances else None}
 
 
-def _verdict(regret: float, chance_regret: float | None, loss: float, is_best: bool) -> View:
+def _verdict(move: Cost, is_best: bool) -> View:
     return {
-        "loss": regret,
-        "chance_loss": chance_regret,
-        "verdict": phrases.regret(loss, is_best, "" if chance_regret is None else "%"),
-        "mistake": is_mistake(loss),
+        "loss": move.regret,
+        "chance_loss": move.chance_regret,
+        "verdict": phrases.regret(move.loss, is_best, "%" if move.goal.figure.is_chance else ""),
+        "mistake": is_mistake(move.loss),
     }
 
 
 def _valued(card: Card, dice: Dice, one: Hint) -> View:
-    return _verdict(one.regret, one.chance_regret, one.loss, one.is_best) | {
+    chance = one.value if one.goal.figure.is_chance else None
+    return _verdict(one, one.is_best) | {
         "move": move_for_players(card, dice, one.action),
         "expected_score": one.expected_score,
-        "chance": one.chance,
-        "chance_text": None if one.chance is None else phrases.percent(one.chance, 1),
+        "chance": chance,
+        "chance_text": None if chance is None else phrases.percent(chance, 1),
     }
 
 

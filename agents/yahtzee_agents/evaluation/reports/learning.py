@@ -44,19 +44,26 @@ class LearningCurves:
         optimum = number(result, self._figure.best_key)
         entries = best_first(cast(list[Entry], result["agents"]), self._figure)
         scores = {entry["name"]: number(entry, self._figure.key) for entry in entries}
-        levels = {name: score for name, score in scores.items() if name not in self._curves and score < optimum}
+        levels = {
+            name: score for name, score in scores.items() if name not in self._curves and score < optimum
+        }
         kind = self.path.suffix[1:].lower()
         write_atomically(self.path, _drawn(self._curves, levels, optimum, kind, self._figure))
 
 
 def _curve_of(member: Member, goal: Goal) -> Curve | None:
-    """A member's curve, if it has one. It must have been validated under the rules and goal that are drawn."""
+    """A member's curve, if it has one. It must be of the rules and the goal that are compared."""
     curve = curve_of(member.folder, goal.figure.curve) if member.folder else None
     agent = member.agent
-    if curve is not None and agent and (agent.trained_under != agent.rules or goal not in (POINTS, agent.trained_for)):
+    if (
+        curve is not None
+        and agent
+        and (agent.trained_under != agent.rules or goal not in (POINTS, agent.trained_for))
+    ):
         learned = f"{agent.trained_under}, {agent.trained_for.figure.title.lower()}"
         raise InputError(
-            f"The curve of {member.name} is of what it learned ({learned}). Compare it on that, or leave out ",
+            f"The curve of {member.name} is of what it learned ({learned}). "
+            "Compare it on that, or leave out ",
             Argument("plot"),
             ".",
         )

@@ -69,7 +69,7 @@ class Plan(BaseModel):
 
 
 class _File(BaseModel):
-    format: Whole = FORMAT
+    format: Annotated[Whole, Field(ge=FORMAT)] = FORMAT
     config: str = "default"
     set: Fields = {}
     seeds: Annotated[list[Seed], Field(min_length=1, max_length=MAX_SEEDS), BeforeValidator(read_list)] = [0]

@@ -45,7 +45,7 @@ def _rank(trial: Trial) -> tuple[int, float]:
 
 
 def _score(key: str, runs: list[RunRecord]) -> Fields:
-    """The runs' mean score, under this key, once all have finished. One run's interval covers only the dice."""
+    """The runs' mean score, under this key, once all have finished. One run's interval covers dice alone."""
     names = (key, f"{key}_error", "interval", "interval_covers")
     scores = [run.score for run in runs if run.score is not None]
     if len(scores) < len(runs):

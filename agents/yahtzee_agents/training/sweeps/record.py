@@ -62,7 +62,7 @@ class Record(Stored):
     kind = "from `yahtzee sweep`"
     format: int = 2
     plan: Plan
-    trials: list[Trial] = []
+    trials: list[Trial] = Field(default=[])
 
     def config(self, trial: Trial, seed: int) -> Config:
         return validated(self.plan.base.model_dump() | trial.settings | {"seed": seed})

@@ -14,11 +14,11 @@ import numpy as np
 from yahtzee_agents.configuration.recipes import as_yaml
 from yahtzee_agents.configuration.run_files import BEST, CHECKPOINT, CONFIG, HOOKS, LOGS
 from yahtzee_agents.configuration.settings import Config
-from yahtzee_agents.evaluation.statistics import Variance, interval
+from yahtzee_agents.evaluation.statistics import Variance, skewed_interval
+from yahtzee_agents.network.checkpoints import Checkpoint, Progress
 from yahtzee_agents.network.weights import Weights
 from yahtzee_agents.plugins.hooks import Files, kept_files, kept_hooks, run_files_of
 from yahtzee_agents.training import run_folder
-from yahtzee_agents.network.checkpoints import Checkpoint, Progress
 from yahtzee_agents.training.warm_start import starting_weights
 from yahtzee_env import __version__
 from yahtzee_env.errors import InputError
@@ -58,8 +58,10 @@ class FinalScore(NamedTuple):
     def of(cls, result: Fields, figure: Figure) -> "FinalScore":
         error = result[f"{figure.key}_error"] or 0.0
         regrets = result.get(figure.regrets_key)  # a duel has none
-        dice = Variance.on_the_same_dice([-np.array(regrets)]) if regrets else Variance(error**2)
-        return cls(result[figure.key], error, interval(result[figure.key], dice))
+        dice = Variance(error**2)
+        if regrets:
+            dice = Variance.on_the_same_dice([(1, np.array(regrets))], 1 / figure.scale)
+        return cls(result[figure.key], error, skewed_interval(result[figure.key], dice))
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,11 @@ def train_segment(segment: Segment) -> SegmentResult:
             saved = False
             while not (saved or trainer.finished):
                 saved = trainer.update()
-        final = FinalScore.of(task.evaluate(folder, per_game=True), config.goal.figure) if trainer.finished else None
+        final = (
+            FinalScore.of(task.evaluate(folder, per_game=True), config.goal.figure)
+            if trainer.finished
+            else None
+        )
         files = {p.relative_to(folder).as_posix(): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
     stored = {name: data for name, data in segment.files.items() if not (is_first and name.startswith(HOOKS))}
     changed = {name: data for name, data in files.items() if data != stored.get(name)}
