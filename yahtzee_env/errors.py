@@ -87,7 +87,7 @@ def true_or_false(name: str, value: object) -> bool:
 def require_known_format(name: object, found: int, newest: int) -> None:
     """Raise if something that was stored, which is called `name`, has a format above `newest`."""
     if found > newest:
-        raise InputError(f"{name} has format {found}, from a newer yahtzee-env. Upgrade it.")
+        raise InputError(f"{name} is from a newer version (format {found}). Upgrade yahtzee-env.".lstrip())
 
 
 def number_in(text: str) -> int | str:

@@ -1,6 +1,7 @@
 """Playing for a target score: the solver, the environment, evaluation, the commands and training."""
 
 import json
+import signal
 from pathlib import Path
 
 import gymnasium
@@ -111,9 +112,26 @@ def test_functions_and_models_see_the_points_needed():
 
     assert evaluate(counting, 20, rules="mini", target=50)["target"] == 50
     assert evaluate(Model(), 200, rules="mini", target=50)["chance_error"] == 0
-    for keywords in ({}, {"target": 50, "exact": True}):
-        with pytest.raises(ValueError, match="points that it still needs"):
-            evaluate(counting, 5, rules="mini", **keywords)
+    with pytest.raises(ValueError, match="points that it still needs"):
+        evaluate(counting, 5, rules="mini")
+    for agent in (counting, Model(), "to-target"):
+        with pytest.raises(ValueError, match="by its score so far.*Leave out exact=True"):
+            evaluate(agent, 5, rules="mini", target=50, exact=True)
+
+
+def test_an_agent_reads_its_need_from_the_observation_whatever_its_own_target():
+    observations, _ = gymnasium.make_vec("YahtzeeTarget-v0", 200, rules="mini", target=70).reset(seed=0)
+    moves = [load("to-target", "mini", target=own).predict(observations)[0].tolist() for own in (70, 20, 300)]
+    assert moves[1] == moves[0]
+    assert moves[2] == moves[0]
+    assert moves[0] != load("optimal", "mini").predict(observations)[0].tolist()
+
+
+def test_a_log_is_judged_only_at_the_target_that_it_was_played_for(tmp_path):
+    played = evaluate("to-target", 20, rules="mini", target=80, log=tmp_path / "log")
+    assert compare([tmp_path / "log"], target=80)["agents"][0]["chance"] == pytest.approx(played["chance"])
+    with pytest.raises(ValueError, match="played for a target of 80, not 30"):
+        compare([tmp_path / "log"], target=30)
 
 
 def test_the_commands_take_a_target(yahtzee):
@@ -184,6 +202,25 @@ def test_a_run_resumes_exports_and_carries_its_target(yahtzee, tmp_path, monkeyp
     assert "learned a target of 60, and plays for 40" in evaluate("whole.zip", 5, target=40)["warnings"][0]
     observations, _ = gymnasium.make_vec("YahtzeeTarget-v0", 4, rules="mini", target=60).reset()
     assert np.array_equal(load("whole").predict(observations)[0], load("whole.zip").predict(observations)[0])
+
+
+@pytest.mark.slow
+def test_a_run_that_is_stopped_in_its_first_phase_goes_on_from_there(yahtzee, tmp_path, monkeypatch):
+    from yahtzee_agents.training.trainer import Trainer
+
+    monkeypatch.chdir(tmp_path)
+    flags = ["train", *TINY, *MINI, "--target", 60, "--steps", 4096]
+    assert yahtzee(*flags, "--out", "whole")[0] == 0
+    update = Trainer.update
+    begun_at = []
+    with monkeypatch.context() as patch:
+        patch.setattr(Trainer, "update", lambda t: signal.raise_signal(signal.SIGINT) or update(t))
+        assert "Stopped and saved" in yahtzee(*flags, "--out", "halves")[2]
+    monkeypatch.setattr(Trainer, "update", lambda t: begun_at.append(t.progress.steps) or update(t))
+    assert yahtzee("train", "--resume", "halves")[0] == 0
+    assert begun_at[0] == 2048
+    assert tensors(Path("halves/last.safetensors")) == tensors(Path("whole/last.safetensors"))
+    assert {path.parent for path in Path("halves").rglob("events.*")} == {Path("halves/tensorboard")}
 
 
 @pytest.mark.slow

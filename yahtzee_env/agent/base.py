@@ -105,7 +105,7 @@ class BaseAgent(Upgraded, ABC):
         """The points that its target still needs, for an agent that cannot play without a target."""
         if not isinstance(self.goal, Target):
             raise InputError(
-                f"{self.name} plays by the points that it needs. Give it a ", Argument("target"), "."
+                f"{self.name} plays by the points that it still needs. Give it a ", Argument("target"), "."
             )
         return np.maximum(self.goal.score - self.known_totals(totals), 0)
 

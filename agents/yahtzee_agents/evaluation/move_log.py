@@ -132,7 +132,9 @@ class Replay(BaseAgent):
                     return {**json.loads(line)}
             except (RecursionError, TypeError, ValueError):
                 if raw.endswith(b"\n") or not may_be_cut:
-                    raise self._refusal(f"Line {self._line} is not a log's JSON object, in UTF-8") from None
+                    raise self._refusal(
+                        f"Line {self._line} is not a JSON object in UTF-8, as in a log of moves"
+                    ) from None
                 if self._file.writable():
                     self._file.truncate(self._file.tell() - len(raw))
         return None

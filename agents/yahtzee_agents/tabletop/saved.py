@@ -104,7 +104,7 @@ class Saved(Frozen):
         if not isinstance(fields, dict) or not {"format", "started"} <= fields.keys():
             raise InputError('is no saved game: it lacks "format" or "started"')
         if isinstance(fields["format"], int):
-            require_known_format("is a game that", fields["format"], FORMAT)
+            require_known_format("", fields["format"], FORMAT)
         try:
             return cls.model_validate(fields)
         except ValidationError as error:

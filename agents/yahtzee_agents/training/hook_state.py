@@ -32,7 +32,7 @@ class HookState:
         policy = self._model.policy
         state = {
             "things": {key: hook.thing for key, hook in self._hooks.items() if key not in NETWORK_HOOKS},
-            "attributes": {name: _settings_in(vars(part)) for name, part in self._parts.items()},
+            "attributes": {name: _attributes(name, part) for name, part in self._parts.items()},
             "optimizer": [_settings_in(group) for group in policy.optimizer.param_groups],
             "learning": [parameter.requires_grad for parameter in policy.parameters()],
             "random": (random.getstate(), np.random.get_state()),  # noqa: NPY002
@@ -66,6 +66,13 @@ class HookState:
             "logger": model.logger,
             "locals": self.callback_locals,
         }
+
+
+def _attributes(name: str, part: object) -> Fields:
+    """The public attributes of a module within a user's actor or critic, and the settings of any other part."""
+    if "module" in name.split("."):
+        return {name: value for name, value in vars(part).items() if not name.startswith("_")}
+    return _settings_in(vars(part))
 
 
 def _settings_in(fields: Fields) -> Fields:

@@ -44,6 +44,7 @@ class Task:
         self.hooks = hooks
         self.rules = Rules(config.rules)
         self._learner: YahtzeePPO | None = None
+        self._policy_arguments = policy_arguments(config, hooks)
         self._load(trust)
 
     @classmethod
@@ -62,9 +63,8 @@ class Task:
         return task_for(for_points.sized(), self._network_hooks)
 
     def make_learner(self) -> YahtzeePPO:
-        arguments = policy_arguments(self.config, self.hooks)
         self._learner = YahtzeePPO(
-            self.config, self._make_games(), rollout_buffer_class=self.buffer_class, **arguments
+            self.config, self._make_games(), rollout_buffer_class=self.buffer_class, **self._policy_arguments
         )
         return self._learner
 

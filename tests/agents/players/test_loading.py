@@ -74,7 +74,7 @@ def changed(header=None, drop=None, **tensors):
         (lambda path: path.write_bytes(path.read_bytes()[:-10]), "damaged"),
         (lambda path: path.write_bytes(b""), "damaged"),
         (lambda path: safetensors.numpy.save_file({"x": np.zeros(1)}, path), "not a weights file"),
-        (changed({"format": 2}), "newer yahtzee-env"),
+        (changed({"format": 3}), "newer version"),
         (changed(drop="action_net.bias"), "damaged"),
         (changed(drop="mlp_extractor.policy_net.0.weight"), "damaged"),
         (changed(points_weight=np.full(13, np.nan, np.float32)), "damaged"),

@@ -226,7 +226,7 @@ def test_what_would_be_measured_wrongly_is_refused():
     diverged.policy.action_net.bias.data[0] = np.nan
     with pytest.raises(ValueError, match="NaN"):
         evaluate(diverged, 5)
-    with pytest.raises(ValueError, match="returned a state"):
-        evaluate(model_of(RecurrentPPO, "MlpLstmPolicy", lstm_hidden_size=4), 5)
+    with pytest.raises(ValueError, match="remembers"):
+        evaluate(model_of(RecurrentPPO, "MlpLstmPolicy", lstm_hidden_size=4), 5, exact=True)
     with pytest.raises(ValueError, match="Cannot sample DQN"):
         evaluate(model_of(DQN), 5, sample=True)

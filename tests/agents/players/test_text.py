@@ -70,7 +70,7 @@ def test_the_log_keeps_raw_replies_and_gives_the_same_counts_without_asking_agai
     assert moves[0]["replies"] == ["Hmm\n" + "é" * 150_000] * 2
     assert moves[0]["action"] == -1
     assert result["unreadable_replies"] == 6
-    again = evaluate(text_agent(ask), 2, rules="mini", log=log)
+    again = evaluate(text_agent(ask), 2, rules="mini", log=log, resume=True)
     assert again["unreadable_replies"] == 6
     assert again["illegal_moves"] == result["illegal_moves"] == 3
     assert compare([log])["agents"][0]["expected_score"] == result["expected_score"]

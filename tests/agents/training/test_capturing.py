@@ -64,9 +64,9 @@ def test_replayed_updates_give_the_weights_and_curves_of_plain_ones(
     start_replaying()
     calls = []
     learn = YahtzeePPO.train
-    monkeypatch.setattr(YahtzeePPO, "train", lambda model: calls.append(model.config.task) or learn(model))
+    monkeypatch.setattr(YahtzeePPO, "train", lambda model: calls.append(model.config.goal) or learn(model))
     begin(small(recipe), tmp_path / "replayed")
-    assert calls.count(small(recipe).task) == 2  # to set up and to record, and for none of the five updates
+    assert calls.count(small(recipe).goal) == 2  # to set up and to record, and for none of the five updates
     assert outcome(tmp_path / "replayed") == outcome(tmp_path / "plain")
 
 

@@ -15,8 +15,9 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback
 
+from tests.agents.training.hook_files import ALL, FLAGS, LAYERS, OWN_POLICY, PARTS, SMALL
 from tests.support import DATA, curves, python, tensors
-from yahtzee_agents import evaluate, load
+from yahtzee_agents import duel, evaluate, load
 from yahtzee_agents.ppo import make_vec_env, train
 from yahtzee_agents.tabletop.table import Table
 from yahtzee_agents.training.run_plan import plan_run
@@ -27,105 +28,6 @@ from yahtzee_app.web.agents.roster import Roster
 from yahtzee_env import Card, Position
 
 pytestmark = pytest.mark.slow
-
-SMALL = {
-    "rules": "mini",
-    "steps": 64 * 8,
-    "actor_layers": "16",
-    "critic_layers": "16",
-    "n_envs": 16,
-    "n_steps": 4,
-    "batch_size": 32,
-    "validations": 2,
-    "validation_games": 20,
-    "evaluation_games": 20,
-    "threads": 1,
-}
-FLAGS = [f"--set={key}={value}" for key, value in SMALL.items()]
-LAYERS = """
-from torch import nn
-
-
-def block(inputs):
-    return nn.Sequential(nn.Linear(inputs, 12), nn.BatchNorm1d(12), nn.Dropout(0.1), nn.Tanh())
-"""
-# Every hook here has state: in a global, an attribute, a closure's generator or Python's own.
-PARTS = """
-import random
-
-import numpy as np
-import torch
-from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from stable_baselines3.common.callbacks import BaseCallback
-from torch import nn
-
-import layers
-
-calls = 0
-weight = {"now": 1.0}
-
-
-class Net(nn.Module):
-    def __init__(self, inputs):
-        super().__init__()
-        self.block = layers.block(inputs)
-        self.unused = nn.Linear(3, 3)
-        self.updates = 0
-        self.generator = torch.Generator().manual_seed(1)
-
-    def forward(self, x):
-        self.updates += self.training
-        x = x + self.training * torch.rand(x.shape, generator=self.generator)
-        return self.block(x.mul_(2)) * (1 + self.training / (1 + self.updates))
-
-
-class Policy(MaskableActorCriticPolicy):
-    def __init__(self, *args, **kwargs):
-        super().__init__(*args, activation_fn=nn.ELU, **kwargs)
-
-
-def reward(points, observations, actions, next_observations, done):
-    global calls
-    calls += 1
-    return points * weight["now"] + calls % 3 + random.random() + np.random.randn()
-
-
-class Starts:
-    def __init__(self):
-        self.rng = np.random.default_rng(5)
-
-    def __call__(self, rng, progress):
-        return {"rolls_left": int(self.rng.integers(3))}
-
-
-starts = Starts()
-
-
-class Anneal(BaseCallback):
-    def _on_training_start(self):
-        self.rollouts = 0
-        self.model.vf_coef = 0.7
-        self.model.clip_range = lambda remaining: 0.001
-        self.model.policy.optimizer.param_groups[1]["weight_decay"] = 0.5
-        self.model.policy.value_net.requires_grad_(False)
-
-    def _on_step(self):
-        return True
-
-    def _on_rollout_end(self):
-        self.rollouts += 1
-        weight["now"] = 1 / self.rollouts
-        self.logger.record("train/rollouts", self.rollouts)
-        self.logger.record("train/histogram", torch.as_tensor(self.locals["rewards"]))
-"""
-ALL = {
-    "actor": "parts.py:Net",
-    "critic": "parts.py:Net",
-    "reward": "parts.py:reward",
-    "starts": "parts.py:starts",
-    "callback": "parts.py:Anneal",
-}
-OWN_POLICY = {"policy": "parts:Policy", "average_rolls": False}
 
 
 @pytest.fixture(autouse=True)
@@ -265,7 +167,7 @@ def test_objects_are_used_as_they_are_and_kept_without_their_module(monkeypatch)
     try:
         trained = train(out="whole", **SMALL | objects)
         assert callback.rollouts == 8
-        assert parts.calls == 8 * 4  # the trial before the run used a copy
+        assert parts.calls == 8 * 4
         assert parts.Net.forward.__globals__ is vars(parts)
         parts.calls = 0
         parts.weight["now"] = 1.0
@@ -286,24 +188,88 @@ def test_a_hook_whose_state_cannot_be_saved_says_so_on_stopping_and_on_resuming(
     assert "was not resumed exactly" in train(resume="run", trust=True)["warnings"][-1]
 
 
-@pytest.mark.parametrize(
-    ("code", "reason"),
-    [
-        (
-            "def reward(p, *_):\n    import layers\n    return p\nactor = lambda n: nn.Linear(n, 4)",
-            "inside a function",
-        ),
-        (
-            "noise = [0]\ndef reward(p, *_):\n    noise[0] += 1\n    return p\n"
-            "class actor(nn.Linear):\n    def __init__(self, n):\n        super().__init__(n, 4)\n"
-            "    def forward(self, x):\n        return super().forward(x) + self.training * noise[0]",
-            "a variable that the network's code uses",
-        ),
-    ],
-)
-def test_state_that_a_checkpoint_would_miss_is_reported(code, reason):
-    Path("mine.py").write_text("from torch import nn\n" + code)
-    assert reason in stopped_run("run", actor="mine.py:actor", reward="mine.py:reward").__notes__[0]
+def test_a_hook_s_file_runs_once_in_a_run_and_again_on_resuming_and_a_library_keeps_its_own_state(
+    monkeypatch,
+):
+    """A tracker's callback is like this: its file starts the tracker, which is not the user's to pickle."""
+    Path("site").mkdir()
+    Path("site/tracker.py").write_text(
+        "from stable_baselines3.common.callbacks import BaseCallback\nlog = None\n"
+        "def init():\n    global log\n    log = open('log', 'a', buffering=1)\n    log.write('init ')\n    log.flush()\n"
+        "class Callback(BaseCallback):\n    def _on_step(self): return True\n"
+        "    def _on_training_end(self):\n        log.write(f'end {self.n_calls}')\n        log.close()"
+    )
+    Path("tracked.py").write_text("import tracker\ntracker.init()\ncallback = tracker.Callback()")
+    monkeypatch.syspath_prepend(Path("site").absolute())
+    assert not hasattr(stopped_run("run", callback="tracked.py:callback"), "__notes__")
+    sys.modules.pop("tracker").log.close()
+    assert len(train(resume="run", trust=True)["warnings"]) == 1  # of so few games
+    del sys.modules["tracker"]
+    assert Path("log").read_text() == "init init end 32"
+
+
+def test_two_runs_of_one_class_each_keep_the_variables_that_it_had():
+    scale = {"now": 1.0}
+
+    class Scaled(torch.nn.Linear):
+        def __init__(self, inputs):
+            super().__init__(inputs, 8)
+
+        def forward(self, x):
+            return super().forward(x) * scale["now"]
+
+    scores = []
+    for name, scale["now"] in [("up", 1.0), ("down", -1.0)]:
+        scores.append(train(out=name, **SMALL, actor=Scaled)["expected_score"])
+    agents = [load(name, trust=True) for name in ("up", "down")]
+    assert [evaluate(agent, 20)["expected_score"] for agent in agents] == scores
+    assert Scaled.forward.__closure__[1].cell_contents is scale
+
+
+def test_a_changed_copy_of_a_hook_is_refused():
+    stopped_run("run", actor=ALL["actor"], reward=ALL["reward"])
+    for key, use in [
+        ("reward", lambda: train(resume="run", trust=True)),
+        ("actor", lambda: load("run", trust=True)),
+    ]:
+        (copy,) = Path("run/hooks").glob(f"{key}-*/layers.py")
+        copy.write_text(LAYERS.replace("Tanh", "ReLU"))
+        with pytest.raises(ValueError, match=f"copy of the {key} hook .* is damaged"):
+            use()
+
+
+def test_the_code_that_a_folder_names_as_its_opponent_needs_trust_too():
+    train(out="first", **SMALL)
+    Path("rival.py").write_text("open('ran', 'a').close()\nagent = lambda p: p.legal_actions()[-1]")
+    stopped_run("run", start_from="first", opponent="rival.py:agent")
+    Path("ran").unlink()
+    for again in ({"resume": "run"}, {"config": "run/config.yaml", "out": "again"}):
+        with pytest.raises(ValueError, match=r"would run the code rival\.py:agent"):
+            train(**again)
+        assert not Path("ran").exists()
+    assert train(resume="run", trust=True)["steps"] == 512
+
+
+def test_a_run_for_a_target_takes_every_hook_and_resumes_exactly(yahtzee):
+    trained = train("default", "whole", **SMALL | ALL, target=40)
+    plan = plan_run("default", "halves", None, (SMALL | ALL | {"target": 40}).items())
+    with pytest.raises(Stopped):
+        carry_out(plan, lambda progress: progress.steps == 192 and signal.raise_signal(signal.SIGINT))
+    train(resume="halves", trust=True)
+    assert outcome("halves") == outcome("whole")
+    assert evaluate("whole", 20, trust=True)["chance"] == trained["chance"]
+    assert yahtzee("export", "whole", "whole.zip", "--trust")[0] == 0
+    assert evaluate("whole.zip", 20, trust=True)["chance"] == trained["chance"]
+
+
+def test_a_run_to_win_builds_on_a_network_of_its_own_and_takes_a_reward():
+    alone = train(out="first", **SMALL, actor=ALL["actor"])
+    settings = SMALL | {"start_from": "first", "opponent": "self", "trust": True}
+    plain = train(out="plain", **settings)
+    train(out="shaped", **settings, reward=lambda outcomes, *_: -outcomes)
+    assert tensors("shaped/last.safetensors") != tensors("plain/last.safetensors")
+    assert plain["expected_score"] == alone["expected_score"]
+    assert duel("plain", "first", 20, trust=True)["games"] == 20
 
 
 def test_a_new_run_may_take_one_hook_from_a_run_s_copy_and_another_from_the_edited_file():
@@ -431,107 +397,6 @@ def test_a_learned_value_is_in_points_whatever_the_network():
     train(out="run", **SMALL, critic=ALL["critic"], learning_rate=1e-9)
     position = Position.of(Card.of(rules="mini"), "12346")
     assert load("run", trust=True).value(position) == pytest.approx(45, abs=3)  # its first guess is 15 a turn
-
-
-BAD = """import numpy as np
-import torch
-from stable_baselines3.common.callbacks import BaseCallback
-from torch import nn
-
-{}
-"""
-NETWORK = """class hook(nn.Module):
-    def __init__(self, inputs):
-        super().__init__()
-        self.layer, self.noise = nn.Linear(inputs, 8), torch.randn(8)
-    def forward(self, x):
-        return {}
-"""
-
-
-@pytest.mark.parametrize(
-    ("key", "code", "line", "message"),
-    [
-        ("reward", "def hook(points, *_):\n    return points / np.nan", 6, "NaN"),
-        ("reward", "def hook(points, *_):\n    return points[:, None]", 6, "shape (8,), not shape (8, 1)"),
-        ("reward", "def hook(points, *_):\n    return 1.0", 6, "not shape ()"),
-        ("reward", "def hook(points, *_):\n    points += 1", 6, "not None"),
-        ("reward", "def hook(points):\n    return points", 6, "takes 1 positional argument"),
-        ("reward", "def hook(p, o, a, n, done):\n    return p + 1 // int(not done.any())", 7, "ZeroDivision"),
-        ("starts", "def hook(rng, progress):\n    return {'cards': {}}", 6, "Did you mean 'card'"),
-        ("starts", "def hook(rng, progress):\n    return {'card': {'sixes': 31}}", 6, "No roll scores 31"),
-        ("starts", "def hook(rng, progress):\n    return [{}][int(progress > 0.5)]", 7, "IndexError"),
-        ("actor", NETWORK.format("self.layer(x).sum(1)"), 10, "to [2, width], not [2]"),
-        ("actor", NETWORK.format("self.layer(x), x"), 10, "not a tuple"),
-        ("actor", NETWORK.format("self.layer(x).double()"), 10, "torch.float32"),
-        ("actor", NETWORK.format("self.layer(x[:, 1:])"), 11, "RuntimeError"),
-        ("actor", NETWORK.format("self.layer(x) * self.noise"), 7, "plays differently"),
-        ("critic", NETWORK.format("self.layer(x) / 0"), 10, "NaN"),
-        ("critic", NETWORK.format("(self.layer(x) * 0).sqrt()"), 7, "gradients"),
-        ("critic", "def hook(inputs):\n    return inputs", 6, "must return a torch module"),
-        ("policy", "def hook():\n    pass", 6, "MaskableActorCriticPolicy"),
-        ("callback", "def hook():\n    return 3", 6, "must be a Stable-Baselines3 callback"),
-        (
-            "callback",
-            "class hook(BaseCallback):\n    def _on_step(self):\n        return {}[0]",
-            8,
-            "KeyError",
-        ),
-        ("callback", "def hook(:", 6, "SyntaxError"),
-        ("reward", "import missing_module", 6, "missing_module"),
-    ],
-)
-def test_a_faulty_hook_gets_one_line_with_its_place_and_leaves_no_folder(yahtzee, key, code, line, message):
-    Path("bad.py").write_text(BAD.format(code))
-    exit_code, _, err = yahtzee("train", *FLAGS, "--set", f"{key}=bad.py:hook", "--out", "run")
-    assert exit_code == 2, err
-    assert err.count("\n") == 1
-    assert f"bad.py, line {line})" in err
-    assert message in err
-    assert key in err
-    assert not Path("run").exists()
-
-
-def test_a_faulty_object_is_named_by_its_own_file_and_line():
-    def reward(points, *_):
-        return {}[0]
-
-    line = reward.__code__.co_firstlineno + 1
-    with pytest.raises(ValueError, match=rf"KeyError.*test_hooks\.py, line {line}\)"):
-        train(out="run", **SMALL, reward=reward)
-
-
-def test_a_hook_that_fails_later_leaves_the_last_checkpoint():
-    def reward(points, *_):
-        reward.calls += len(points) == 16
-        return points * (np.nan if reward.calls > 20 else 1)
-
-    reward.calls = 0
-    with pytest.raises(ValueError, match=r"NaN.*test_hooks\.py, line"):
-        train(out="run", **SMALL, reward=reward)
-    assert evaluate("run", 5)["games"] == 5
-
-
-@pytest.mark.parametrize(
-    ("settings", "message"),
-    [
-        ({"actor": "parts.py"}, "file.py:name or module:name"),
-        ({"actor": "nowhere.py:Net"}, "There is no file nowhere.py"),
-        ({"actor": "parts.py:rewrd"}, "Did you mean 'reward'"),
-        ({"actor": torch.nn.Linear(3, 3)}, "not a module itself"),
-        ({"actor": ALL["actor"], "policy": "mlp", "average_rolls": False}, "not those of mlp"),
-        ({"policy": "parts.py:Policy"}, "Set average_rolls to false"),
-        ({"reward": ALL["reward"], "opponent": "greedy", "start_from": "ppo"}, "cannot go with opponent"),
-        ({"algorithm": "dqn"}, "docs/recorder.md"),
-        ({"observation": "dict"}, "docs/hooks.md"),
-        ({"wrappers": "mine"}, "docs/hooks.md"),
-        ({"n_timesteps": 5}, "Did you mean 'steps'"),
-    ],
-)
-def test_what_cannot_work_is_refused_with_the_way_to_do_it(settings, message):
-    with pytest.raises(ValueError, match=message):
-        train(out="run", **SMALL | settings)
-    assert not Path("run").exists()
 
 
 def test_a_config_finds_a_hook_beside_it_and_a_repeat_takes_an_edited_one_only_if_it_is_named():

@@ -1,8 +1,10 @@
 """Runs of any learner, and comparing what they stored."""
 
 import json
+import re
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 import pytest
 from scipy import stats
@@ -94,7 +96,11 @@ def test_results_on_other_dice_get_an_unpaired_error_and_say_so():
     result = compare(["run-0", "run-1"])
     (difference,) = result["differences"]
     expected = stats.ttest_ind(first["regrets"], second["regrets"], equal_var=False).confidence_interval()
-    assert difference["interval"] == pytest.approx(list(expected))
+    test = stats.ttest_ind(first["regrets"], second["regrets"], equal_var=False)
+    assert difference["difference"] / difference["error"] == pytest.approx(test.statistic)
+    assert difference["interval"][0] <= expected.low
+    assert difference["interval"][1] >= expected.high
+    assert np.diff(difference["interval"]) < 1.2 * np.diff(expected)
     assert not difference["paired"]
     assert (
         "Not paired, as their dice are not those of seed 0: run-1 (200 games, seed 1)." in result["warnings"]
@@ -147,11 +153,13 @@ def test_a_log_that_stops_in_a_game_gives_its_finished_ones_and_is_left_alone():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda data: data.update(format=2), "newer yahtzee-env"),
+        (lambda data: data.update(format=3), "newer version"),
         (lambda data: data["result"]["regrets"].pop(), "damaged"),
         (lambda data: data["result"].update(expected_score=99), "damaged"),
         (lambda data: data.pop("rules"), "damaged"),
-        (lambda data: data["result"].update(rules="official"), "cannot be compared under mini"),
+        (lambda data: data["result"].update(rules="official"), "damaged"),
+        (lambda data: data.update(seed=1), "damaged"),
+        (lambda data: data.pop("checksum"), "damaged"),
     ],
 )
 def test_a_stored_result_that_cannot_be_trusted_is_refused(change, message):
@@ -160,6 +168,51 @@ def test_a_stored_result_that_cannot_be_trusted_is_refused(change, message):
     Path("run/run.json").write_text(json.dumps(data))
     with pytest.raises(ValueError, match=message):
         compare(["run"], rules="mini")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: "[" * 100_000,
+        lambda text: re.sub(
+            r'"games":\s*20', '"games": 0', re.sub(r'"regrets":\s*\[.*?]', '"regrets": []', text)
+        ),
+        lambda text: text.replace('"mode"', '"mood"'),
+        lambda text: text.replace('"regrets"', '"regretz"'),
+        lambda text: "[1]",
+    ],
+)
+def test_a_damaged_recording_of_format_1_gets_one_line(change):
+    Path("run").mkdir()
+    Path("run/run.json").write_text(change((DATA / "recording-format-1" / "run.json").read_text()))
+    with pytest.raises(ValueError, match="is damaged"):
+        compare(["run"])
+
+
+def test_a_stored_result_is_refused_under_other_rules():
+    recorded("run", "greedy", games=20)
+    with pytest.raises(ValueError, match="cannot be compared under official"):
+        compare(["run"], rules="official")
+
+
+def test_the_steps_of_each_validation_are_stored_at_once():
+    with Recorder("run", "mini") as run:
+        run.validate("greedy", steps=700, games=2)
+        assert json.loads(Path("run/run.json").read_text())["steps"] == 700
+
+
+@pytest.mark.slow
+def test_the_callback_refuses_a_model_that_it_cannot_score_before_any_training():
+    from stable_baselines3 import PPO
+
+    from yahtzee_agents.ppo import RecorderCallback
+
+    env = gymnasium.wrappers.FrameStackObservation(gymnasium.make("Yahtzee-v0"), 2)
+    model = PPO("MlpPolicy", env, n_steps=8, batch_size=8)
+    with pytest.raises(ValueError, match="observation"):
+        model.learn(64, RecorderCallback("run", every=32))
+    assert model.num_timesteps == 0
+    assert not Path("run").exists()
 
 
 def test_samples_of_format_1_open():

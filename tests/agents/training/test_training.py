@@ -17,6 +17,7 @@ from yahtzee_agents.training.preflight import decided
 from yahtzee_agents.training.tasks import task_for
 from yahtzee_env import Position, solve
 from yahtzee_env.solver import induction
+from yahtzee_env.solver.judges import solution_for
 
 pytestmark = pytest.mark.slow
 
@@ -92,7 +93,10 @@ def with_true_and_false_solvers(yahtzee, folder, monkeypatch, *arguments):
 
     runs = []
     for name in ("true", "false"):
-        result = train(yahtzee, *arguments, "--out", folder / name, *TINY, "--set", "validations=4")
+        try:
+            result = train(yahtzee, *arguments, "--out", folder / name, *TINY, "--set", "validations=4")
+        finally:
+            solution_for.cache_clear()
         runs.append((tensors(folder / name / "last.safetensors"), result))
         monkeypatch.setenv("YAHTZEE_CACHE_DIR", str(folder / "cache"))
         monkeypatch.setattr(induction, "card_values", noise)
@@ -167,7 +171,7 @@ def test_the_output_says_which_weights_were_scored_and_whether_they_used_the_odd
 def test_progress_goes_to_standard_error_and_the_next_steps_to_standard_output(yahtzee, tmp_path):
     _, out, err = yahtzee("train", "--rules", "mini", "--out", tmp_path / "my run", *TINY)
     assert "256 of 256 steps, score " in err
-    assert f'yahtzee watch "{(tmp_path / "my run").as_posix()}" --rules mini' in out
+    assert f'yahtzee watch "{(tmp_path / "my run").as_posix()}"\n' in out
 
 
 def test_the_folder_may_be_at_home_or_share_a_built_in_agent_s_name(yahtzee, tmp_path, monkeypatch):

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import shutil
+import signal
 
 import numpy as np
 import pytest
@@ -11,6 +12,9 @@ from scipy import stats
 from tests.support import DATA
 from yahtzee_agents import evaluate, ppo
 from yahtzee_agents.evaluation.reports.learning import curve_of
+from yahtzee_agents.training.run_plan import plan_run
+from yahtzee_agents.training.train import carry_out
+from yahtzee_env import solve
 
 pytestmark = pytest.mark.slow
 
@@ -40,7 +44,7 @@ def runs(tmp_path_factory):
     return folder
 
 
-def test_a_difference_is_a_paired_t_interval(yahtzee):
+def test_a_difference_has_a_paired_test_s_error_and_at_least_its_interval(yahtzee):
     def by_game(name):
         totals = [n * evaluate(name, n, 4, "mini")["expected_score"] for n in range(1, 9)]
         return np.diff(totals, prepend=0)
@@ -50,7 +54,9 @@ def test_a_difference_is_a_paired_t_interval(yahtzee):
     assert difference["name"] == "random"
     assert difference["baseline"] == "greedy"
     assert difference["interval_covers"] == "dice"
-    assert difference["interval"] == pytest.approx(list(test.confidence_interval()))
+    assert difference["difference"] / difference["error"] == pytest.approx(test.statistic)
+    assert difference["interval"][0] <= test.confidence_interval().low
+    assert difference["interval"][1] >= test.confidence_interval().high
 
 
 def test_an_agent_differs_from_itself_by_nothing(yahtzee):
@@ -73,11 +79,50 @@ def test_a_group_s_interval_is_across_its_runs_and_the_dice(yahtzee, runs):
     )
 
 
-def test_a_name_again_adds_to_its_group_and_a_shared_seed_gets_a_warning(yahtzee, runs, tmp_path):
-    copy = shutil.copytree(runs / "mine-0", tmp_path / "lr=3 [copy]")
+def test_a_name_again_adds_to_its_group(yahtzee, runs, tmp_path):
+    copy = shutil.copytree(runs / "mine-1", tmp_path / "lr=3 [copy]")
     result = compared(yahtzee, f"mine={runs / 'mine-0'}", f"mine={copy}", copy, "--games", 1000)
     assert [len(entry["members"]) for entry in result["agents"]] == [2, 1]
-    assert "share a training seed" in result["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"seed": 7, "learning_rate": 1e-4}, "differ in learning_rate (0.013 and 0.0001)"),
+        ({"seed": 7, "steps": 1024}, "differ in steps"),
+        ({"seed": 0}, "share a training seed"),
+    ],
+)
+def test_a_group_of_different_experiments_is_refused_by_name(yahtzee, runs, tmp_path, settings, message):
+    ppo.train(runs / "mine-0" / "config.yaml", tmp_path / "odd", **settings)
+    code, _, err = yahtzee("compare", f"mine={runs}/mine-*", f"mine={tmp_path / 'odd'}")
+    assert code == 2
+    assert message in err
+    assert "odd" in err
+
+
+def test_a_group_takes_a_run_from_another_machine_but_not_an_unfinished_one(yahtzee, runs, tmp_path):
+    def stop(progress):
+        if progress.steps == 1024:
+            signal.raise_signal(signal.SIGINT)
+
+    settings = {"seed": 7, "threads": 2, "precision": "float32", "checkpoint_seconds": 1}
+    with pytest.raises(KeyboardInterrupt):
+        carry_out(plan_run(runs / "mine-0" / "config.yaml", tmp_path / "late", None, settings.items()), stop)
+    arguments = [f"mine={runs}/mine-*", f"mine={tmp_path / 'late'}", "--games", 2]
+    assert f"unfinished runs: {tmp_path / 'late'}." in yahtzee("compare", *arguments)[2]
+    ppo.train(resume=tmp_path / "late")
+    assert len(compared(yahtzee, *arguments)["agents"][0]["members"]) == 4
+
+
+def test_a_curve_is_drawn_only_against_the_optimum_of_its_own_rules(yahtzee, runs, tmp_path):
+    own = "mini,full_house=100"
+    ppo.train(runs / "mine-0" / "config.yaml", tmp_path / "run", rules=own)
+    arguments = ["compare", tmp_path / "run", "greedy", "--games", 2, "--plot", tmp_path / "plot.svg"]
+    assert yahtzee(*arguments)[0] == 0
+    assert f"Perfect play, {solve(own).expected_score:.2f}" in (tmp_path / "plot.svg").read_text()
+    assert "is of what it learned" in yahtzee(*arguments, *MINI)[2]
+    assert "learned different rules" in yahtzee("compare", tmp_path / "run", runs / "mine-0")[2]
 
 
 def test_a_mode_goes_to_the_agents_that_have_it(yahtzee, runs):

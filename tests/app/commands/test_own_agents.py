@@ -138,7 +138,7 @@ def test_few_games_get_a_warning(yahtzee):
     assert evaluate("greedy", 1000, rules="mini")["warnings"] == []
 
 
-def test_an_agent_that_knows_the_dice_to_come_gets_a_warning(tmp_path):
+def test_an_agent_that_knows_the_dice_to_come_gets_a_warning():
     keys, game = seeding.branches(seeding.seed_key(0, seeding.Purpose.EVALUATION), 0, 60).tolist(), -1
 
     def peeks(position):
@@ -155,7 +155,7 @@ def test_an_agent_that_knows_the_dice_to_come_gets_a_warning(tmp_path):
 
         return max(range(32), key=points)
 
-    assert "disagree" in evaluate(peeks, 60, rules="mini", log=tmp_path / "in order")["warnings"][-1]
+    assert "disagree" in evaluate(peeks, 60, rules="mini")["warnings"][-1]
 
 
 def lines(path="moves.jsonl"):
@@ -187,11 +187,11 @@ def test_no_move_is_asked_for_twice_whatever_stops_the_evaluation():
 
     for stop in (KeyboardInterrupt, ValueError):
         with pytest.raises(stop):
-            evaluate(costly, 4, rules="mini", log="moves.jsonl")
+            evaluate(costly, 4, rules="mini", log="moves.jsonl", resume=True)
     with Path("moves.jsonl").open("a") as file:
         file.write('{"game": 3, "tu')
     for games in (4, 2, 6):
-        result = evaluate(costly, games, rules="mini", log="moves.jsonl")
+        result = evaluate(costly, games, rules="mini", log="moves.jsonl", resume=True)
     assert len(asked) - 2 == len(lines()) - 1 == 6 * 6
     assert result["mean_score"] == evaluate(costly, 6, rules="mini")["mean_score"]
 
@@ -201,7 +201,17 @@ def test_a_killed_evaluation_goes_on_and_a_second_one_is_kept_out(yahtzee):
     Path("slow.py").write_text(
         "import os, time\nact = lambda p: time.sleep(0.1 * ('SLOW' in os.environ)) or p.legal_actions()[-1]"
     )
-    arguments = ["evaluate", "slow.py:act", *MINI, "--games", 200, "--log", "moves.jsonl", "--json"]
+    arguments = [
+        "evaluate",
+        "slow.py:act",
+        *MINI,
+        "--games",
+        200,
+        "--log",
+        "moves.jsonl",
+        "--resume",
+        "--json",
+    ]
     with launched(*arguments, env=os.environ | {"SLOW": "1"}) as process:
         wait_until(
             lambda: Path("moves.jsonl").exists() and Path("moves.jsonl").stat().st_size > 1000, process
@@ -218,7 +228,7 @@ def test_a_log_of_format_1_opens_as_saved_on_windows_too():
     text = (DATA / "log-format-1.jsonl").read_bytes()
     for data in (text, b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n\r\n").rstrip()):
         Path("moves.jsonl").write_bytes(data)
-        assert evaluate(act, 2, rules="mini", log="moves.jsonl")["mean_score"] == 38.5
+        assert evaluate(act, 2, rules="mini", log="moves.jsonl", resume=True)["mean_score"] == 38.5
 
 
 @pytest.mark.parametrize(
@@ -227,7 +237,7 @@ def test_a_log_of_format_1_opens_as_saved_on_windows_too():
         ('"seed": 0', '"seed": 1', "Its seed is 1, not 0"),
         ('"mini"', '"official"', "Its rules is 'official'"),
         ('"act"', '"other"', "Its agent is 'other'"),
-        ('"format": 1', '"format": 2', "newer yahtzee-env"),
+        ('"format": 1', '"format": 2', "newer version"),
         ('"turn": 2', '"turn": 3', "does not follow"),
         ('"turn": 2', "turn", "not a JSON object"),
         ('{"kind"', "my notes", "Line 1 is not"),
@@ -240,7 +250,7 @@ def test_another_log_is_refused_and_left_alone(old, new, message):
     shutil.copy(DATA / "log-format-1.jsonl", path := Path("moves.jsonl"))
     path.write_text(text := path.read_text().replace(old, new, 1))
     with pytest.raises(ValueError, match=message):
-        evaluate(act, 2, rules="mini", log=path)
+        evaluate(act, 2, rules="mini", log=path, resume=True)
     assert path.read_text() == text
 
 
@@ -249,14 +259,23 @@ def test_another_log_is_refused_and_left_alone(old, new, message):
 def test_a_log_on_a_full_disk_is_named_and_goes_on_later(yahtzee):
     import resource
 
-    arguments = ["evaluate", "mine.py:stubborn", *MINI, "--games", 20, "--log", "moves.jsonl", "--json"]
+    arguments = [
+        "evaluate",
+        "mine.py:stubborn",
+        *MINI,
+        "--games",
+        20,
+        "--log",
+        "moves.jsonl",
+        "--resume",
+        "--json",
+    ]
     with launched(
         *arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
     ) as process:
         err = process.communicate()[1]
     assert process.returncode == 2
     assert "Cannot write moves.jsonl: File too large" in err
-    assert not list(Path().glob(".*.lock"))
     result = json.loads(yahtzee(*arguments)[1])
     assert result["logged_moves"] > 10
     assert result["mean_score"] == evaluate("mine.py:stubborn", 20, rules="mini")["mean_score"]

@@ -49,6 +49,26 @@ def segments_done(folder):
     return sum(len(run.curve) for trial in trials for run in trial.runs)
 
 
+@pytest.mark.parametrize(
+    ("settings", "key"),
+    [({"target": 40}, "chance"), ({"opponent": "greedy", "start_from": "first"}, "win_share")],
+    ids=["target", "opponent"],
+)
+def test_a_sweep_ranks_by_its_goal_s_own_figure(yahtzee, tmp_path, monkeypatch, settings, key):
+    from tests.agents.training.hook_files import SMALL
+    from yahtzee_agents.ppo import train
+
+    monkeypatch.chdir(tmp_path)
+    train(out="first", **SMALL)
+    (tmp_path / "sweep.yaml").write_text(json.dumps({"set": SMALL | settings, "seeds": [0, 1]}))
+    code, out, err = yahtzee("sweep", "sweep.yaml", "--out", "sweep", "--workers", 1, "--json")
+    assert code == 0, err
+    (trial,) = json.loads(out)["trials"]
+    alone = [train("default", f"run-{seed}", **SMALL | settings, seed=seed)[key] for seed in (0, 1)]
+    assert [run[key] for run in trial["runs"]] == sorted(alone, reverse=True)
+    assert f"{trial[key]:.2%}" in yahtzee("sweep", "--resume", "sweep")[1]
+
+
 def test_a_search_ranks_prunes_records_failures_and_writes_the_best_config(yahtzee, tmp_path, inline):
     search = "search: {learning_rate: [1e-3, 1e30, 1e-2, 3e-3, 1e-9]}"
     file = write(tmp_path, f"seeds: [0, 1]\nprune: true\n{search}", 8192)

@@ -106,7 +106,7 @@ def _drawn(
                 level, color=color, linestyle="--", linewidth=1.2
             )
             gap.axhline(optimum - level, color=color, linestyle="--", linewidth=1.2)
-        score.set(ylabel=measure.title)
+        score.set(ylabel=measure.title + (" or more" if measure.is_chance else ""))
         gap.set(ylabel="Chance given up" if measure.is_chance else "Points given up", yscale="log")
         shown = [lost for lost in (*gaps, *(optimum - level for level in levels.values())) if lost > 0] or [1]
         gap.set(ylim=(min(shown) / 1.3, max(shown) * 1.3))  # an interval may reach below zero

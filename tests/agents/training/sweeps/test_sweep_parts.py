@@ -33,7 +33,7 @@ def plan(tmp_path):
 
 def add(record, scores=(None,), curve=(), state="complete"):
     runs = [
-        RunRecord(seed=seed, curve=dict(enumerate(curve, 1)), expected_score=score, expected_score_error=0.5)
+        RunRecord(seed=seed, curve=dict(enumerate(curve, 1)), score=score, error=0.5)
         for seed, score in enumerate(scores)
     ]
     record.trials.append(
@@ -45,11 +45,6 @@ def add(record, scores=(None,), curve=(), state="complete"):
 def test_the_docs_explain_every_key():
     manual = (ROOT / "docs" / "sweeps.md").read_text(encoding="utf-8")
     assert [key for key in _File.model_fields if f"`{key}`" not in manual] == []
-
-
-def test_a_sweep_takes_no_opponent():
-    with pytest.raises(ValueError, match="no opponent"):
-        read_plan("seeds", [("start_from", "ppo"), ("opponent", "optimal")])
 
 
 def test_the_shipped_sweeps_open_by_name():
@@ -126,7 +121,7 @@ def test_the_search_closes_in_on_the_best_value(plan):
     for _ in range(30):
         trial = add(record, [0])
         misses.append(abs(math.log10(trial.settings["learning_rate"]) + 4))
-        trial.runs[0].expected_score = -misses[-1]
+        trial.runs[0].score = -misses[-1]
     assert sum(misses[-15:]) / 15 < 0.8  # random values miss by 1.7
 
 

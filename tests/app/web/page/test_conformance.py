@@ -11,9 +11,9 @@ from tests.support import DATA, SWITCHED, table_of
 from tools.static_host import StaticHost
 from tools.tables import played_by
 from yahtzee_agents import load
-from yahtzee_agents.coach import goals
 from yahtzee_agents.coach.review import Form
 from yahtzee_agents.network.weights import Weights
+from yahtzee_agents.tabletop import judged_game
 from yahtzee_agents.tabletop.agent_move import ask_for_move
 from yahtzee_agents.tabletop.corrections import corrected
 from yahtzee_agents.tabletop.saved import Saved
@@ -71,7 +71,7 @@ def run(browser, tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def _matches_are_judged_by_points(monkeypatch):
-    monkeypatch.setattr(goals, "_has_win_chances", lambda rules: False)
+    monkeypatch.setattr(judged_game, "_has_win_chances", lambda rules: False)
 
 
 def assert_same(ours, theirs, place="the view"):

@@ -1,4 +1,4 @@
-"""A model is measured on what it learned under, or the result says that it may not be."""
+"""A model is measured on what it learned under, or is refused; where that cannot be seen, the result says so."""
 
 import json
 from pathlib import Path
@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 import torch
 from sb3_contrib import QRDQN, TRPO, MaskablePPO
+from sb3_contrib.common.maskable import evaluation as masked_evaluation
 from stable_baselines3 import PPO
+from stable_baselines3.common import evaluation as plain_evaluation
 from stable_baselines3.common.env_util import make_vec_env as stock_vec_env
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnvWrapper, VecMonitor, VecNormalize
 
@@ -70,39 +72,85 @@ def test_an_ordinary_model_gets_no_warning_live_or_saved(make):
         assert warnings_for(agent) == []
 
 
-def test_a_model_that_learned_on_changed_observations_is_never_scored_in_silence():
+def test_a_model_that_learned_on_changed_observations_is_refused():
     model = trained(Reordered(make_vec_env(2)))
-    assert "learned through Reordered" in warnings_for(model)[0]
-    assert "not those of official" in warnings_for("model.zip")[0]
-    assert "not those of official" in warnings_for(MaskablePPO.load("model.zip"))[0]
+    for agent in (model, "model.zip", MaskablePPO.load("model.zip")):
+        with pytest.raises(ValueError, match="not those of official.*docs/your-agent.md"):
+            evaluate(agent, 5)
+    for play in (duel, lambda *agents: compare(agents)):
+        with pytest.raises(ValueError, match="not those of official"):
+            play(model, "random")
+    with pytest.raises(ValueError, match="not those of official"):
+        gymnasium.make("YahtzeeVersus-v0", opponent=model)
     assert "does not show what it observed" in warnings_for(MaskablePPO.load("model.zip", make_vec_env(1)))[0]
-    assert "learned through Reordered" in duel(model, "random", 2)["warnings"][0]
-    assert "learned through Reordered" in " ".join(compare([model, "random"], 2)["warnings"])
 
 
-def test_a_model_that_learned_through_an_action_wrapper_is_not_either():
+def test_the_documented_way_scores_it_with_its_wrapper():
+    model = trained(Reordered(make_vec_env(2)))
+
+    class Wrapped:
+        def predict(self, observations, action_masks):
+            return model.predict(
+                observations[..., ::-1].copy(), action_masks=action_masks, deterministic=True
+            )
+
+    assert warnings_for(Wrapped()) == []
+
+
+def test_a_model_that_learned_through_an_action_wrapper_is_refused():
     model = trained(DummyVecEnv([lambda: Backwards(gymnasium.make("Yahtzee-v0"))]), PPO)
-    assert "learned through Backwards" in warnings_for(model)[0]
+    with pytest.raises(ValueError, match="learned through Backwards"):
+        evaluate(model, 5)
 
 
-def test_a_model_that_is_parted_from_its_vec_normalize_is_not_either():
+def test_a_wrapper_whose_effect_cannot_be_seen_gets_a_warning():
+    class Mine(gymnasium.Wrapper):
+        pass
+
+    model = trained(DummyVecEnv([lambda: Mine(gymnasium.make("Yahtzee-v0"))]), PPO)
+    assert "learned through Mine" in warnings_for(model)[0]
+
+
+def test_a_model_that_is_parted_from_its_vec_normalize_is_never_scored_in_silence():
     model = trained(VecNormalize(make_vec_env(2)))
     assert warnings_for(model) == []
     assert "VecNormalize" in warnings_for(model.policy)[0]
     assert "VecNormalize" in warnings_for(MaskablePPO.load("model.zip", make_vec_env(1)))[0]
-    assert (
-        "did not learn with" in warnings_for(MaskablePPO.load("model.zip", VecNormalize(make_vec_env(1))))[0]
-    )
+    with pytest.raises(ValueError, match="did not learn with"):
+        evaluate(MaskablePPO.load("model.zip", VecNormalize(make_vec_env(1))), 5)
 
 
-def test_other_rules_on_the_official_card_are_named_in_a_warning(yahtzee):
+def test_an_agent_plays_the_rules_that_it_learned_unless_others_are_given(yahtzee):
     model = trained(make_vec_env(2, rules=ODD_RULES))
     assert yahtzee("train", *TINY, "--rules", ODD_RULES, "--out", "run")[0] == 0
     assert yahtzee("export", "run", "run.zip")[0] == 0
     for agent in (model, "model.zip", "run", "run.zip", MaskablePPO.load("run.zip", make_vec_env(1))):
-        assert evaluate(agent, 2)["rules"] == "official"
-        assert f"learned {ODD_RULES}, and plays official" in warnings_for(agent)[0]
-        assert warnings_for(agent, rules=ODD_RULES) == []
+        assert evaluate(agent, 2)["rules"] == ODD_RULES
+        assert duel("greedy", agent, 2)["rules"] == ODD_RULES
+        assert warnings_for(agent) == []
+        assert f"learned {ODD_RULES}, and plays official" in warnings_for(agent, rules="official")[0]
+
+
+@pytest.mark.parametrize("recipe", [["default"], ["baseline"], ["default", "--target", 60]], ids=str)
+def test_an_export_plays_legally_and_as_well_when_it_is_given_no_mask(yahtzee, recipe):
+    assert (
+        yahtzee("train", *recipe, *TINY, "--rules", "mohtzee,boxes=ones+chance+yahtzee", "--out", "run")[0]
+        == 0
+    )
+    assert yahtzee("export", "run", "run.zip")[0] == 0
+    model = MaskablePPO.load("run.zip")
+
+    def scores(evaluate_policy):
+        target = {"target": 60} if 60 in recipe else {}
+        env = make_vec_env(8, 0, rules="mohtzee,boxes=ones+chance+yahtzee", on_illegal="raise", **target)
+        return evaluate_policy(model, env, 40, return_episode_rewards=True)
+
+    assert scores(plain_evaluation.evaluate_policy) == scores(masked_evaluation.evaluate_policy)
+    assert (
+        evaluate("run.zip", 40, mask=False)["illegal_moves"]
+        == evaluate("run", 40, mask=False)["illegal_moves"]
+    )
+    assert evaluate("run.zip", 40, mask=False)["illegal_moves"] > 0
 
 
 @pytest.mark.parametrize("observation", ["vector", "dict"])
@@ -167,9 +215,9 @@ def test_a_log_is_refused_for_a_model_that_was_saved_over_the_first():
     trained(make_vec_env(2))
     evaluate("model.zip", 2, log="moves.jsonl")
     assert (
-        evaluate("model.zip", 2, log="moves.jsonl")["logged_moves"]
+        evaluate("model.zip", 2, log="moves.jsonl", resume=True)["logged_moves"]
         == len(Path("moves.jsonl").read_text().splitlines()) - 1
     )
     trained(make_vec_env(2), policy_kwargs={"net_arch": [8]})
     with pytest.raises(ValueError, match="other weights or code"):
-        evaluate("model.zip", 2, log="moves.jsonl")
+        evaluate("model.zip", 2, log="moves.jsonl", resume=True)

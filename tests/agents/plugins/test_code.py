@@ -1,12 +1,8 @@
 """No agent's result goes under another's name."""
 
 import pickle
-import random
 import shutil
 import sys
-from collections import defaultdict
-from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -19,10 +15,9 @@ from yahtzee_env import Rules
 
 IMPORTS = {
     "in the function": ("policy.py", "def agent(p):\n    import policy\n    return policy.choose(p)"),
-    "by name": (
-        "policy.py",
-        "import importlib\nagent = lambda p: importlib.import_module('policy').choose(p)",
-    ),
+    "at the top": ("policy.py", "import policy\nagent = lambda p: policy.choose(p)"),
+    "by name at the top": ("policy.py", "import importlib\nagent = importlib.import_module('policy').choose"),
+    "in a helper's function": ("lib/policy.py", "from lib.go import go as agent"),
     "named like ours": ("yahtzee_policy.py", "from yahtzee_policy import choose as agent"),
     "in a package": (
         "lib/policy.py",
@@ -64,6 +59,7 @@ def test_two_agents_each_get_their_own_helper(kind):
     for folder, index in [("a", 0), ("b", -1)]:
         write(f"{folder}/agent.py", code)
         write(f"{folder}/{file}", helper(index))
+        write(f"{folder}/lib/go.py", "def go(p):\n    from . import policy\n    return policy.choose(p)")
     paths = sys.path[:]
     result = compare(["a/agent.py:agent", "b/agent.py:agent"], 20, rules="mini")
     assert [entry["expected_score"] for entry in result["agents"]] == [
@@ -108,104 +104,64 @@ def test_a_server_s_workers_play_the_code_that_it_began_with_and_refuse_other_we
         source.load(Rules())
 
 
+def test_a_file_may_unpickle_a_class_from_its_own_folder():
+    for folder, index in [("a", 0), ("b", -1)]:
+        write(
+            f"{folder}/policy.py", f"class Net:\n    def __call__(self, p): return p.legal_actions()[{index}]"
+        )
+        write(f"{folder}/agent.py", "import pickle\nagent = pickle.loads(b'cpolicy\\nNet\\n)R.')")
+    assert score("a/agent.py:agent") == score(choosing(0))
+    assert score("b/agent.py:agent") == score(choosing(-1))
+
+
+def test_python_s_import_machinery_is_left_alone_while_an_agent_plays():
+    write("policy.py", helper(0))
+    write(
+        "agent.py",
+        "import sys, policy\nseen = set()\n"
+        "def agent(p):\n    assert 'policy' not in sys.modules\n"
+        f"    assert (sys.path, len(sys.meta_path)) == {(sys.path, len(sys.meta_path))}\n"
+        "    return policy.choose(p)",
+    )
+    assert score("agent.py:agent") == score(choosing(0))
+
+
 def test_a_log_is_refused_for_other_weights_or_code_of_the_same_name():
     def logged_then_changed(agent, change, rules="mini"):
         Path("moves.jsonl").unlink(missing_ok=True)
         assert "logged_moves" not in evaluate(agent, 2, rules=rules, log="moves.jsonl")
-        again = evaluate(agent, 3, rules=rules, log="moves.jsonl")
+        again = evaluate(agent, 3, rules=rules, log="moves.jsonl", resume=True)
         assert again["logged_moves"] >= 6
         assert len(again["warnings"]) == 1  # of so few games
+        change()
         with pytest.raises(ValueError, match="other weights or code"):
-            evaluate(change() or agent, 2, rules=rules, log="moves.jsonl")
+            evaluate(agent, 2, rules=rules, log="moves.jsonl", resume=True)
 
     write("agent.py", IMPORTS["in the function"][1])
     write("policy.py", helper(0))
     logged_then_changed("agent.py:agent", lambda: write("policy.py", helper(-1)))
-    logged_then_changed(lambda p: p.legal_actions()[0], lambda: lambda p: p.legal_actions()[-1])
     shutil.copy(DATA / "mlp-format-1.safetensors", "weights")
     other = DATA / "run-format-1" / "best.safetensors"
-    logged_then_changed("weights", lambda: shutil.copy(other, "weights") and None, "official")
-    assert [path.name for path in Path().glob(".*")] == []
+    logged_then_changed("weights", lambda: shutil.copy(other, "weights"), "official")
 
 
-def test_a_log_warns_of_the_same_code_with_other_data_and_of_having_no_digest():
-    class Linear:
-        def __init__(self, seed):
-            self.weights = np.random.default_rng(seed).random(35)
-
-        def predict(self, observations, action_masks):
-            return (action_masks * self.weights).argmax(axis=-1)
-
-    @dataclass(slots=True)
-    class Slotted:
-        index: int
-
-        def __call__(self, position):
-            return position.legal_actions()[-self.index]
-
-    def holding(thing):
-        return lambda position: position.legal_actions()[thing is None]
-
-    makers = [
-        *(Linear, Slotted),
-        lambda index: choosing(-index),
-        lambda index: cache(choosing(-index)),
-        lambda index: holding({index, "other"}),
-        lambda index: holding(Path(f"weights-{index}")),
-        lambda index: holding(load(["greedy", "optimal"][index], "mini")),
-    ]
-    for number, make in enumerate(makers):
-        log = f"{number}.jsonl"
-        evaluate(make(0), 2, rules="mini", log=log)
-        assert len(evaluate(make(0), 2, rules="mini", log=log)["warnings"]) == 1
-        assert "variables have changed" in evaluate(make(1), 3, rules="mini", log=log)["warnings"][-1]
-        assert "may mix two agents" in " ".join(compare([log])["warnings"])
-
-    def act(position):
-        pytest.fail("asked")
-
-    shutil.copy(DATA / "log-format-1.jsonl", "old.jsonl")
-    assert "has no digest" in evaluate(act, 2, rules="mini", log="old.jsonl")["warnings"][-1]
-
-
-def planner(pick):
-    """An agent that picks a box at the first roll, and remembers it until the last."""
-    plan = {}
-
-    def agent(position):
-        boxes = [action for action in position.legal_actions() if action >= 32]
-        if position.rolls_left == 2:
-            plan["box"] = pick(boxes, position)
-        return 0 if position.rolls_left else plan["box"]
-
-    return agent
-
-
-@pytest.mark.parametrize(
-    "pick",
-    [lambda boxes, position: boxes[sum(position.dice) % len(boxes)], lambda boxes, _: random.choice(boxes)],
-    ids=["repeatable", "random"],
-)
-def test_an_agent_that_remembers_is_noticed(pick):
-    random.seed(0)
-    assert "remember" in evaluate(planner(pick), 100, rules="mini")["warnings"][-1]
-    assert "remember" in compare([planner(pick), "greedy"], 100, rules="mini")["warnings"][-1]
-    assert "remember" in duel(planner(pick), "greedy", 1000, rules="mini")["warnings"][-1]
-
-
-def test_one_that_only_counts_or_plays_at_random_is_not_suspected():
-    rng = np.random.default_rng(0)
-    calls = []
-    table = defaultdict(int, dict.fromkeys(range(1000), 0))
-    assert (
-        len(evaluate(lambda p: table[p] + rng.choice(p.legal_actions()), 100, rules="mini")["warnings"]) == 1
-    )
-    for agent in (lambda p: rng.choice(p.legal_actions()), lambda p: calls.append(p) or p.legal_actions()[0]):
-        assert len(evaluate(agent, 100, rules="mini")["warnings"]) == 1  # of so few games
+def test_a_log_that_has_moves_needs_resume_since_no_hash_can_see_every_change(yahtzee, monkeypatch):
+    write("agent.py", "import os\nagent = lambda p: p.legal_actions()[int(os.environ['MODEL'])]")
+    arguments = ["evaluate", "agent.py:agent", "--rules", "mini", "--games", 2, "--log", "moves.jsonl"]
+    monkeypatch.setenv("MODEL", "not a number")
+    assert yahtzee(*arguments)[0] == 2  # which leaves a log without moves
+    monkeypatch.setenv("MODEL", "0")
+    assert yahtzee(*arguments)[0] == 0
+    logged = Path("moves.jsonl").read_bytes()
+    monkeypatch.setenv("MODEL", "-1")
+    code, _, err = yahtzee(*arguments)
+    assert code == 2
+    assert "add --resume" in err
+    assert Path("moves.jsonl").read_bytes() == logged
 
 
 @pytest.mark.parametrize("failing_call", [1, 2])
-def test_one_failed_batch_is_reported_and_later_ones_are_batches_again(failing_call):
+def test_after_one_failed_batch_later_ones_are_batches_again(failing_call):
     sizes = []
 
     class Flaky:
@@ -215,9 +171,7 @@ def test_one_failed_batch_is_reported_and_later_ones_are_batches_again(failing_c
                 raise ConnectionError("busy")
             return action_masks.argmax(axis=-1)
 
-    result = evaluate(Flaky(), 50, rules="mini")
-    assert result["expected_score"] == score(choosing(0), 50)
-    assert "ConnectionError: busy" in result["warnings"][0]
+    assert score(Flaky(), 50) == score(choosing(0), 50)
     assert sizes.count(1) == 50
 
 
