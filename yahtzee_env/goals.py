@@ -94,6 +94,10 @@ class Goal:
         """The solitaire observation, with whatever else a player must know to play for this goal."""
         return observation
 
+    def shown_in(self, rules: Rules, vectors: Floats) -> "Goal":
+        """The goal of this kind that these vectors were made for, or one that plays them alike."""
+        return self
+
     def read(self, rules: Rules, vectors: Floats) -> tuple[Ints | None, Standings | None]:
         """The `total` and `standings` that `observe` turns into these vectors, where they show any."""
         return None, None
@@ -159,8 +163,12 @@ class Target(Goal):
             return observation | {"points_needed": needed.astype(np.int64)}
         return xp.concat([observation, lookup(_shares(rules), needed)], axis=-1)
 
+    def shown_in(self, rules: Rules, vectors: Floats) -> Goal:
+        """A vector shows only the points needed, so any target will do that is possible and no lower."""
+        needed = int(unscaled(vectors[..., -1], highest_score(rules)).max(initial=0))
+        return self if needed <= self.score <= highest_score(rules) else Target(needed)
+
     def read(self, rules: Rules, vectors: Floats) -> tuple[Ints, None]:
-        """A vector that was made for a higher target than this one may give a total below zero."""
         return self.score - unscaled(vectors[:, -1], highest_score(rules)), None
 
     def reward(self, points: Array, ends: Array, total: Array, standings: Standings | None = None) -> Array:

@@ -11,8 +11,11 @@ from yahtzee_env import drawing
 from yahtzee_env.agent.adapters import as_agent
 from yahtzee_env.agent.base import RandomAgent
 from yahtzee_env.card import Card
+from yahtzee_env.dice import dice_tables
 from yahtzee_env.encoding.actions import action_layout
+from yahtzee_env.encoding.seeding import faces
 from yahtzee_env.encoding.states import Ints, Mask, Standings
+from yahtzee_env.encoding.tables import tables
 from yahtzee_env.errors import InputError, one_of, quoted
 from yahtzee_env.goals import POINTS, Observation, Win
 from yahtzee_env.migrations import Fields
@@ -71,7 +74,13 @@ class VersusVectorEnv(YahtzeeVectorEnv):
 
     def _redraw(self, seed: int) -> None:
         super()._redraw(seed)
-        self._players[OPPONENT].redraw(self._batch.games.slot_key)
+        rival = self._players[OPPONENT]
+        rival.redraw(self._batch.games.slot_key)
+        # The opponent's next turn already has its first roll, which nobody has seen.
+        for slot in np.flatnonzero(rival.playing):
+            turn = int(tables(self.rules).turn[rival.states.open[slot]])
+            dice = faces(self.rules, int(rival.games.key[slot]), turn, 0, int(rival.games.seat[slot]))
+            rival.states.roll[slot] = dice_tables(self.rules.dice).roll_index[tuple(sorted(dice))]
 
     def _standings(self, which: Ints | None = None) -> Standings:
         return standings(self._players, LEARNER, np.arange(self.num_envs) if which is None else which)

@@ -114,8 +114,8 @@ def test_functions_and_models_see_the_points_needed():
     assert evaluate(Model(), 200, rules="mini", target=50)["chance_error"] == 0
     with pytest.raises(ValueError, match="points that it still needs"):
         evaluate(counting, 5, rules="mini")
-    for agent in (counting, Model(), "to-target"):
-        with pytest.raises(ValueError, match="by its score so far.*Leave out exact=True"):
+    for agent in (lambda position, needed: 0, Model(), "to-target"):
+        with pytest.raises(ValueError, match=r"by its score so far.*Leave out exact=True"):
             evaluate(agent, 5, rules="mini", target=50, exact=True)
 
 

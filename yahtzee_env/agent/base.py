@@ -17,7 +17,7 @@ from yahtzee_env.agent.choosing import Logits, softmax
 from yahtzee_env.encoding import states
 from yahtzee_env.encoding.actions import FORFEIT
 from yahtzee_env.encoding.arrays import Array
-from yahtzee_env.encoding.observation import Floats, require_raw
+from yahtzee_env.encoding.observation import Floats
 from yahtzee_env.encoding.seeding import Draws
 from yahtzee_env.encoding.states import Ints, Mask
 from yahtzee_env.errors import Argument, InputError, true_or_false, whole_number
@@ -212,7 +212,6 @@ class BaseAgent(Upgraded, ABC):
             observation = observation["observation"]
         vectors = _checked_vectors(observation)
         shown = goal_shown(self.rules, vectors, self.goal)
-        require_raw(vectors)
         positions = decoded(shown, self.rules, vectors.reshape(-1, vectors.shape[-1]))
         first = np.broadcast_to(False if episode_start is None else episode_start, len(positions))
         usual_mask = states.action_masks(self.rules, positions.states)

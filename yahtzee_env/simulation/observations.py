@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from yahtzee_env.encoding.observation import Floats, as_dict, encoder
+from yahtzee_env.encoding.observation import Floats, as_dict, encoder, require_raw
 from yahtzee_env.errors import InputError
 from yahtzee_env.goals import OBSERVED, POINTS, Goal, Observation
 from yahtzee_env.position import Positions
@@ -21,7 +21,8 @@ def goal_shown(rules: Rules, vectors: Floats, likeliest: Goal = POINTS) -> Goal:
     layout = encoder(rules).layout
     for goal in (likeliest, *OBSERVED):
         if vectors.ndim in (1, 2) and vectors.shape[-1] == goal.size(layout):
-            return goal
+            require_raw(vectors)
+            return goal.shown_in(rules, vectors)
     raise InputError(
         f"Under {rules}, an observation has {layout.size} features, not shape {vectors.shape}. "
         "Load the agent with the environment's rules."

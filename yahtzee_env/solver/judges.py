@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from yahtzee_env.encoding.states import Ints, Mask
-from yahtzee_env.encoding.tables import highest_score
 from yahtzee_env.goals import Goal, Points, Target, Win
 from yahtzee_env.position import Positions
 from yahtzee_env.rules import Rules
@@ -86,11 +85,7 @@ class TargetJudge(Judge[Target]):
 
     def values(self, positions: Positions, points: Values) -> Values:
         assert positions.totals is not None
-        needed = self.goal.score - positions.totals
-        target = self.goal.score
-        if needed.max(initial=0) > target:  # the observations were made for a higher target
-            target = min(int(needed.max()), highest_score(self.rules))
-        return _solution_for_target(self.rules, target).action_chances(positions, target - needed)
+        return _solution_for_target(self.rules, self.goal.score).action_chances(positions, positions.totals)
 
     def as_good_as(self, best: Values) -> Values:
         return best * (1 - 2e-7)  # the table's float32 can set equal chances this far apart

@@ -45,7 +45,8 @@ def unpickled(data: bytes, left_out: Mapping[str, object] = {}) -> object:
 @contextmanager
 def own_modules_by_value() -> Iterator[None]:
     """Within this block, cloudpickle stores the code of modules from the working folder or the script's."""
-    folders = {Path.cwd(), Path(sys.path[0]).resolve()}
+    script = getattr(sys.modules["__main__"], "__file__", "in a notebook")
+    folders = {Path.cwd(), Path(script).resolve().parent}
     with ExitStack() as undo:
         for name in sys.modules.keys() - cloudpickle.list_registry_pickle_by_value():
             file = getattr(module := sys.modules[name], "__dict__", {}).get("__file__", "")

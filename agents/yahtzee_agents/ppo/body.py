@@ -121,7 +121,7 @@ class OwnBody(nn.Module):
 def _problem_with(hidden: object, features: Tensor) -> str | None:
     """What is wrong with the output of a user's module, if anything."""
     if not (
-        isinstance(hidden, Tensor) and hidden.ndim == 2 and len(hidden) == len(features) and hidden.numel()
+        isinstance(hidden, Tensor) and hidden.ndim == 2 and len(hidden) == len(features) and hidden.shape[1]
     ):
         got = list(hidden.shape) if isinstance(hidden, Tensor) else f"a {type(hidden).__name__}"
         return f"must map {list(features.shape)} to [{len(features)}, width], not {got}"

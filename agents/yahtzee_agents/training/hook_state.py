@@ -69,7 +69,7 @@ class HookState:
 
 
 def _attributes(name: str, part: object) -> Fields:
-    """The public attributes of a module within a user's actor or critic, and the settings of any other part."""
+    """The public attributes of a module in a user's actor or critic, or the settings of another part."""
     if "module" in name.split("."):
         return {name: value for name, value in vars(part).items() if not name.startswith("_")}
     return _settings_in(vars(part))

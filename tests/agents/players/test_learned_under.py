@@ -1,4 +1,4 @@
-"""A model is measured on what it learned under, or is refused; where that cannot be seen, the result says so."""
+"""A model is measured on what it learned under, or is refused; what cannot be seen gets a warning."""
 
 import json
 from pathlib import Path
@@ -75,7 +75,7 @@ def test_an_ordinary_model_gets_no_warning_live_or_saved(make):
 def test_a_model_that_learned_on_changed_observations_is_refused():
     model = trained(Reordered(make_vec_env(2)))
     for agent in (model, "model.zip", MaskablePPO.load("model.zip")):
-        with pytest.raises(ValueError, match="not those of official.*docs/your-agent.md"):
+        with pytest.raises(ValueError, match=r"not those of official.*docs/your-agent\.md"):
             evaluate(agent, 5)
     for play in (duel, lambda *agents: compare(agents)):
         with pytest.raises(ValueError, match="not those of official"):

@@ -59,11 +59,11 @@ def test_an_unknown_agent_is_refused_with_the_nearest_choice(name, message):
         load(name)
 
 
-def changed(header=None, drop=None, **tensors):
+def changed(drop=None, **tensors):
     def write(path):
         weights = Weights.load(path)
         kept = {name: tensor for name, tensor in weights.tensors.items() if name != drop}
-        Weights(weights.header.model_copy(update=header), kept | tensors).save(path)
+        Weights(weights.header, kept | tensors).save(path)
 
     return write
 
@@ -74,7 +74,10 @@ def changed(header=None, drop=None, **tensors):
         (lambda path: path.write_bytes(path.read_bytes()[:-10]), "damaged"),
         (lambda path: path.write_bytes(b""), "damaged"),
         (lambda path: safetensors.numpy.save_file({"x": np.zeros(1)}, path), "not a weights file"),
-        (changed({"format": 3}), "newer version"),
+        (
+            lambda path: path.write_bytes(path.read_bytes().replace(b'at\\":1', b'at\\":3', 1)),
+            "newer version",
+        ),
         (changed(drop="action_net.bias"), "damaged"),
         (changed(drop="mlp_extractor.policy_net.0.weight"), "damaged"),
         (changed(points_weight=np.full(13, np.nan, np.float32)), "damaged"),

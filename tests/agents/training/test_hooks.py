@@ -195,7 +195,7 @@ def test_a_hook_s_file_runs_once_in_a_run_and_again_on_resuming_and_a_library_ke
     Path("site").mkdir()
     Path("site/tracker.py").write_text(
         "from stable_baselines3.common.callbacks import BaseCallback\nlog = None\n"
-        "def init():\n    global log\n    log = open('log', 'a', buffering=1)\n    log.write('init ')\n    log.flush()\n"
+        "def init():\n    global log\n    log = open('log', 'a')\n    log.write('init ')\n"
         "class Callback(BaseCallback):\n    def _on_step(self): return True\n"
         "    def _on_training_end(self):\n        log.write(f'end {self.n_calls}')\n        log.close()"
     )
