@@ -40,7 +40,7 @@ agent = text_agent(ask, retries=1)
 if __name__ == "__main__":
     games = int(sys.argv[1]) if sys.argv[1:] else 5
     log = sys.argv[2] if sys.argv[2:] else None
-    result = evaluate(agent, games, rules="mini", log=log)
+    result = evaluate(agent, games, rules="mini", log=log, resume=log is not None)
     error = result["expected_score_error"]  # one game has none
     print(f"{result['expected_score']:.2f} +/- {float('nan') if error is None else error:.2f}", end=" ")
     print(f"of {result['optimal_score']:.2f}, with {result['illegal_moves']} illegal moves", end=" ")
