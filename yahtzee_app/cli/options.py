@@ -30,7 +30,7 @@ AgentRulesOption = Annotated[
         "--rules",
         metavar="RULES",
         help=RULES_HELP,
-        show_default="official, or the agent's own if its card differs",
+        show_default="those that the agent learned, or else official",
     ),
 ]
 TargetOption = Annotated[
