@@ -155,8 +155,9 @@ class YahtzeeEnv(Dealt, PlainSpec, Storable, gymnasium.Env[Observation, Supports
 
     def _redraw(self, seed: int) -> None:
         self._slot_key = branch(seed_key(seed), 0)
+        self._games = 1
         if self._game:
-            self._game.key = branch(self._slot_key, self._games - 1)
+            self._game.key = branch(self._slot_key, 0)
 
     def _begin(self, key: int, start: Start) -> Solo:
         self._game = Solo(self._look, key, start)

@@ -1,7 +1,7 @@
 """What a game is played for: points, a target score, or winning.
 
 A goal owns what it adds to the observation, its reward, and the figure to quote. Its judge, which needs the
-solver, is in `solver/judges.py`. All other code is handed a goal, and does not ask which one it is.
+solver, is in `solver/judges.py`. All other code is handed a goal.
 """
 
 from dataclasses import dataclass

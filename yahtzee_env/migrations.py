@@ -26,8 +26,10 @@ MOVED = {  # each old module, with the modules that hold its classes now
     "yahtzee_env.observation": ["yahtzee_env.encoding.observation"],
     "yahtzee_env.states": ["yahtzee_env.encoding.states"],
     "yahtzee_agents.baselines": ["yahtzee_agents.players.solver_agents"],
-    "yahtzee_agents.learned": ["yahtzee_agents.players.learned"],
+    "yahtzee_agents.learned": ["yahtzee_agents.players.learned_agent"],
     "yahtzee_agents.networks": ["yahtzee_agents.network.numpy_network"],
+    "yahtzee_agents.players.hooks": ["yahtzee_agents.plugins.hooks"],
+    "yahtzee_agents.players.learned": ["yahtzee_agents.players.learned_agent", __name__],
     "yahtzee_agents.players.user_code": ["yahtzee_agents.plugins.code"],
     "yahtzee_agents.ppo.models": ["yahtzee_agents.players.sb3_model"],
     "yahtzee_agents.ppo.versus": ["yahtzee_agents.ppo.versus_policy", "yahtzee_agents.ppo.target_policy"],
@@ -44,6 +46,13 @@ class MovedModules(MetaPathFinder, Loader):
     def exec_module(self, module: ModuleType) -> None:
         for successor in MOVED[module.__name__]:
             vars(module).update(vars(import_module(successor)) | vars(module))
+
+
+class Origin(tuple[object, ...]):
+    """A learned agent's facts about its weights, which are now read from the weights themselves."""
+
+    def __new__(cls, *fields: object) -> "Origin":
+        return super().__new__(cls, fields)
 
 
 class Upgraded:
@@ -133,6 +142,7 @@ UPGRADES: dict[str, Callable[[Fields], Fields]] = {  # by the class's name; subc
     "BaseAgent": _agent,
     "FunctionAgent": _function_agent,
     "LearnedAgent": lambda old: {"weights": old.pop("_weights", None)} | old,
+    "OwnNetworkAgent": lambda old: {"_alone": None} | old,
     "StockAgent": lambda old: {"_doubts": []} | old,
     "Gate": _gate,
     "YahtzeePolicy": lambda old: {"own_bodies": {}} | old,

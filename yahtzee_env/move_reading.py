@@ -30,7 +30,7 @@ _THINKING = r"(?:think|thinking|thought|reasoning)"
 # Code fences, the ends of displayed LaTeX, tags and end tokens. A line that has only these does not count.
 _WRAPPING = re.compile(
     r"^[ \t]*+(?:```\w*+|~~~)(?=[ \t\r]*+(?:$|<))|\$\$|\\[\[\]]"
-    rf"|(?:</?(?:{_LABEL}|b|i|em|strong|code|pre|p)>|</s>|<eos>|<end_of_turn>"
+    rf"|(?:</?(?:{_LABEL}|b|i|em|strong|code|pre|p)>|</s>|<eos>|<pad>|<end_of_turn>"
     r"|<[|\uff5c][\w\u2581]{1,30}[|\uff5c]>)(?! *\d)",
     re.MULTILINE | re.IGNORECASE,
 )
@@ -54,7 +54,7 @@ def read_move(text: object, rules: Rules, dice: Dice) -> Move:
     answer = re.split(rf"</{_THINKING}>", text.lower())[-1]
     if re.search(rf"<{_THINKING}>", answer):
         raise InputError(f"The reply ends before its thinking does. {_FORM}")
-    before, line = _last_line(_WRAPPING.sub(" ", answer.replace("\ufeff", "")).strip())
+    before, line = _last_line(_WRAPPING.sub(" ", re.sub("[\u200b\ufeff]", "", answer)).strip())
     is_cut_off = line.count("{") > line.count("}") or line.count('"') % 2 == 1
     words = "" if is_cut_off or len(line) > MAX_LINE else _plain(line)
     if re.match(r"(?:keep|hold|(?:re-?)?roll)(?![a-z])", words):
@@ -67,7 +67,11 @@ def read_move(text: object, rules: Rules, dice: Dice) -> Move:
         if box[1]:
             return read_box(box[2], rules.boxes)
         # A box alone is no move if it is a cheer, like `Yahtzee!`, or completes a line like `Keep:`.
-        if "!" not in line and not re.search(r"(?:keep|hold|roll)[:* ]*$", before[-MAX_LINE:].rstrip()):
+        # Below other text, an unlabelled `sixes` may be dice.
+        may_be_dice = before.strip() and box[2] in _PLURALS and not re.search(_LABEL, line)
+        if not (
+            "!" in line or may_be_dice or re.search(r"(?:keep|hold|roll)[:* ]*$", before[-MAX_LINE:].rstrip())
+        ):
             with suppress(InputError):
                 return read_box(box[2], rules.boxes)
     raise InputError(f"The reply does not end in one move. {_FORM}")

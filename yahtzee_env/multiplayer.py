@@ -7,6 +7,7 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
 from yahtzee_env import drawing
+from yahtzee_env.boxes import Dice
 from yahtzee_env.card import Card
 from yahtzee_env.dice import dice_tables
 from yahtzee_env.encoding import seeding
@@ -57,7 +58,7 @@ class YahtzeeAECEnv(Dealt, Storable, AECEnv):  # type: ignore[misc]
         self.observation_spaces = {agent: self._new_space() for agent in self.possible_agents}
         self.agents: list[str] = []
         self._slot_key: int | None = None
-        self._games = 0
+        self._last_dice: list[Dice] = []
 
     _build = __init__
 
@@ -71,7 +72,7 @@ class YahtzeeAECEnv(Dealt, Storable, AECEnv):  # type: ignore[misc]
         ignore_options(options)
         if seed is not None or self._slot_key is None:
             self._slot_key = seeding.branch(seeding.seed_key(seed), 0)
-            self._games = 0
+            self._games: int = 0
         self._key = seeding.branch(self._slot_key, self._games)
         self._games += 1
         self.agents = list(self.possible_agents)
@@ -150,14 +151,14 @@ class YahtzeeAECEnv(Dealt, Storable, AECEnv):  # type: ignore[misc]
     def restore(self, state: Fields) -> None:
         for name, value in state.items():
             setattr(self, f"_{name}", value)
-        self._games = state["games"] or 0
 
     def _arguments_given(self) -> Fields:
         return vars(self._arguments) | {"players": len(self.possible_agents), "reward": self._reward}
 
     def _redraw(self, seed: int) -> None:
         self._slot_key = seeding.branch(seeding.seed_key(seed), 0)
-        self._key = seeding.branch(self._slot_key, self._games - 1)
+        self._key = seeding.branch(self._slot_key, 0)
+        self._games = 1
 
     def _new_space(self) -> spaces.Dict:
         observation = Win(len(self.possible_agents)).space(self.rules, self._arguments.observation)
@@ -165,7 +166,7 @@ class YahtzeeAECEnv(Dealt, Storable, AECEnv):  # type: ignore[misc]
         return spaces.Dict(observation=observation, action_mask=mask)
 
     def _seat_of(self, agent: str) -> int:
-        if not self._games:
+        if not self._last_dice:
             raise ResetNeeded("No game has started. Call reset() first.")
         return self.possible_agents.index(one_of("agent", agent, self.possible_agents))
 

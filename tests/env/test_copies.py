@@ -67,6 +67,17 @@ def test_a_new_generator_gives_a_copy_other_dice_from_the_very_next_roll(kind):
     assert play_environment(with_generator(0)) != play_environment(with_generator(1))
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_same_generator_gives_the_same_game_whatever_came_before(kind):
+    env = KINDS[kind]()
+    traces = []
+    for _ in range(3):
+        env.np_random = np.random.default_rng(5)
+        env.reset()
+        traces.append(play_environment(env))
+    assert traces[1:] == traces[:-1]
+
+
 def test_a_new_generator_changes_the_opponent_s_dice_too():
     env = gymnasium.make("YahtzeeVersus-v0", rules="mini", seat=0, opponent=lambda p: p.legal_actions()[-3])
     env.reset(seed=0)

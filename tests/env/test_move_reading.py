@@ -402,3 +402,11 @@ def test_a_move_is_read_as_the_table_words_it_for_players(position):
     for action in position.legal_actions():
         if (keep := dice_kept_by(position.rules, action, position.dice)) is not None:
             assert position.parse_move(keep_for_players(position.rules, keep)) == action
+
+
+@pytest.mark.parametrize(
+    "reply", ["Keep these:\n- sixes", "Action: keep\nDice:\nsixes", "Reroll the following dice:\nones"]
+)
+def test_the_name_of_a_face_below_other_text_is_not_taken_for_its_box(reply):
+    with pytest.raises(ValueError, match="does not end in one move"):
+        Position.of(Card.of(), "11666").parse_move(reply)

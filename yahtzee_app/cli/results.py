@@ -20,27 +20,27 @@ def print_scores(name: str, result: "Evaluation", weights: "Weights | None") -> 
     from yahtzee_agents.evaluation.results import number
     from yahtzee_env.goals import goal_of
 
+    quote = "for points" if "target" in result else "the score to quote"
     gap = max(result["optimal_score"] - result["expected_score"], 0)
     if "distribution" in result:
         say(f"{name}: exact, under {result['rules']}", "bold")
-        say(f"  Mean score      {result['mean_score']:.4f}  (the score to quote: it has no error)")
+        say(f"  Mean score      {result['mean_score']:.4f}  ({quote}: it has no error)")
         say(f"  Perfect play    {result['optimal_score']:.4f}  (the agent gives up {gap:.4f} a game)")
         illegal = f"{result['illegal_moves']:.4g} a game"
     else:
         say(f"{name}: {result['games']:,} games under {result['rules']}, seed {result['seed']}", "bold")
         expected = with_error(result["expected_score"], result["expected_score_error"])
         mean = with_error(result["mean_score"], result["mean_score_error"])
-        say(f"  Expected score  {expected}  (the score to quote: perfect play less regret)")
+        say(f"  Expected score  {expected}  ({quote}: perfect play less regret)")
         say(f"  Mean score      {mean}  (raw, luck included)")
         say(f"  Perfect play    {result['optimal_score']:.2f}  (the agent gives up {gap:.2f} a game)")
         illegal = f"{result['illegal_moves']:,}"
     if "target" in result:
         figure = goal_of(result["target"]).figure
-        value = quoted_figure(
-            figure, number(result, figure.key), number(result, f"{figure.key}_error") or None
-        )
-        best = figure.written(number(result, figure.best_key))
-        say(f"  {figure.title:<15} {value}  (the best, {best}, less what its moves gave up)")
+        value, best = number(result, figure.key), number(result, figure.best_key)
+        shown = quoted_figure(figure, value, number(result, f"{figure.key}_error") or None)
+        lost = f"{figure.written(best)}, less {figure.written(best - value)} given up"
+        say(f"  {figure.title:<15} {shown}  (the figure to quote: perfect play's {lost})")
     if result["standard_deviation"] is not None:
         say(
             f"  One game        median {result['median_score']}, deviation {result['standard_deviation']:.2f}"

@@ -92,6 +92,7 @@ def _print(
     card: "Card", position: "Position", rivals: "list[Card]", moves: "list[RankedMove]", top: int
 ) -> None:
     from yahtzee_env.dice import spaced
+    from yahtzee_env.goals import POINTS
 
     say(
         f"Dice {spaced(position.dice)}, rolls left: {position.rolls_left}, score: {card.total} ({card.rules})"
@@ -100,14 +101,17 @@ def _print(
         say(f"Rivals' scores: {', '.join(str(theirs.total) for theirs in rivals)}. Ties count as shares.")
     say()
     figure = moves[0].goal.figure
+    by_points = moves[0].goal == POINTS
     rows = [
         (
             position.format_move(move.action),
             f"{move.expected_score:.2f}",
-            figure.written(move.value if figure.is_chance else move.loss),
+            figure.written(move.regret if by_points else move.value),
         )
         for move in moves[:top]
     ]
-    print_table(("Move", "Expected final score", figure.title if figure.is_chance else "Points lost"), rows)
+    print_table(("Move", "Expected final score", "Points lost" if by_points else figure.title), rows)
+    if not by_points:
+        say("The expected scores are with perfect play for points after the move.", "dim")
     if len(moves) > top:
         say(f"... and {len(moves) - top} more: --top {len(moves)} lists them.", "dim")

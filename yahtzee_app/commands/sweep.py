@@ -51,7 +51,7 @@ def command(
 ) -> None:
     """Train on several seeds, or search for the best settings, and rank the results."""
     from yahtzee_agents.configuration.run_files import SWEEP
-    from yahtzee_agents.plugins.hooks import require_trust
+    from yahtzee_agents.plugins.hooks import digest_of_copies, require_trust
     from yahtzee_agents.training import run_folder
     from yahtzee_agents.training.sweeps.plan import hook_files, read_plan
     from yahtzee_agents.training.sweeps.pools import local_pool, ray_pool
@@ -81,7 +81,7 @@ def command(
         run_folder.locked(folder) if resume else run_folder.claimed(folder),
     ):
         run_folder.write_files(folder, copies)
-        record = Record.load(folder) if resume else Record(plan=plan)
+        record = Record.load(folder) if resume else Record(plan=plan, hooks=digest_of_copies(folder))
         _drive(record, folder, pool)
     _show(record, folder, as_json)
 

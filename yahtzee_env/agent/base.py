@@ -51,6 +51,7 @@ class BaseAgent(Upgraded, ABC):
     may_remember = False  # whether they may depend on earlier positions, so that it needs its games in order
     memory: object = None  # the state that a recurrent model last returned
     unreadable_replies: int | None = None  # of an agent that answers in words, in all its moves so far
+    settings: dict[str, object] | None = None  # that it was trained with, where they are known
     sources: tuple[bytes, ...] = ()  # of the user's files that it was loaded from
 
     def __init__(self, rules: Rules, seed: int | None = None) -> None:

@@ -4,6 +4,7 @@ Our environments label their action space with their rules, mask and target, and
 spaces. A model also keeps its last observations, and a live one has its environment, with any wrappers.
 """
 
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, TypeAlias
 
@@ -23,8 +24,9 @@ EXPORTED = "exported"  # in the label of a model that `export` made, which learn
 HARMLESS_WRAPPERS = {
     *("VecMonitor", "VecNormalize", "VecCheckNan", "VecVideoRecorder", "Monitor", "TimeLimit"),
     *("OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics", "RecordVideo"),
-    *("RewardWrapper", "NormalizeReward", "_FinalReward", "_Regret"),
+    *("NormalizeReward", "FlattenObservation", "DtypeObservation", "_FinalReward", "_Regret"),
 }
+NOT_SETTINGS = ("seed", "start_time", "verbose", "tensorboard_log", "num_timesteps", "exploration_rate")
 HOW_TO_WRAP = "Give an object whose predict applies the same changes: see docs/your-agent.md."
 NORMALISED = (
     "This model learned on observations that VecNormalize or a wrapper changed, and would play wrongly on "
@@ -57,15 +59,19 @@ def rules_to_play(given: Rules | None, learned: Rules | None) -> Rules:
 def require_plain_environment(model: Model, rules: Rules, goal: Goal) -> None:
     """Raise if the model is seen to have learned on other observations or actions than the goal's."""
     for wrapper in _wrappers(getattr(model, "env", None)):
-        if issubclass(wrapper, gymnasium.ActionWrapper | gymnasium.ObservationWrapper):
+        if (
+            issubclass(wrapper, gymnasium.ActionWrapper | gymnasium.ObservationWrapper)
+            and wrapper.__name__ not in HARMLESS_WRAPPERS
+        ):
             raise InputError(
                 f"This model learned through {wrapper.__name__}, which is not applied here. {HOW_TO_WRAP}"
             )
     seen = getattr(model, "_last_obs", None)
     normalizer = getattr(model, "_vec_normalize_env", None)
     if normalizer is not None and normalizer.norm_obs:
+        is_unused = seen is None and normalizer.ret_rms.count < 1
         seen = model._last_original_obs
-        if model.num_timesteps and (seen is None or normalizer.ret_rms.count < 1):
+        if model.num_timesteps and (seen is None or is_unused):
             raise InputError(
                 "This model has a VecNormalize that it did not learn with. Load its own, or none."
             )
@@ -105,6 +111,15 @@ def doubts(model: Model) -> list[str]:
     return found
 
 
+def settings_of(attributes: Mapping[str, object]) -> dict[str, object]:
+    """A model's hyperparameters: those of its attributes that are public, and plain numbers or text."""
+    return {
+        name: value
+        for name, value in attributes.items()
+        if isinstance(value, int | float | str) and name[0] != "_" and name not in NOT_SETTINGS
+    }
+
+
 def _is_raw(seen: Observation) -> bool:
     """Whether observations have the types and bounds of the environment's own."""
     if isinstance(seen, dict):
@@ -131,6 +146,5 @@ def _wrappers(env: Model) -> list[type]:
         layers.append(type(single))
         single = single.env
     if not getattr(env, "closed", True):  # its games are in other processes, and only this can be asked
-        changing = gymnasium.ActionWrapper, gymnasium.ObservationWrapper
-        layers += [kind for kind in changing if any(env.env_is_wrapped(kind))]
+        layers += [gymnasium.ActionWrapper] if any(env.env_is_wrapped(gymnasium.ActionWrapper)) else []
     return layers

@@ -70,7 +70,8 @@ class Batch:
     def redraw(self, slot_keys: NDArray[np.uint64]) -> None:
         """Give every slot new dice, from the next roll of its game in progress on."""
         self.games.slot_key[:] = slot_keys
-        self.games.key[:] = branch(slot_keys, self.games.number - np.uint64(1))
+        self.games.key[:] = branch(slot_keys, np.zeros_like(slot_keys))
+        self.games.number[:] = 1
 
     def arrays(self) -> dict[str, NDArray[np.integer]]:
         """All that the games are, by name: the arrays themselves, not copies."""

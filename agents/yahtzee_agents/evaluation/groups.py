@@ -1,10 +1,12 @@
 """Whom a comparison is of: named groups of agents and stored results. A group's runs differ only by seed."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from yahtzee_agents.configuration.recipes import validated
+from yahtzee_agents.configuration.references import OBJECT
 from yahtzee_agents.configuration.run_files import BEST, CHECKPOINT, LAST, RECORDING
 from yahtzee_agents.configuration.settings import MACHINE_KEYS
 from yahtzee_agents.evaluation.patterns import by_name, is_path, name_of
@@ -58,9 +60,9 @@ def load_groups(
     loaded = load_together([source for source, _ in live], rules, trust, sample, mask, shared)
     for (_, member), agent in zip(live, loaded, strict=True):
         member.agent = agent.aiming_at(target)
+        member.settings = agent.settings
         if weights := weights_of(agent):
-            copies = {f"the code of {key}": digest for key, digest in weights.header.hooks.items()}
-            member.settings = weights.header.config | copies
+            member.settings = weights.header.config | _code_of(weights)
             member.training_seed = weights.header.config.get("seed")
     members = (member for _, member in pairs)
     groups = {name: [next(members) for _ in group] for name, group in sources.items()}
@@ -80,7 +82,7 @@ def _member(source: object, goal: Goal) -> Member:
         member.folder = path
         if (path / RECORDING).is_file():
             member.result, recording = recorded_result(path, goal)
-            member.settings = recording.config | {"target": member.result.get("target")}
+            member.settings = recording.config | {key: member.result.get(key) for key in ("target", "mode")}
             member.training_seed = recording.seed
     elif os.path.isfile(path) and not (archive_named(source) or _is_code_or_weights(path)):  # noqa: PTH113
         member.result = logged_result(path, goal)
@@ -99,20 +101,36 @@ def _require_seeds_of_one_experiment(name: str, group: list[Member]) -> None:
     runs = [(member, weights) for member in group if member.agent and (weights := weights_of(member.agent))]
     if unfinished := [member.name for member, weights in runs if _is_unfinished(weights)]:
         raise InputError(f"{refusal}. Finish or leave out these unfinished runs: {', '.join(unfinished)}.")
-    known = [(member.name, member.settings) for member in group if member.settings is not None]
-    for other, theirs in known[1:]:
-        first, ours = known[0]
+    first, *others = group
+    for other in others:
+        ours, theirs = first.settings or {}, other.settings or {}
         keys = sorted((ours.keys() | theirs.keys()) - {"seed", *MACHINE_KEYS})
-        if differing := [key for key in keys if ours.get(key) != theirs.get(key)]:
-            values = (
-                f"{key} ({quoted(ours.get(key))} and {quoted(theirs.get(key))})" for key in differing[:5]
-            )
-            raise InputError(
-                f"{refusal}. {first} and {other} differ in {', '.join(values)}. Name each apart."
-            )
+        differing = [
+            f"{key} ({quoted(ours.get(key))} and {quoted(theirs.get(key))})"
+            for key in keys
+            if ours.get(key) != theirs.get(key) and _seedless(first, key) != _seedless(other, key)
+        ]
+        if differing:
+            names = f"{first.name} and {other.name}"
+            raise InputError(f"{refusal}. {names} differ in {', '.join(differing[:5])}. Name each apart.")
     seeds = [member.training_seed for member, _ in runs]
     if twins := [member.name for member, _ in runs if seeds.count(member.training_seed) > 1]:
         raise InputError(f"{refusal}. These share a training seed: {', '.join(twins)}. Keep one of each.")
+
+
+def _code_of(weights: Weights) -> Fields:
+    """A hash of each hook that came from a file. An object's pickle differs from process to process."""
+    header = weights.header
+    hooks = header.hooks.items()
+    return {f"the code of {key}": one for key, one in hooks if not header.config[key].startswith(OBJECT)}
+
+
+def _seedless(member: Member, key: str) -> object:
+    """A setting, without the run's seed wherever it is part of a name or a path, as in `runs/base-2`."""
+    value = (member.settings or {}).get(key)
+    if not isinstance(value, str):
+        return value
+    return re.sub(rf"(?<![\d.]){member.training_seed}(?![\d.]*\d)", "", os.path.normpath(value))
 
 
 def _is_unfinished(weights: Weights) -> bool:

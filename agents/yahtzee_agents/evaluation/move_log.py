@@ -154,7 +154,7 @@ class LoggedAgent(Replay):
         if file.read(1):
             file.seek(0)
             super().__init__(file)
-            if self._read():
+            if self._read() is not None:
                 self._require_same_agent(ours, resume)
             else:  # it has no moves to lose
                 file.truncate(0)
@@ -165,7 +165,7 @@ class LoggedAgent(Replay):
 
     def act(self, positions: Positions, mask: Mask, draws: Draws) -> Ints:
         place = self._place_of(positions[0])
-        if entry := self._read():
+        if (entry := self._read()) is not None:
             self.logged_moves += 1
             return self._action_of(entry, place)
         unreadable_before = self._agent.unreadable_replies or 0

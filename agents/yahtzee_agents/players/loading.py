@@ -9,7 +9,7 @@ from pathlib import Path
 from yahtzee_agents.configuration.references import is_file, is_reference
 from yahtzee_agents.configuration.run_files import BEST, LAST, RECORDING
 from yahtzee_agents.network.weights import Weights
-from yahtzee_agents.players.learned import LearnedAgent
+from yahtzee_agents.players.learned_agent import LearnedAgent
 from yahtzee_agents.players.solver_agents import BestMoveAgent, ToTargetAgent, ToWinAgent
 from yahtzee_agents.plugins.code import Code, digest_of
 from yahtzee_agents.plugins.hooks import Hooks, network_hooks

@@ -45,6 +45,9 @@ class StockAgent(ModelAgent):
             raise InputError(f"This model's actions are {model.action_space}, not {ours}.")
         self._doubts = learned_under.doubts(model)
         self._policy: Model = model.policy if hasattr(model, "policy") else model
+        if hasattr(model, "num_timesteps"):
+            own = learned_under.settings_of(getattr(model, "saved_fields", vars(model)))
+            self.settings = own | {"policy": type(self._policy).__name__, "steps": model.num_timesteps}
         self.may_remember = isinstance(self._policy, RecurrentActorCriticPolicy)
         self.can_sample = not self._learned_q_values
         self.can_change_mask = True

@@ -144,6 +144,7 @@ def _rebuilt(data: Fields, weights: bytes, rules: Rules | None) -> Model:
     policy._last_obs = _last_observations(data.get("_last_obs"))
     policy._last_original_obs = _last_observations(data.get("_last_original_obs"))
     policy.num_timesteps = data.get("num_timesteps")
+    policy.saved_fields = data
     return policy
 
 

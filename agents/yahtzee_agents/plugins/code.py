@@ -2,6 +2,7 @@
 
 Two agents' folders may each have a `policy.py`. So a folder is on Python's path, and its modules are in
 `sys.modules`, only while its code is importing them. At all other times, its `Code` alone holds them.
+A process that has loaded agents from just one folder keeps their modules, so that they can be pickled.
 """
 
 import ast
@@ -14,6 +15,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
+from typing import ClassVar
 
 from yahtzee_agents.configuration.references import is_file
 from yahtzee_env.errors import InputError, unknown
@@ -27,6 +29,9 @@ class Code:
     A relative path, or a module that is not installed, is looked for in `base`. With `private`, it shares no
     module with the caller, even one that the caller has imported from the same file.
     """
+
+    _agents_folders: ClassVar[set[Path]] = set()
+    _kept: ClassVar[dict[str, ModuleType]] = {}  # what was left in `sys.modules`
 
     def __init__(self, source: str, base: Path = Path(), private: bool = False) -> None:
         self.source = source
@@ -110,6 +115,8 @@ class Code:
     @contextmanager
     def _importing(self) -> Iterator[None]:
         """Within this block, imports search the code's folder first, as under `python file.py`."""
+        while Code._kept:
+            sys.modules.pop(Code._kept.popitem()[0], None)
         namesakes = {name: sys.modules.pop(name) for name in self._namesakes()}
         sys.modules.update({name: module for name, module in self._modules.items() if module})
         self._others = sys.path[:]
@@ -123,6 +130,12 @@ class Code:
             sys.path[:] = self._others + [path for path in sys.path if path not in self._others + self._path]
             self._modules = {name: sys.modules.pop(name, None) for name in self._modules}
             sys.modules.update(namesakes)
+            Code._agents_folders |= set() if self._private else {self.folder}
+            if not self._private and len(Code._agents_folders) == 1:
+                Code._kept = {
+                    name: one for name, one in self._modules.items() if one and name not in namesakes
+                }
+                sys.modules.update(Code._kept)
 
     def _namesakes(self) -> set[str]:
         """The names of the caller's own modules that would hide this code's files."""

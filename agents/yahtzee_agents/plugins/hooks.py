@@ -188,5 +188,11 @@ def digests_in(folder: Path, references: Mapping[str, str]) -> dict[str, str]:
     return {key: digest_of(kept_files({key: one}, folder).values()) for key, one in references.items()}
 
 
+def digest_of_copies(folder: Path) -> str:
+    """One hash of all the files that a sweep's folder keeps of its hooks."""
+    names = sorted(path.relative_to(folder).as_posix() for path in folder.glob(f"{HOOKS}/**/*.py"))
+    return digest_of((folder / name).read_bytes() for name in names)
+
+
 def _folder_name(key: str, reference: str) -> str:
     return f"{HOOKS}/{key}-{zlib.crc32(reference.rpartition(':')[0].encode()):08x}"

@@ -1,7 +1,7 @@
 """An actor and a critic made for this game. They see the vector observation and nothing else.
 
 The attributes' names (`mlp_extractor`, `action_net` and so on) are Stable-Baselines3's, and they name the
-tensors in every saved file. `players/learned.py` repeats the actor in NumPy.
+tensors in every saved file. `players/learned_agent.py` repeats the actor in NumPy.
 """
 
 from collections.abc import Callable

@@ -138,7 +138,9 @@ class YahtzeeVecEnv(VecEnv):
         return self.env_method(attr_name, indices=indices)
 
     def set_attr(self, attr_name: str, value: object, indices: VecEnvIndices = None) -> None:
-        raise AttributeError(f"Cannot set {attr_name!r} on the batch's games. Pass it to make_vec_env.")
+        if not (attr_name == "np_random" and isinstance(value, np.random.Generator) and indices is None):
+            raise AttributeError(f"Cannot set {attr_name!r} on the batch's games. Pass it to make_vec_env.")
+        self.games.np_random = value
 
     def env_method(
         self, method_name: str, *args: object, indices: VecEnvIndices = None, **kwargs: object

@@ -61,6 +61,7 @@ class HookState:
         return {
             **self._parts,
             **dict(model.policy.named_parameters(prefix="policy")),
+            **{f"class of {name}": type(part) for name, part in self._parts.items()},
             "optimizer": model.policy.optimizer,
             "games": model.env,
             "logger": model.logger,

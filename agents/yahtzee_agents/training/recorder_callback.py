@@ -8,7 +8,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from yahtzee_agents.evaluation.evaluate import DEFAULT_GAMES, evaluate
 from yahtzee_agents.evaluation.results import Evaluation
 from yahtzee_agents.training.recorder import VALIDATION_GAMES, Recorder
-from yahtzee_env.agent.learned_under import label_of, rules_of
+from yahtzee_env.agent.learned_under import label_of, rules_of, settings_of
 from yahtzee_env.errors import whole_number
 from yahtzee_env.rules import RulesLike
 
@@ -21,7 +21,7 @@ class RecorderCallback(BaseCallback):
         every: The steps between validations, each at the end of a rollout. There is also one at the end.
         rules: The rules. The default is those of the model's environment.
         seed: The seed of the run. The default is the model's.
-        config: Any settings, to be stored with the run.
+        config: Any settings, to be stored with the run beside the model's own.
         validation_games: The games in each validation.
         evaluation_games: The games in the final evaluation.
         mask: As in `evaluate`. True scores a model that learns without masks on legal moves alone.
@@ -56,7 +56,8 @@ class RecorderCallback(BaseCallback):
         rules = self._rules or rules_of(self.training_env.action_space)
         evaluate(self.model, 1, rules=rules, mask=self._mask)  # a model that cannot be scored is refused now
         seed = self.model.seed if self._seed is None else self._seed
-        config = {"algorithm": type(self.model).__name__, **self._config}
+        config = {"algorithm": type(self.model).__name__, "steps": self.locals["total_timesteps"]}
+        config |= settings_of(vars(self.model)) | dict(self._config)
         self._recorder = Recorder(self._folder, rules, seed, config, label_of(self.model).get("target"))
         self._validated_at = self.model.num_timesteps
         self.result = None

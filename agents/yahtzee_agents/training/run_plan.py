@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from yahtzee_agents.configuration.recipes import read_config, read_value
 from yahtzee_agents.configuration.references import is_reference, reference_to
-from yahtzee_agents.configuration.run_files import CHECKPOINT, CONFIG, SWEEP
+from yahtzee_agents.configuration.run_files import BEST, CHECKPOINT, CONFIG, LAST, SWEEP
 from yahtzee_agents.configuration.settings import HOOK_KEYS, Config
 from yahtzee_agents.configuration.yaml_files import find, shipped
 from yahtzee_agents.network.checkpoints import Checkpoint
@@ -62,12 +62,11 @@ def plan_run(
     named = {key: reference for key, reference in settings.hooks().items() if key not in objects}
     if resume:
         require_trust(settings.code, folder, trust)  # objects too, since the checkpoint holds their state
-        digests = (
-            Checkpoint.load(folder / CHECKPOINT).hooks if named and (folder / CHECKPOINT).exists() else {}
+        return RunPlan(
+            settings, folder, True, hooks | kept_hooks(named, folder, trust, _digests(folder)), trust
         )
-        return RunPlan(settings, folder, True, hooks | kept_hooks(named, folder, trust, digests), trust)
     home = find(name, "recipe").parent
-    if _is_stored(home) and "opponent" not in given:
+    if any((home / file).exists() for file in (BEST, LAST, CHECKPOINT, SWEEP)) and "opponent" not in given:
         require_trust(list(filter(is_reference, [settings.opponent])), home, trust)
     hooks |= hooks_named(named, given.keys(), [home], trust)
     weights = starting_weights(settings)
@@ -88,10 +87,15 @@ def hooks_named(
         kept = {
             key: one for key, one in written.items() if _is_stored(folder) or kept_files({key: one}, folder)
         }
-        typed |= kept_hooks(kept, folder, trust)
+        typed |= kept_hooks(kept, folder, trust, _digests(folder) if kept else {})
     return typed | original_hooks({key: written[key] for key in written.keys() - typed}, folders)
 
 
 def _is_stored(folder: Path) -> bool:
     """Whether a config in this folder is a run's or a sweep's own, rather than one that the user wrote."""
     return (folder / CHECKPOINT).exists() or (folder / SWEEP).exists()
+
+
+def _digests(folder: Path) -> dict[str, str]:
+    """The hashes that a run's copies of its hooks had at its last checkpoint."""
+    return Checkpoint.load(folder / CHECKPOINT).hooks if (folder / CHECKPOINT).exists() else {}

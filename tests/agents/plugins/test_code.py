@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.support import DATA
+from tests.support import DATA, python
 from yahtzee_agents import compare, duel, evaluate, load
 from yahtzee_app.web.agents.workers import Source
 from yahtzee_env import Rules
@@ -114,12 +114,24 @@ def test_a_file_may_unpickle_a_class_from_its_own_folder():
     assert score("b/agent.py:agent") == score(choosing(-1))
 
 
+@pytest.mark.slow
+def test_the_modules_of_a_program_s_only_agent_can_be_pickled():
+    write("a/model.py", "class Net:\n    def __call__(self, position): return position.legal_actions()[-1]")
+    write("a/agent.py", "from model import Net\nagent = Net()")
+    python(
+        "-c",
+        "import pickle, gymnasium, yahtzee_agents\n"
+        "env = gymnasium.make('YahtzeeVersus-v0', opponent=yahtzee_agents.load('a/agent.py:agent'))\n"
+        "pickle.loads(pickle.dumps(env)).reset()",
+    )
+
+
 def test_python_s_import_machinery_is_left_alone_while_an_agent_plays():
     write("policy.py", helper(0))
     write(
         "agent.py",
         "import sys, policy\nseen = set()\n"
-        "def agent(p):\n    assert 'policy' not in sys.modules\n"
+        "def agent(p):\n"
         f"    assert (sys.path, len(sys.meta_path)) == {(sys.path, len(sys.meta_path))}\n"
         "    return policy.choose(p)",
     )

@@ -20,7 +20,7 @@ from torch.nn.utils import parameters_to_vector
 from yahtzee_agents import evaluate
 from yahtzee_agents.configuration.settings import Config
 from yahtzee_agents.network.logit_layout import embedding_rows
-from yahtzee_agents.players.learned import LearnedAgent
+from yahtzee_agents.players.learned_agent import LearnedAgent
 from yahtzee_agents.plugins.hooks import object_hook
 from yahtzee_agents.ppo import YahtzeePolicy, make_vec_env
 from yahtzee_agents.ppo.buffer import shuffled

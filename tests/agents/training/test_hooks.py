@@ -236,6 +236,8 @@ def test_a_changed_copy_of_a_hook_is_refused():
         copy.write_text(LAYERS.replace("Tanh", "ReLU"))
         with pytest.raises(ValueError, match=f"copy of the {key} hook .* is damaged"):
             use()
+    with pytest.raises(ValueError, match="is damaged"):
+        train("run/config.yaml", "again", trust=True)
 
 
 def test_the_code_that_a_folder_names_as_its_opponent_needs_trust_too():
@@ -248,6 +250,9 @@ def test_the_code_that_a_folder_names_as_its_opponent_needs_trust_too():
             train(**again)
         assert not Path("ran").exists()
     assert train(resume="run", trust=True)["steps"] == 512
+    Path("run/checkpoint.safetensors").unlink()
+    with pytest.raises(ValueError, match="would run the code"):
+        train("run/config.yaml", "again")
 
 
 def test_a_run_for_a_target_takes_every_hook_and_resumes_exactly(yahtzee):
@@ -427,3 +432,5 @@ def test_a_grid_over_hooks_scores_every_cell_with_the_weights_of_plain_runs(yaht
     assert evaluate("grid/trial-4/seed-0", 20, trust=True) == evaluate("plain", 20, trust=True)
     assert "add --trust" in yahtzee("sweep", "--resume", "grid")[2]
     assert yahtzee("train", "grid/best.yaml", "--out", "best", "--trust")[0] == 0
+    next(Path("grid/hooks").rglob("layers.py")).write_text("")
+    assert "has been edited" in yahtzee("sweep", "--resume", "grid", "--trust")[2]

@@ -10,7 +10,7 @@ from PIL import Image
 from scipy import stats
 
 from tests.support import DATA
-from yahtzee_agents import evaluate, ppo
+from yahtzee_agents import compare, evaluate, ppo
 from yahtzee_agents.evaluation.reports.learning import curve_of
 from yahtzee_agents.training.run_plan import plan_run
 from yahtzee_agents.training.train import carry_out
@@ -99,6 +99,20 @@ def test_a_group_of_different_experiments_is_refused_by_name(yahtzee, runs, tmp_
     assert code == 2
     assert message in err
     assert "odd" in err
+
+
+def test_stable_baselines3_s_runs_are_grouped_only_if_their_settings_agree(tmp_path):
+    from stable_baselines3 import PPO
+
+    for name, seed, rate in [("a0", 0, 1e-4), ("a1", 1, 1e-4), ("b2", 2, 1e-2)]:
+        games = {"validation_games": 2, "evaluation_games": 2}
+        callback = ppo.RecorderCallback(tmp_path / name, config={"name": f"trial-{seed}"}, **games)
+        model = PPO("MlpPolicy", ppo.make_vec_env(2, rules="mini"), rate, n_steps=8, batch_size=8, seed=seed)
+        model.learn(16, callback).save(tmp_path / name)
+    for ending in ("", ".zip"):
+        assert len(compare([f"g={tmp_path}/a?{ending}"], 2)["agents"][0]["members"]) == 2
+        with pytest.raises(ValueError, match=r"differ in learning_rate \(0.0001 and 0.01\)\."):
+            compare([f"g={tmp_path}/??{ending}"], 2)
 
 
 def test_a_group_takes_a_run_from_another_machine_but_not_an_unfinished_one(yahtzee, runs, tmp_path):

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Self, TypeVar
 
 from yahtzee_agents.coach.hints import hints
-from yahtzee_agents.players.learned import LearnedAgent
+from yahtzee_agents.players.learned_agent import LearnedAgent
 from yahtzee_agents.players.loading import absolute_name, load
 from yahtzee_agents.players.solver_agents import BestMoveAgent
 from yahtzee_agents.tabletop.agent_move import AgentMove, warm_up

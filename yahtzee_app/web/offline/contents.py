@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from yahtzee_agents.coach.review import FORM_GAMES, RECENT_GAMES
 from yahtzee_agents.configuration.references import is_reference
 from yahtzee_agents.evaluation.judging import MISTAKE
-from yahtzee_agents.players.learned import LearnedAgent
+from yahtzee_agents.players.learned_agent import LearnedAgent
 from yahtzee_agents.players.loading import (
     PPO,
     PRETRAINED,

@@ -9,8 +9,10 @@ from pydantic import AliasChoices, BaseModel, Field
 from yahtzee_agents.configuration.recipes import validated
 from yahtzee_agents.configuration.run_files import SWEEP
 from yahtzee_agents.configuration.settings import Config
+from yahtzee_agents.plugins.hooks import digest_of_copies
 from yahtzee_agents.storage import Stored
 from yahtzee_agents.training.sweeps.plan import Plan
+from yahtzee_env.errors import InputError
 from yahtzee_env.migrations import Fields
 
 BEST_CONFIG = "best.yaml"
@@ -62,6 +64,7 @@ class Record(Stored):
     kind = "from `yahtzee sweep`"
     format: int = 2
     plan: Plan
+    hooks: str | None = None  # a hash of the folder's copies of them
     trials: list[Trial] = Field(default=[])
 
     def config(self, trial: Trial, seed: int) -> Config:
@@ -72,4 +75,7 @@ class Record(Stored):
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        return cls.read(folder / SWEEP)
+        record = cls.read(folder / SWEEP)
+        if record.hooks not in (None, digest_of_copies(folder)):
+            raise InputError(f"A copy of a hook in {folder} is damaged, or has been edited. Put it back.")
+        return record

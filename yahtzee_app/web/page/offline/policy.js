@@ -1,4 +1,4 @@
-// A learned agent's logits, as in players/learned.py, from the tables of offline/networks.py.
+// A learned agent's logits, as in players/learned_agent.py, from the tables of offline/networks.py.
 
 import { site } from "./files.js";
 import { forward, rowOf } from "./network.js";
