@@ -1,8 +1,7 @@
 """The object that `file.py:name` or `module:name` names. Getting it runs that code.
 
-Two agents' folders may each have a `policy.py`. So a folder is on Python's path, and its modules are in
-`sys.modules`, only while its code is importing them. At all other times, its `Code` alone holds them.
-A process that has loaded agents from just one folder keeps their modules, so that they can be pickled.
+Two agents' folders may each have a `policy.py`. So a folder is on Python's path only while its code is
+importing from it. Afterwards, a module stays in `sys.modules` only if no other agent's folder has its name.
 """
 
 import ast
@@ -13,6 +12,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from itertools import islice
 from pathlib import Path
 from types import ModuleType
 from typing import ClassVar
@@ -30,7 +30,7 @@ class Code:
     module with the caller, even one that the caller has imported from the same file.
     """
 
-    _agents_folders: ClassVar[set[Path]] = set()
+    _paths: ClassVar[dict[Path, list[str]]] = {}  # the `_path` of each folder that an agent came from
     _kept: ClassVar[dict[str, ModuleType]] = {}  # what was left in `sys.modules`
 
     def __init__(self, source: str, base: Path = Path(), private: bool = False) -> None:
@@ -115,8 +115,9 @@ class Code:
     @contextmanager
     def _importing(self) -> Iterator[None]:
         """Within this block, imports search the code's folder first, as under `python file.py`."""
-        while Code._kept:
-            sys.modules.pop(Code._kept.popitem()[0], None)
+        kept = {
+            name: sys.modules.pop(name) for name, one in Code._kept.items() if sys.modules.get(name) is one
+        }
         namesakes = {name: sys.modules.pop(name) for name in self._namesakes()}
         sys.modules.update({name: module for name, module in self._modules.items() if module})
         self._others = sys.path[:]
@@ -130,12 +131,13 @@ class Code:
             sys.path[:] = self._others + [path for path in sys.path if path not in self._others + self._path]
             self._modules = {name: sys.modules.pop(name, None) for name in self._modules}
             sys.modules.update(namesakes)
-            Code._agents_folders |= set() if self._private else {self.folder}
-            if not self._private and len(Code._agents_folders) == 1:
-                Code._kept = {
-                    name: one for name, one in self._modules.items() if one and name not in namesakes
-                }
-                sys.modules.update(Code._kept)
+            if not self._private:
+                Code._paths[self.folder] = self._path
+                kept |= {name: module for name, module in self._modules.items() if module}
+            Code._kept = {
+                name: one for name, one in kept.items() if name not in sys.modules and _is_unique(name)
+            }
+            sys.modules.update(Code._kept)
 
     def _namesakes(self) -> set[str]:
         """The names of the caller's own modules that would hide this code's files."""
@@ -181,6 +183,12 @@ class _AsFirstRead(SourceFileLoader):
 def digest_of(sources: Iterable[bytes], weights: bytes = b"") -> str:
     """A hash of source files and any weights. Git's changes to line endings do not alter it."""
     return hashlib.sha256(weights + b"".join(sources).replace(b"\r\n", b"\n")).hexdigest()[:16]
+
+
+def _is_unique(name: str) -> bool:
+    """Whether no two agents' folders have a module or a package of this name."""
+    found = (path for path in Code._paths.values() if PathFinder.find_spec(name.partition(".")[0], path))
+    return len(list(islice(found, 2))) < 2
 
 
 def _imported_files(folder: Path, file: Path, node: ast.AST) -> list[Path]:

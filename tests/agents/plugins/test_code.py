@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.support import DATA, python
+from tests.support import DATA
 from yahtzee_agents import compare, duel, evaluate, load
 from yahtzee_app.web.agents.workers import Source
 from yahtzee_env import Rules
@@ -114,16 +114,31 @@ def test_a_file_may_unpickle_a_class_from_its_own_folder():
     assert score("b/agent.py:agent") == score(choosing(-1))
 
 
-@pytest.mark.slow
-def test_the_modules_of_a_program_s_only_agent_can_be_pickled():
-    write("a/model.py", "class Net:\n    def __call__(self, position): return position.legal_actions()[-1]")
-    write("a/agent.py", "from model import Net\nagent = Net()")
-    python(
-        "-c",
-        "import pickle, gymnasium, yahtzee_agents\n"
-        "env = gymnasium.make('YahtzeeVersus-v0', opponent=yahtzee_agents.load('a/agent.py:agent'))\n"
-        "pickle.loads(pickle.dumps(env)).reset()",
+def test_a_module_whose_name_no_other_agent_has_can_be_pickled():
+    write(
+        "a/only_net.py", "class Net:\n    def __call__(self, position): return position.legal_actions()[-1]"
     )
+    write("a/agent.py", "from only_net import Net\nagent = Net()")
+    write("b/agent.py", "agent = lambda position: 0")
+    agent = load("a/agent.py:agent", "mini")
+    load("b/agent.py:agent")
+    assert score(pickle.loads(pickle.dumps(agent))) == score(choosing(-1))
+
+
+def test_a_late_import_by_name_never_gives_another_agent_s_module():
+    write("a/agent.py", "from twin import choose as agent")
+    write("b/agent.py", "import importlib\nagent = lambda p: importlib.import_module('twin').choose(p)")
+    for folder in "ab":
+        write(f"{folder}/twin.py", helper(0))
+    with pytest.raises(ValueError, match="No module named 'twin'"):
+        compare(["a/agent.py:agent", "b/agent.py:agent"], 2, rules="mini")
+
+
+def test_an_agent_that_is_loaded_again_runs_its_helper_as_it_is_now():
+    write("agent.py", "from edited import choose as agent")
+    for index in (0, -1):
+        write("edited.py", helper(index))
+        assert score("agent.py:agent") == score(choosing(index))
 
 
 def test_python_s_import_machinery_is_left_alone_while_an_agent_plays():
