@@ -23,7 +23,8 @@ from yahtzee_app.web.offline.bundle import PAGE
 def source(tmp_path):
     """A git repository of the working tree, with changes that are not yet committed."""
     folder = tmp_path / "source"
-    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(".*", "__pycache__", "runs", "build", "dist"))
+    made = shutil.ignore_patterns(".*", "__pycache__", "node_modules", "runs", "build", "dist")
+    shutil.copytree(ROOT, folder, ignore=made)
     for command in ("init", "add .", "-c user.name=test -c user.email=test@example.org commit -m test"):
         subprocess.run(["git", *command.split()], cwd=folder, check=True, capture_output=True)
     return folder

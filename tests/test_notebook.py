@@ -1,4 +1,4 @@
-"""The notebook, in a real kernel and with a real TensorBoard, for fewer steps."""
+"""The notebook, in a real kernel and with a real TensorBoard, for fewer steps and games."""
 
 import json
 import os
@@ -24,6 +24,9 @@ def tensorboard_runs(port):
 def test_the_first_evening(tmp_path, monkeypatch):
     text = (ROOT / "examples" / "first-evening.ipynb").read_text(encoding="utf-8")
     assert text.count("1_000_000") == 1
+    text = text.replace(
+        "steps=STEPS", "steps=STEPS, validations=2, validation_games=200, evaluation_games=200"
+    )
     notebook = nbformat.reads(text.replace("1_000_000", "100_000"), 4)
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
     for name in ("TMPDIR", "IPYTHONDIR", "JUPYTER_RUNTIME_DIR"):

@@ -1,4 +1,4 @@
-"""The tutorial's own commands, for fewer steps."""
+"""The tutorial's own commands, for fewer steps and games."""
 
 import re
 import runpy
@@ -6,15 +6,19 @@ import shlex
 import shutil
 import signal
 import sys
+from functools import partialmethod
 
 import pytest
 
 from tests.support import ROOT
+from yahtzee_agents import Recorder
 from yahtzee_agents.training.trainer import Trainer
 
 pytestmark = pytest.mark.slow
 
-SHORTER = ["--set=n_envs=256", "--set=validations=2", "--set=evaluation_games=100", "--set=threads=1"]
+_SHORTER = "n_envs=256 validations=2 validation_games=100 evaluation_games=100 threads=1"
+SHORTER = [f"--set={setting}" for setting in _SHORTER.split()]
+GAMES = 500  # that the runs are compared on
 
 
 def test_the_study_ends_in_a_table_and_a_figure_although_a_run_is_interrupted(yahtzee, tmp_path, monkeypatch):
@@ -31,6 +35,8 @@ def test_the_study_ends_in_a_table_and_a_figure_although_a_run_is_interrupted(ya
         return update(trainer)
 
     monkeypatch.setattr(Trainer, "update", interrupted_update)
+    monkeypatch.setattr(Recorder, "validate", partialmethod(Recorder.validate, games=100))
+    monkeypatch.setattr(Recorder, "finish", partialmethod(Recorder.finish, games=GAMES))
     codes = []
     for seed in re.fullmatch(r"for seed in (.*); do", loop[0])[1].split():
         for line in loop[1:-1]:
@@ -42,10 +48,10 @@ def test_the_study_ends_in_a_table_and_a_figure_although_a_run_is_interrupted(ya
                 runpy.run_path(arguments[0], run_name="__main__")
     assert codes == [0, 0, 0, 0, 0, 130]
     assert yahtzee(*shlex.split(resume[0])[1:])[0] == 0
-    code, table, err = yahtzee(*shlex.split(compare[0])[1:])
+    code, table, err = yahtzee(*shlex.split(compare[0])[1:], "--games", GAMES)
     assert code == 0, err
     rows = re.findall(r"(?m)^\| (\w+) \(3 runs\) \| ([\d.]+) .* seeds too \|", table)
     assert {name for name, _ in rows} == {"default", "DeepSets", "DQN"}
     assert min(float(score) for _, score in rows) > 60  # random has under 50
-    assert "paired" not in err
+    assert "paired" not in err.lower()
     assert (tmp_path / "study.png").read_bytes().startswith(b"\x89PNG")

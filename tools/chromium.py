@@ -11,6 +11,20 @@ from playwright.sync_api import Browser, Playwright, sync_playwright
 
 NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 QUIET = ("background-networking", "component-update", "sync", "quic")  # it should reach only our server
+# Every context would load the address bar's pages and start a spare process, at most of a second's work.
+UNUSED = (
+    "WebUIOmniboxPopup",
+    "WebUIOmniboxAimPopup",
+    "PreloadTopChromeWebUI",
+    "SpareRendererForSitePerProcess",
+)
+# Chromium reads only the last `--disable-features`, so ours repeats what Playwright's own turns off.
+AS_IN_PLAYWRIGHT = """
+    AimEnabled AvoidCorsURLLoaderRestartOnRedirect AvoidUnnecessaryBeforeUnloadCheckSync
+    DestroyProfileOnBrowserClose HttpsFirstBalancedModeAutoEnable HttpsUpgrades LensOverlay MediaRouter
+    NetworkTimeServiceQuerying OptimizationHints PaintHolding PreconnectToSearch
+    SuppressFullscreenFromUnfocusedView TcpPortRandomizationWin ThirdPartyStoragePartitioning
+"""
 MISSING = "No Chromium was found. Install it, or set CHROMIUM to its path."
 
 
@@ -25,6 +39,7 @@ def find(playwright: Playwright) -> str | None:
 
 def options(playwright: Playwright) -> dict[str, Any]:
     flags = ["--no-first-run", *(f"--disable-{feature}" for feature in QUIET)]
+    flags.append("--disable-features=" + ",".join([*UNUSED, *AS_IN_PLAYWRIGHT.split()]))
     return {"executable_path": find(playwright), "args": flags}
 
 
