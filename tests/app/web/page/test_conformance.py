@@ -48,11 +48,19 @@ MODULES = """async () => {
   window.tableOf = async (text) =>
     new parts.Table(await parts.rulesNamed(JSON.parse(text).rules), parts.fromText(text));
 }"""
+FOR_EACH = """async (texts) => {
+  const results = [];
+  for (const text of JSON.parse(texts)) {
+    const table = await tableOf(text), solver = await parts.solverFor(table.rules);
+    results.push(JSON.stringify(await (CODE)));
+  }
+  return `[${results}]`;
+}"""
 
 
 @pytest.fixture(scope="module")
-def run(browser, tmp_path_factory):
-    """Runs JavaScript that has the back end's `parts`, and a saved game's `table` and `solver`."""
+def run_each(browser, tmp_path_factory):
+    """Runs JavaScript on each game. It has the back end's `parts`, and the game's `table` and `solver`."""
     folder = tmp_path_factory.mktemp("site")
     learned = [Weights.load(path).header.rules for path in DATA.glob("*.safetensors")]
     write_site(folder, bundle(Contents([*OWN.values(), "ppo-to-win"], [*RULES, *learned])))
@@ -61,12 +69,16 @@ def run(browser, tmp_path_factory):
         page.goto(host.url)
         page.evaluate(MODULES)
 
-        def evaluate(code, table):
-            begin = "const table = await tableOf(text), solver = await parts.solverFor(table.rules);"
-            function = f"async (text) => {{ {begin} return JSON.stringify(await ({code})); }}"
-            return json.loads(page.evaluate(function, table.saved.as_bytes().decode()))
+        def evaluate(code, tables):
+            texts = json.dumps([table.saved.as_bytes().decode() for table in tables])
+            return json.loads(page.evaluate(FOR_EACH.replace("CODE", code), texts))
 
         yield evaluate
+
+
+@pytest.fixture
+def run(run_each):
+    return lambda code, table: run_each(code, [table])[0]
 
 
 @pytest.fixture(autouse=True)
@@ -84,7 +96,7 @@ def assert_same(ours, theirs, place="the view"):
         assert len(ours) == len(theirs), place
         for index, pair in enumerate(zip(ours, theirs, strict=True)):
             assert_same(*pair, f"{place}.{index}")
-    else:
+    elif ours != theirs:  # `approx` is slow
         assert ours == (pytest.approx(theirs, abs=0.001) if isinstance(theirs, float) else theirs), place
 
 
@@ -107,23 +119,23 @@ def random_game(rules, seed):
 
 
 @pytest.mark.parametrize("rules", RULES)
-def test_legal_moves_scores_wording_and_values_are_the_same(run, rules):
+def test_legal_moves_scores_wording_and_values_are_the_same(run, run_each, rules):
     judged = has_coach(Rules(rules))
     notes = set()
     for seed in range(3):
-        for table in random_game(rules, seed):
+        tables = list(random_game(rules, seed))
+        for table, ours in zip(tables, run_each("parts.game(table)", tables), strict=True):
             view = to_jsonable_python(game_views.game(table)) | ({} if judged else {"judged_by": None})
-            assert_same(run("parts.game(table)", table), view)
+            assert_same(ours, view)
             notes.add(view["joker"])
-            if table.rolled and not table.held:
-                assert run("solver.legalActions(table.position)", table) == list(
-                    table.game.position.legal_actions()
-                )
-            if table.rolled and not table.held and judged:
-                assert_same(
-                    run("parts.advice(table, solver)", table), to_jsonable_python(game_views.advice(table))
-                )
+        to_move = [table for table in tables if table.rolled and not table.held]
+        assert run_each("solver.legalActions(table.position)", to_move) == [
+            list(table.game.position.legal_actions()) for table in to_move
+        ]
         if judged:
+            advice = [to_jsonable_python(game_views.advice(table)) for table in to_move]
+            assert_same(run_each("parts.advice(table, solver)", to_move), advice, "the advice")
+            table = tables[-1]
             for code, view in (
                 ("parts.review(table, solver, 0)", game_views.review(table, 0)),
                 ("parts.history(table, solver)", game_views.history(table)),
@@ -134,7 +146,7 @@ def test_legal_moves_scores_wording_and_values_are_the_same(run, rules):
 
 
 @pytest.mark.parametrize("rules", RULES)
-def test_each_agent_makes_the_same_move_but_for_ties(run, rules):
+def test_each_agent_makes_the_same_move_but_for_ties(run, run_each, rules):
     tables = [
         table for seed in (3, 5) for table in random_game(rules, seed) if table.rolled and not table.held
     ]
@@ -144,8 +156,7 @@ def test_each_agent_makes_the_same_move_but_for_ties(run, rules):
         if name == "greedy" and not has_coach(Rules(rules)):
             continue  # in Python, it would take a table of zeros for every card
         agent = load(OWN.get(name, name), rules)
-        for table in tables:
-            ours = run(f"parts.askForMove({name!r}, table)", table)
+        for table, ours in zip(tables, run_each(f"parts.askForMove({name!r}, table)", tables), strict=True):
             theirs = ask_for_move(agent, table.game, table.draws(), with_probabilities=True)
             if hasattr(agent, "solution"):
                 values = agent.solution.action_values(table.game.position)
