@@ -10,6 +10,7 @@ import pytest
 from tests.support import ROOT, python
 from yahtzee_env import Rules, solve
 from yahtzee_env.solver import disk_cache
+from yahtzee_env.solver.solution import value_table
 
 MINI = Rules("mini")
 PACKAGE = ROOT / "yahtzee_env"
@@ -67,17 +68,17 @@ def test_a_new_table_replaces_the_one_from_other_source_and_no_other(cache, monk
 
 
 def test_solutions_share_a_table_that_was_computed():
-    assert solve(MINI)._values is solve("mini")._values
+    assert value_table(solve(MINI)) is value_table(solve("mini"))
 
 
 def test_solutions_share_a_table_that_was_read():
     solve(MINI)
-    assert solve(MINI)._values is solve("mini")._values
+    assert value_table(solve(MINI)) is value_table(solve("mini"))
 
 
 def test_solutions_share_a_table_that_could_not_be_stored(cache):
     cache.write_text("a file where the folder should be")
-    assert solve(MINI)._values is solve("mini")._values
+    assert value_table(solve(MINI)) is value_table(solve("mini"))
 
 
 @pytest.mark.parametrize("stored", [False, True])
@@ -85,21 +86,21 @@ def test_a_shared_table_cannot_be_changed(stored):
     if stored:
         solve(MINI)
     with pytest.raises(ValueError, match="read-only"):
-        solve(MINI)._values[-1] = 0
+        value_table(solve(MINI))[-1] = 0
 
 
 def test_without_the_cache_nothing_is_shared():
-    assert solve(MINI)._values is not solve(MINI, cache=False)._values
+    assert value_table(solve(MINI)) is not value_table(solve(MINI, cache=False))
 
 
 def test_another_cache_folder_gets_a_table_of_its_own(monkeypatch, tmp_path):
     first = solve(MINI)
     monkeypatch.setenv("YAHTZEE_CACHE_DIR", str(tmp_path / "other"))
-    assert solve(MINI)._values is not first._values
+    assert value_table(solve(MINI)) is not value_table(first)
     assert len(list((tmp_path / "other").iterdir())) == 1
 
 
 def test_a_table_that_nobody_uses_is_freed():
-    table = weakref.ref(solve(MINI)._values)
+    table = weakref.ref(value_table(solve(MINI)))
     gc.collect()
     assert table() is None

@@ -12,6 +12,7 @@ from tests.support import SWITCHED, card_with_open, python
 from yahtzee_env import Card, Position, Rules, solve
 from yahtzee_env.encoding.tables import upper_section
 from yahtzee_env.solver import disk_cache, induction
+from yahtzee_env.solver.solution import value_table
 
 
 @pytest.mark.parametrize(
@@ -109,7 +110,7 @@ def test_results_do_not_depend_on_the_thread_count(monkeypatch):
     for threads in (1, 3):
         monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
         solution = solve(cache=False)
-        results.append(solution._values.tobytes() + solution.action_values(positions).tobytes())
+        results.append(value_table(solution).tobytes() + solution.action_values(positions).tobytes())
     assert results[0] == results[1]
 
 
