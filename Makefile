@@ -9,7 +9,8 @@ BIN := .venv/bin
 endif
 EXAMPLES_BIN := .venv/examples/$(notdir $(BIN))
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
-PYTEST := $(BIN)/python -m pytest --numprocesses 2 --dist worksteal
+# A worker takes whole files, so each file's servers start once. tests/conftest.py has their order.
+PYTEST := $(BIN)/python -m pytest --dist loadfile --no-loadscope-reorder
 NPM = $(shell $(PYTHON) -c "import shutil; print(shutil.which('npm') or '')")
 
 # Where pip would find no wheels, make stops with one line. An existing .venv has its own Python.
@@ -24,7 +25,7 @@ ifndef RUN
 RUN := runs/$(shell $(PYTHON) -c "import time; print(time.strftime('%Y%m%d-%H%M%S'))")
 endif
 
-.PHONY: run quick test lint lint-page types docs chromium browsers bench examples screenshots
+.PHONY: run quick test lint lint-page types types-here types-windows docs chromium browsers bench examples screenshots
 
 # Train, evaluate and watch an agent. For a quick try: make run TRAIN="--steps 300k"
 run: .venv/train-installed
@@ -34,11 +35,12 @@ run: .venv/train-installed
 
 # For use while working: the linters, and the tests that are not marked slow.
 quick: lint
-	$(PYTEST) -m "not slow and not other_libraries"
+	$(PYTEST) --numprocesses 2 -m "not slow and not other_libraries"
 
+# Three workers suit two cores, since the browser's tests mostly wait.
 test: .venv/dev-installed
-	@$(MAKE) --no-print-directory --jobs 3 lint lint-page types docs chromium
-	$(PYTEST)
+	@$(MAKE) --no-print-directory --jobs 3 types lint lint-page docs chromium
+	$(PYTEST) --numprocesses 3
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .
@@ -52,8 +54,12 @@ lint-page:
 node_modules/.package-lock.json: package-lock.json
 	npm ci --no-audit --no-fund
 
-types: .venv/dev-installed
+types: types-here types-windows
+
+types-here: .venv/dev-installed
 	$(BIN)/mypy
+
+types-windows: .venv/dev-installed
 	$(BIN)/mypy --platform win32 --cache-dir .mypy_win32_cache
 
 # The docs as a site, in build/docs.

@@ -1,5 +1,6 @@
 import os
 import signal
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -17,11 +18,39 @@ os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # for a recipe that sets its own thre
 # Tests press Ctrl-C, which a process ignores if a shell has started it in the background.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# The workers take whole files, these first. The first solves the table of chances that servers need, which
+# they would do slowly, at a low priority. Then the longest alternate between computing and mostly waiting.
+FIRST = (
+    "agents/players/test_to_win.py",
+    "app/web/page/test_online.py",
+    "agents/training/test_training.py",
+    "app/web/page/test_conformance.py",
+    "app/web/page/test_offline.py",
+    "app/commands/test_sweep_on_ray.py",
+    "test_benchmarks.py",
+    "app/web/page/test_page.py",
+    "agents/training/test_hooks.py",
+    "app/commands/test_sweep.py",
+    "app/web/page/test_watching.py",
+    "test_installing.py",
+    "app/web/page/test_playing.py",
+)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Files without slow tests come last, so that the workers end together."""
+    first = {Path(__file__).parent / name: place for place, name in enumerate(FIRST)}
+    slow = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: (first.get(item.path, len(first)), item.path not in slow))
+
 
 @pytest.fixture(scope="session", autouse=True)
-def _private_cache(tmp_path_factory):
-    """The tests never touch the user's cache."""
-    os.environ["YAHTZEE_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+def _private_cache(request, tmp_path_factory):
+    """One cache for a run, with all its workers and their processes. The tests never touch the user's."""
+    own = tmp_path_factory.getbasetemp()
+    run = own.parent if hasattr(request.config, "workerinput") else own
+    os.environ["YAHTZEE_CACHE_DIR"] = str(run / "solver-cache")
 
 
 @pytest.fixture(params=PRESETS)
