@@ -29,14 +29,13 @@ def train(yahtzee, *arguments):
 
 
 def test_a_short_run_beats_the_best_published_agent_and_leaves_a_whole_folder(yahtzee, tmp_path):
-    result = train(
-        yahtzee, "--out", tmp_path, "--steps", "1M", "--set", "threads=1", "--set", "validations=4"
-    )
+    settings = ["--set", "threads=1", "--set", "validations=4", "--set", "evaluation_games=2000"]
+    result = train(yahtzee, "--out", tmp_path, "--steps", "1M", *settings)
     assert result["expected_score"] > 245  # greedy has 217, and the best published agent 241.8
     assert result["steps"] == 999_424  # whole rollouts
     assert "n_envs: 1024\nn_steps: 8\nbatch_size: 1024\n" in (tmp_path / "config.yaml").read_text()
     assert result["expected_score"] == evaluate(tmp_path, result["games"], result["seed"])["expected_score"]
-    overrides = [("steps", "1M"), ("threads", "1"), ("validations", "4")]
+    overrides = [("steps", "1M"), ("threads", "1"), ("validations", "4"), ("evaluation_games", "2000")]
     assert read_config(str(tmp_path / "config.yaml")) == decided(read_config("default", overrides))
 
     events = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
