@@ -12,7 +12,7 @@ from yahtzee_env.encoding.actions import FORFEIT
 from yahtzee_env.encoding.seeding import branches
 from yahtzee_env.encoding.states import Ints, States, after_forfeits
 from yahtzee_env.encoding.tables import tables
-from yahtzee_env.goals import Goal
+from yahtzee_env.goals import POINTS, Goal
 from yahtzee_env.position import Positions
 from yahtzee_env.rules import Rules
 from yahtzee_env.simulation.arguments import Start
@@ -107,8 +107,8 @@ def play_slots(
         rolls[move] = states.roll
         chosen[move] = asked
         played[move] = legal
-        regrets[move] = assessed.regrets(legal)
-        goal_regrets[which] += assessed.goal_regrets(legal)
+        regrets[move] = lost = assessed.regrets(legal)
+        goal_regrets[which] += lost if judge.goal == POINTS else assessed.goal_regrets(legal)
     unreadable = None if agent.unreadable_replies is None else agent.unreadable_replies - unreadable_before
     cards_at_end = games.total, games.entries, games.yahtzee_bonuses
     return Played(rules, *cards_at_end, cards, rolls, chosen, played, regrets, unreadable, goal_regrets)

@@ -134,7 +134,7 @@ def test_a_sweep_of_format_1_resumes(yahtzee, tmp_path, inline):
     ("record", "flags", "message"),
     [
         (lambda text: text[:-20], [], "damaged"),
-        (lambda text: text.replace('"format": 1', '"format": 2', 1), [], "from a newer"),
+        (lambda text: text.replace('"format": 1', '"format": 3', 1), [], "from a newer"),
         (str, ["--set", "steps=1M"], "goes on as it began"),
         (str, ["seeds"], "goes on as it began"),
         (str, ["--ray", "nonsense"], "HOST:PORT"),
