@@ -32,8 +32,8 @@ class Stored(pydantic.BaseModel):
     kind: ClassVar[str]  # for messages, such as "a weights file from `yahtzee train`"
     format: int = pydantic.Field(ge=1)
 
-    def write(self, path: Path) -> None:
-        write_atomically(path, self._sealed({}).encode())
+    def write(self, path: Path, indent: int | None = None) -> None:
+        write_atomically(path, self._sealed({}, indent).encode())
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -49,9 +49,13 @@ class Stored(pydantic.BaseModel):
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
             return cls._opened(path, (file.metadata() or {})[HEADER_KEY], arrays), arrays
 
-    def _sealed(self, arrays: Arrays) -> str:
+    def _sealed(self, arrays: Arrays, indent: int | None = None) -> str:
         fields = json.loads(self.model_dump_json()) | {"format": type(self).model_fields["format"].default}
-        return json.dumps(fields | {"checksum": _checksum(fields, arrays)})
+        return json.dumps(
+            fields | {"checksum": _checksum(fields, arrays)},
+            indent=indent,
+            separators=None if indent else (",", ":"),
+        )
 
     @classmethod
     def _opened(cls, path: Path, text: str | bytes, arrays: Arrays) -> Self:

@@ -162,7 +162,7 @@ def test_with_a_rival_a_move_loses_the_chance_that_it_gives_up():
     rival = Card.of("sixes=24,full_house=0,large_straight=0", "mini")
     card = card_with_open("sixes", rules="mini")
     best, *others = hints(card, Position.of(card, "66661", 1), goal=Win(), rivals=[rival])
-    assert best.chance == pytest.approx(1 / 6 + 5 / 6 / 2)  # a fifth six wins, and anything else ties
+    assert best.value == pytest.approx(1 / 6 + 5 / 6 / 2)  # a fifth six wins, and anything else ties
     stopping = next(hint for hint in others if hint.trade)
-    assert stopping.chance == pytest.approx(1 / 2)
+    assert stopping.value == pytest.approx(1 / 2)
     assert stopping.loss == pytest.approx(100 / 12)

@@ -71,7 +71,7 @@ class Record(Stored):
         return validated(self.plan.base.model_dump() | trial.settings | {"seed": seed})
 
     def save(self, folder: Path) -> None:
-        self.write(folder / SWEEP)
+        self.write(folder / SWEEP, indent=1)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
