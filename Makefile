@@ -37,10 +37,10 @@ run: .venv/train-installed
 quick: lint
 	$(PYTEST) --numprocesses 2 -m "not slow and not other_libraries"
 
-# Three workers suit two cores, since the browser's tests mostly wait.
+# Four workers suit two cores, since the browser's tests mostly wait.
 test: .venv/dev-installed
 	@$(MAKE) --no-print-directory --jobs 3 types lint lint-page docs chromium
-	$(PYTEST) --numprocesses 3
+	$(PYTEST) --numprocesses 4
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-"""Value tables, `to-win`'s outlooks and targets' chances on disk. Any trouble means computing one again.
+"""The solver's tables on disk. Any trouble means computing one again.
 
 A file is the SHA-256 of its name and its table, then the table.
 Within a process, all who ask for a table share one array, which is read-only.
