@@ -25,7 +25,7 @@ ifndef RUN
 RUN := runs/$(shell $(PYTHON) -c "import time; print(time.strftime('%Y%m%d-%H%M%S'))")
 endif
 
-.PHONY: run quick test lint lint-page types types-here types-windows docs chromium browsers bench examples screenshots
+.PHONY: run quick test pytest lint lint-page types types-here types-windows docs chromium browsers bench examples screenshots
 
 # Train, evaluate and watch an agent. For a quick try: make run TRAIN="--steps 300k"
 run: .venv/train-installed
@@ -37,10 +37,12 @@ run: .venv/train-installed
 quick: lint
 	$(PYTEST) --numprocesses 2 -m "not slow and not other_libraries"
 
-# Four workers suit two cores, since the browser's tests mostly wait.
 test: .venv/dev-installed
-	@$(MAKE) --no-print-directory --jobs 3 types lint lint-page docs chromium
-	$(PYTEST) --numprocesses 4
+	@$(MAKE) --no-print-directory --jobs 2 pytest types lint lint-page docs
+
+# Three workers suit two cores, since the browser's tests mostly wait.
+pytest: chromium
+	$(PYTEST) --numprocesses 3
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

@@ -1,4 +1,3 @@
-import gc
 import os
 import signal
 from pathlib import Path
@@ -15,9 +14,6 @@ settings.load_profile("seeded")
 # The tests run side by side, and idle threads that spin would starve each other.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # for a recipe that sets its own threads
-
-# A worker holds the many objects of torch and JAX, which each search for garbage would go through.
-gc.set_threshold(100_000)
 
 # Tests press Ctrl-C, which a process ignores if a shell has started it in the background.
 signal.signal(signal.SIGINT, signal.default_int_handler)

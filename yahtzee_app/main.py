@@ -1,5 +1,7 @@
 """The command's entry point. Subcommands import their libraries when they run, so `--help` is quick."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -47,6 +49,9 @@ def root(
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run the command. A user's mistake exits 2, with one line."""
+    # Looking for garbage among the many objects of Numba and torch would take a third of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a name may not fit a pipe's encoding

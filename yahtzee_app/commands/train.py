@@ -1,7 +1,5 @@
 """`yahtzee train`."""
 
-import atexit
-import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -95,9 +93,6 @@ def _train(plan: "RunPlan") -> "Trained":
     from yahtzee_env.support.extras import require_extra
 
     require_extra("train")
-    # Looking for garbage among torch's many objects would take two seconds of a run, half of that at exit.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     with spinner("Loading torch"):
         from yahtzee_agents.network.checkpoints import Progress
         from yahtzee_agents.training.signals import Stopped

@@ -68,6 +68,7 @@ def run(hall: Hall, site: Site, listener: socket.socket) -> None:
     )
     _allow_connections()
     gc.freeze()  # a full collection would otherwise walk all of Numba, and stall every table
+    gc.set_threshold(700)  # Python's own, so that each collection is short
     sys.setswitchinterval(0.001)  # the longest that a thread keeps the event loop waiting
     server = uvicorn.Server(config)
 
