@@ -90,10 +90,6 @@ class Solo:
     def card(self) -> Card:
         return card_from(self._look.rules, self.open, self._entries, self._yahtzee_bonuses)
 
-    def cards(self) -> list[Card]:
-        """The cards that an agent may ask for: its own, and no rival's."""
-        return [self.card]
-
     def as_start(self) -> Start:
         """The start from which a game with the same key goes on as this one does."""
         numbers = self.open, self.upper, self.bonus, self.roll, self.rolls_left, self.total

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from yahtzee_agents.evaluation.evaluate import DEFAULT_GAMES
-from yahtzee_agents.evaluation.in_order import acting_in_order
+from yahtzee_agents.evaluation.in_order import acting_in_order, playable_at_once
 from yahtzee_agents.evaluation.rollouts import CHUNK, MAX_GAMES
 from yahtzee_agents.evaluation.statistics import RunningMeans
 from yahtzee_agents.players.loading import load_together
@@ -120,8 +120,7 @@ def _play_pairs(agents: tuple[BaseAgent, BaseAgent], keys: NDArray[np.uint64]) -
     """
     both = np.tile(keys, 2)
     seats = np.repeat([0, 1], len(keys))
-    # An agent that both remembers and watches its rival can only be given one game at a time.
-    size = 1 if any(agent.may_remember and agent.watches_rivals for agent in agents) else len(both)
+    size = len(both) if playable_at_once(agents) else 1
     parts = [
         _play_games(agents, both[at : at + size], seats[at : at + size]) for at in range(0, len(both), size)
     ]
@@ -136,10 +135,7 @@ def _play_games(agents: Sequence[BaseAgent], keys: NDArray[np.uint64], seats: In
     for batch in players:
         batch.seed(keys)
     start_two_player_games(players, np.arange(len(keys)), seats)
-    acts = [
-        agent.act if agent.watches_rivals else acting_in_order(agent, batch)
-        for agent, batch in zip(agents, players, strict=True)
-    ]
+    acts = acting_in_order(agents, players) if playable_at_once(agents) else [agent.act for agent in agents]
     illegal_moves = [0, 0]
     for seat in (0, 1) * len(rules.boxes):
         for player, act in enumerate(acts):

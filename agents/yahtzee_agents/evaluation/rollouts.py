@@ -93,7 +93,7 @@ def play_slots(
     cards = np.zeros((*shape[:2], 3), np.int32)
     actions = np.zeros(batch.size, np.int64)
     unreadable_before = agent.unreadable_replies or 0
-    act = acting_in_order(agent, batch, start)
+    (act,) = acting_in_order([agent], [batch], start)
     while len(which := np.flatnonzero(batch.playing)):
         positions, mask, draws = seen_by([batch], 0, which)
         states = positions.states

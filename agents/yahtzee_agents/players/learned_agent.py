@@ -81,6 +81,10 @@ class LearnedAgent(BaseAgent):
         return np.asarray(POINTS_A_UNIT * units + POINTS_A_TURN * turns)
 
     @property
+    def watches_rivals(self) -> bool:  # type: ignore[override]
+        return self._policy == "versus"
+
+    @property
     def policy(self) -> str:
         """The kind of network, as the weights' header names it."""
         return self._policy

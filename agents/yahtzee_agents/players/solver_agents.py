@@ -27,6 +27,8 @@ class BestMoveAgent(BaseAgent):
 class ToWinAgent(BestMoveAgent):
     """Plays for the best chance of winning, and among equal chances, for points. Alone, it is `optimal`."""
 
+    watches_rivals = True
+
     def choose(self, positions: Positions, mask: Mask | None, draws: Draws | None) -> Ints:
         return (
             _best_for(Win(), positions, mask) if positions.rivals else super().choose(positions, mask, draws)

@@ -66,12 +66,27 @@ def test_a_function_meets_its_games_one_at_a_time_and_in_order():
     assert compare([planner(), forgetful], 100, rules="mini")["differences"][0]["difference"] == 0
 
 
-@pytest.mark.parametrize("rival", ["greedy", "to-win"])
+@pytest.mark.parametrize("rival", ["greedy", "random", "to-win", forgetful])
 def test_so_it_does_in_a_duel_whether_or_not_it_watches_its_rival(rival):
     expected = duel(forgetful, rival, 20, rules="mini")["mean_scores"]
     assert duel(planner(), rival, 20, rules="mini")["mean_scores"] == expected
     plan = planner()
     assert duel(lambda position, rivals: plan(position), rival, 20, rules="mini")["mean_scores"] == expected
+
+
+@pytest.mark.parametrize("rival", ["greedy", "to-win", forgetful])
+def test_a_function_sees_its_rival_s_card_as_it_is_at_each_move(rival):
+    seen = []
+
+    def watcher(position, card, rivals):
+        seen.append((card, *rivals))
+        return forgetful(position)
+
+    moves = play_judged_game([load(watcher, "mini"), load(rival, "mini")], 0)
+    seen.clear()
+    duel(watcher, rival, 2, rules="mini")
+    assert seen[:9] == [(move.card, *move.rivals) for move in moves if move.seat == 0]
+    assert [len(theirs.filled) - len(ours.filled) for ours, theirs in seen[9:]] == [1] * 9
 
 
 def test_a_language_model_is_asked_about_one_game_at_a_time():
