@@ -16,6 +16,7 @@ from yahtzee_env.encoding.states import Ints, Mask, Standings, States, action_ma
 from yahtzee_env.encoding.tables import box_names, box_set, score, tables
 from yahtzee_env.errors import InputError, quoted, whole_number
 from yahtzee_env.move_reading import read_move
+from yahtzee_env.position_json import FIELDS, as_json, read_json
 from yahtzee_env.rules import Rules, RulesLike, as_rules
 from yahtzee_env.support.parsing import read_dice
 from yahtzee_env.wording import move_as_command
@@ -74,6 +75,16 @@ class Position:
         if not np.allclose(coder.encode(states), vectors, atol=1e-3):
             raise InputError(f"No position under {rules} has this observation. Give the environment's rules.")
         return cls(rules, State(*(int(field[0]) for field in states)))
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        """The position that `to_json` wrote. Rules of your own must be registered first."""
+        rules, numbers = read_json(text)
+        return cls(rules, State(*numbers))
+
+    def to_json(self) -> str:
+        """The position as one line of JSON, with its rules."""
+        return as_json(self.rules, {name: getattr(self, name) for name in FIELDS})
 
     @property
     def dice(self) -> Dice:
@@ -247,6 +258,12 @@ class Positions(Sequence[Position]):
         """How many other players each of these games has."""
         return self.standings.players - 1 if self.standings else 0
 
+    def take(self, which: Ints) -> "Positions":
+        """Some of these positions, with their totals and standings, but not their cards or their rows."""
+        totals = None if self.totals is None else self.totals[which]
+        standings = self.standings and self.standings.take(which)
+        return Positions(self.rules, self.states.take(which), standings, totals=totals)
+
     def __len__(self) -> int:
         return len(self.states.open)
 
@@ -256,10 +273,7 @@ class Positions(Sequence[Position]):
     def __getitem__(self, index: slice) -> "Positions": ...
     def __getitem__(self, index: int | slice) -> "Position | Positions":
         if isinstance(index, slice):
-            which = np.arange(*index.indices(len(self)))
-            totals = None if self.totals is None else self.totals[which]
-            standings = self.standings and self.standings.take(which)
-            return Positions(self.rules, self.states.take(which), standings, totals=totals)
+            return self.take(np.arange(*index.indices(len(self))))
         return Position(self.rules, State(*(int(field[index]) for field in self.states)))
 
 
