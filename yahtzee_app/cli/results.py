@@ -50,7 +50,8 @@ def print_scores(name: str, result: "Evaluation", weights: "Weights | None") -> 
         illegal += "  (each forfeits its turn)"
     say(f"  Illegal moves   {illegal}")
     if "unreadable_replies" in result:
-        say(f"  Bad replies     {result['unreadable_replies']:,}  (they gave no legal move)")
+        bad = f"{result['unreadable_replies']:,} of {result['replies']:,}"
+        say(f"  Bad replies     {bad}  (they gave no legal move)")
     if "logged_moves" in result:
         say(f"  From the log    {result['logged_moves']:,} moves")
     print_origin(weights)

@@ -48,8 +48,10 @@ class BaseAgent(Upgraded, ABC):
     trained_for: Goal = POINTS
     goal: Goal = POINTS  # what it plays for alone, and so what it is judged by
     watches_rivals = False  # whether its moves may depend on the other players' cards
+    takes_scores = False  # whether it is a user's `predict` with an argument `scores`
     may_remember = False  # whether they may depend on earlier positions, so that it needs its games in order
     memory: object = None  # the state that a recurrent model last returned
+    batch_size = 1  # how many of its games a log plays side by side
     unreadable_replies: int | None = None  # of an agent that answers in words, in all its moves so far
     settings: dict[str, object] | None = None  # that it was trained with, where they are known
     sources: tuple[bytes, ...] = ()  # of the user's files that it was loaded from
@@ -98,7 +100,7 @@ class BaseAgent(Upgraded, ABC):
             raise InputError(
                 f"{self.name} plays by its score so far, which a position alone does not have. Leave out ",
                 Argument("exact", True),
-                ", or give it observations of YahtzeeTarget-v0.",
+                "." if self.takes_scores else ", or give it observations of YahtzeeTarget-v0.",
             )
         return totals
 
@@ -208,6 +210,8 @@ class BaseAgent(Upgraded, ABC):
         Returns:
             The action or actions, and the next state, which is None unless the model is recurrent.
         """
+        if self.takes_scores:
+            raise InputError(f"An observation has no score. Call {self.name}'s own predict, with its scores.")
         if isinstance(observation, dict) and observation.keys() == {"observation", "action_mask"}:
             action_masks = observation["action_mask"] if action_masks is None else action_masks
             observation = observation["observation"]

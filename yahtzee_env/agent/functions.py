@@ -13,12 +13,19 @@ from yahtzee_env.agent.base import BaseAgent, Mode
 from yahtzee_env.card import Card
 from yahtzee_env.encoding.seeding import Draws
 from yahtzee_env.encoding.states import Ints, Mask
-from yahtzee_env.errors import InputError, quoted
+from yahtzee_env.errors import Argument, InputError, quoted
 from yahtzee_env.position import Position, Positions
 from yahtzee_env.rules import Rules
 from yahtzee_env.support.users_code import describe_exception
 
 Cards = Callable[[], Sequence[Card]]  # gives the player's whole card, and then each rival's
+
+# Advice for an agent that cannot make a game's first move.
+GIVEN_A_POSITION = (
+    " A function is given a Position. If this one is a network, or needs an observation,"
+    " give an object with predict(observations, action_masks) instead."
+)
+OTHER_RULES = (" If it learned other rules, give them as ", Argument("rules"), ".")
 
 
 class NoActionError(InputError):
@@ -80,15 +87,22 @@ class FunctionAgent(MoveByMoveAgent):
             known["card"] = cards()[0]
         if "rivals" in self._asks_for:
             known["rivals"] = tuple(cards()[1:]) if cards else ()
-        return checked_call(position, partial(self._function, position, **known))
+        call = partial(self._function, position, **known)
+        return checked_call(position, call, GIVEN_A_POSITION, *OTHER_RULES)
 
 
-def checked_call(position: Position, call: Callable[[], object]) -> int:
-    """Call a user's code for its action. If it raises or gives no action, the error names the position."""
+def checked_call(position: Position, call: Callable[[], object], *advice: str | Argument) -> int:
+    """Call a user's code for its action. If it raises or gives no action, the error names the position.
+
+    `advice` is added if it raises in a game's first position, where it may not be playing this game at all.
+    """
     try:
         result = call()
     except (Exception, SystemExit) as error:
-        raise InputError(f"The agent raised {describe_exception(error)}, in {position!r}.") from error
+        rules = position.rules
+        is_first = position.open_boxes == rules.boxes and position.rolls_left == rules.rerolls
+        cause = f"The agent raised {describe_exception(error)}, in {position!r}."
+        raise InputError(cause, *(advice if is_first else ())) from error
     try:
         number = result if isinstance(result, int) else np.squeeze(np.asarray(result))
         action = -1 if isinstance(result, bool) else index(number)

@@ -10,7 +10,7 @@ from gymnasium import spaces
 
 from yahtzee_env.agent import learned_under
 from yahtzee_env.agent.base import BaseAgent, Mode
-from yahtzee_env.agent.functions import checked_call
+from yahtzee_env.agent.functions import OTHER_RULES, checked_call
 from yahtzee_env.agent.learned_under import Model
 from yahtzee_env.encoding.seeding import Draws
 from yahtzee_env.encoding.states import Ints, Mask
@@ -22,6 +22,7 @@ from yahtzee_env.simulation.observations import observe, one_by_one
 from yahtzee_env.support.users_code import describe_exception
 
 KEYWORDS = ("deterministic", "action_masks", "state", "episode_start")  # `predict` gets those that it takes
+OUR_KEYWORDS = ("scores", "positions")  # it must name these, since it may pass `**kwargs` on to another model
 
 
 class ModelAgent(BaseAgent):
@@ -40,6 +41,8 @@ class ModelAgent(BaseAgent):
         parameters = inspect.signature(model.predict).parameters
         takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
         self._takes = {name for name in KEYWORDS if takes_any or name in parameters}
+        self._takes |= set(list(parameters)[1:]) & set(OUR_KEYWORDS)  # the first is for the observations
+        self.takes_scores = "scores" in self._takes
         self.may_remember = bool(self._takes & {"state", "episode_start"})
         self.can_sample = "deterministic" in self._takes
         self.can_change_mask = self.learned_masked = "action_masks" in self._takes
@@ -65,6 +68,9 @@ class ModelAgent(BaseAgent):
         observations = self.observations(positions)
         first, state = self.recalled(positions)
         given = {"deterministic": draws is None, "action_masks": mask, "state": state, "episode_start": first}
+        given["positions"] = positions
+        if self.takes_scores:
+            given["scores"] = np.array(self.known_totals(positions.totals))
         try:
             actions, memory = self._predict(observations, given)
             actions = np.asarray(actions)
@@ -106,14 +112,20 @@ class ModelAgent(BaseAgent):
         self, positions: Positions, observations: Observation, given: dict[str, Observation]
     ) -> Ints:
         def action_for(row: int, observation: Observation) -> object:
-            own = {name: value[row] if np.ndim(value) else value for name, value in given.items()}
+            own = {
+                name: value[row] if isinstance(value, np.ndarray | Positions) else value
+                for name, value in given.items()
+            }
             action, memory = self._predict(observation, own)
             if memory is not None:
                 raise InputError("predict returns a state, so it must take a batch of observations")
             return action
 
+        advice = () if self.trained_under else OTHER_RULES
         rows = enumerate(one_by_one(observations))
-        return np.array([checked_call(positions[row], partial(action_for, row, seen)) for row, seen in rows])
+        return np.array(
+            [checked_call(positions[row], partial(action_for, row, seen), *advice) for row, seen in rows]
+        )
 
     def _predict(
         self, observations: Observation, given: dict[str, Observation]

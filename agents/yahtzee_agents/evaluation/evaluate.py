@@ -125,7 +125,8 @@ def from_games(
     """Play the games that a seed has for this purpose, with the tally's agent, and add them up."""
     key = seed_key(seed, purpose)
     with nullcontext() if log is None else logged(tally.agent, seed, expanded(log), resume) as logging:
-        for chunk in play(logging or tally.agent, tally.judge, games, key, 1 if logging else 0, tally.start):
+        at_once = tally.agent.batch_size if logging else 0
+        for chunk in play(logging or tally.agent, tally.judge, games, key, at_once, tally.start):
             tally.add(chunk)
             if page:
                 page.add(chunk)

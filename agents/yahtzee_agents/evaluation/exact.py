@@ -9,7 +9,7 @@ from yahtzee_agents.evaluation.results import Evaluation, add_goal, from_means
 from yahtzee_agents.evaluation.rollouts import play
 from yahtzee_agents.evaluation.summary import best_figure
 from yahtzee_agents.players.solver_agents import BestMoveAgent
-from yahtzee_agents.players.text import TextAgent
+from yahtzee_agents.players.text import AskingAgent
 from yahtzee_env.agent.base import BaseAgent
 from yahtzee_env.encoding.seeding import Draws, Purpose, seed_key
 from yahtzee_env.encoding.states import Ints, Mask, action_masks
@@ -27,7 +27,7 @@ NEEDS = "Exact evaluation needs a move that depends on the position alone"
 
 def evaluate_exactly(agent: BaseAgent, judge: Judge[Goal], progress: Callable[[float], None]) -> Evaluation:
     """Weigh every position that the agent can reach. `progress` is called with the share done."""
-    if isinstance(agent, TextAgent):
+    if isinstance(agent, AskingAgent):
         raise InputError(
             "Exact evaluation asks millions of questions. Leave out ", Argument("exact", True), "."
         )

@@ -1,30 +1,34 @@
 """An evaluation's log of moves, so that a slow or costly agent is never asked for a move twice.
 
 The file is JSON Lines: a header, and then a line for each move.
+Each game's lines are in order, and those of games that were played side by side are mixed.
 """
 
 import json
 import os
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import BinaryIO, Literal, cast
 
 import numpy as np
 import pydantic
 
 from yahtzee_agents.evaluation.judging import better_actions
+from yahtzee_agents.evaluation.rollouts import NO_MOVE
 from yahtzee_agents.players.loading import identity_of
-from yahtzee_agents.players.text import TextAgent
+from yahtzee_agents.players.text import AskingAgent
 from yahtzee_agents.storage import require_same_scoring, scoring_of
 from yahtzee_env.agent.base import BaseAgent
 from yahtzee_env.encoding.actions import FORFEIT
 from yahtzee_env.encoding.seeding import Draws
 from yahtzee_env.encoding.states import Ints, Mask, after_forfeits
+from yahtzee_env.encoding.tables import tables
 from yahtzee_env.errors import Argument, InputError, quoted, require_known_format
 from yahtzee_env.goals import POINTS, goal_of
 from yahtzee_env.migrations import Fields
-from yahtzee_env.position import Position, Positions
+from yahtzee_env.position import Positions
 from yahtzee_env.rules import Rules
 from yahtzee_env.solver.judges import judge_for
 from yahtzee_env.support.files import locked
@@ -65,12 +69,13 @@ class Header(pydantic.BaseModel):
 
 
 class Replay(BaseAgent):
-    """Plays the moves that are in a log, one game at a time."""
+    """Plays the moves that are in a log. It must be given the games in order, one batch after another."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self._line = 0  # the number of the last line read
-        self._game = -1  # the number of the game in progress
+        self._games = range(0)  # the numbers of the games in progress
+        self._read_ahead: defaultdict[int, deque[tuple[int, Fields]]] = defaultdict(deque)  # by game
         self.header = self._read_header()
         super().__init__(Rules(self.header.rules))
         require_same_scoring(file.name, self.rules, self.header.scoring)
@@ -86,34 +91,56 @@ class Replay(BaseAgent):
         return list(self.header.warnings)
 
     def choose(self, positions: Positions, mask: Mask | None, draws: Draws | None) -> Ints:
-        if (entry := self._read()) is None:
+        actions = self._logged_actions(self._places_of(positions))
+        if NO_MOVE in actions:
             raise EOFError
-        return self._action_of(entry, self._place_of(positions[0]))
+        return actions
 
-    def _place_of(self, position: Position) -> Fields:
-        """The fields of a line that say where its move was made."""
-        turn = len(self.rules.boxes) - len(position.open_boxes)
-        if turn == 0 and position.rolls_left == self.rules.rerolls:
-            self._game += 1
-        return {
-            "game": self._game,
-            "turn": turn + 1,
-            "rolls_left": position.rolls_left,
-            "dice": list(position.dice),
-            "open_boxes": list(position.open_boxes),
-            "upper_total": position.upper_total,
-            "yahtzee_bonus": position.yahtzee_bonus,
-        }
+    def _places_of(self, positions: Positions) -> list[Fields]:
+        """For each position, the fields of a line that say where its move was made."""
+        turns = tables(self.rules).turn[positions.states.open].tolist()
+        if turns[0] == 0 and positions[0].rolls_left == self.rules.rerolls:
+            self._games = range(self._games.stop, self._games.stop + len(positions))
+        return [
+            {
+                "game": self._games[slot],
+                "turn": turn + 1,
+                "rolls_left": position.rolls_left,
+                "dice": list(position.dice),
+                "open_boxes": list(position.open_boxes),
+                "upper_total": position.upper_total,
+                "yahtzee_bonus": position.yahtzee_bonus,
+            }
+            for position, slot, turn in zip(positions, cast(Ints, positions.slots), turns, strict=True)
+        ]
 
-    def _action_of(self, entry: Fields, place: Fields) -> Ints:
+    def _logged_actions(self, places: list[Fields]) -> Ints:
+        """The action in each game's next line, or NO_MOVE where the file has no more of that game."""
+        actions = np.full(len(places), NO_MOVE)
+        for row, place in enumerate(places):
+            lines = self._read_ahead[place["game"]]
+            while not lines and (entry := self._read()) is not None:
+                if type(entry.get("game")) is not int or entry["game"] < self._games.start:
+                    raise self._out_of_place(self._line)
+                self._read_ahead[entry["game"]].append((self._line, entry))
+            if lines:
+                actions[row] = self._action_of(*lines.popleft(), place)
+            if not lines:
+                del self._read_ahead[place["game"]]
+        return actions
+
+    def _action_of(self, line: int, entry: Fields, place: Fields) -> int:
         action = entry.get("action", "")
         unreadable = entry.get("unreadable_replies", 0)
         known = type(action) is type(unreadable) is int and FORFEIT <= action < self.rules.n_actions
         if not known or any(entry.get(key) != value for key, value in place.items()):
-            raise self._refusal(f"Line {self._line} does not follow from the moves before it")
+            raise self._out_of_place(line)
         if self.unreadable_replies is not None:
             self.unreadable_replies += unreadable
-        return np.array([action])
+        return int(action)
+
+    def _out_of_place(self, line: int) -> InputError:
+        return self._refusal(f"Line {line} does not follow from the moves before it")
 
     def _read_header(self) -> Header:
         try:
@@ -164,29 +191,36 @@ class LoggedAgent(Replay):
         super().__init__(file)
 
     def act(self, positions: Positions, mask: Mask, draws: Draws) -> Ints:
-        place = self._place_of(positions[0])
-        if (entry := self._read()) is not None:
-            self.logged_moves += 1
-            return self._action_of(entry, place)
-        unreadable_before = self._agent.unreadable_replies or 0
-        entry = place | self._judged(positions, self._agent.act(positions, mask, draws))
-        if isinstance(self._agent, TextAgent):
-            entry["replies"] = self._agent.replies
-            entry["unreadable_replies"] = self._agent.unreadable_replies - unreadable_before
-        self._write(entry)
-        return self._action_of(entry, place)
+        places = self._places_of(positions)
+        actions = self._logged_actions(places)
+        new = np.flatnonzero(actions == NO_MOVE)
+        self.logged_moves += len(actions) - len(new)
+        if len(new):
+            asked = positions if len(new) == len(actions) else positions.take(new)
+            chosen = self._agent.act(asked, mask[new], draws[new])
+            for row, fields in zip(new, self._described(asked, chosen), strict=True):
+                self._write(entry := places[row] | fields)
+                actions[row] = self._action_of(self._line, entry, places[row])
+        return actions
 
-    def _judged(self, positions: Positions, actions: Ints) -> Fields:
+    def _described(self, positions: Positions, actions: Ints) -> Iterator[Fields]:
+        """For each of the agent's latest moves, the fields of its line that say what it was and cost."""
         played = after_forfeits(self.rules, positions.states, actions)
         assessed = judge_for(self.rules, POINTS).assess(positions)
-        action = int(actions[0])
-        return {
-            "action": action,
-            "move": None if action == FORFEIT else positions[0].format_move(action),
-            "illegal": bool(played[0] != action),
-            "best_move": positions[0].format_move(better_actions(assessed, positions, played)[0]),
-            "regret": float(assessed.regrets(played)[0]),
-        }
+        best = better_actions(assessed, positions, played)
+        regrets = assessed.regrets(played)
+        for row, (position, action) in enumerate(zip(positions, actions.tolist(), strict=True)):
+            fields = {
+                "action": action,
+                "move": None if action == FORFEIT else position.format_move(action),
+                "illegal": bool(played[row] != action),
+                "best_move": position.format_move(best[row]),
+                "regret": float(regrets[row]),
+            }
+            if isinstance(self._agent, AskingAgent):
+                fields["replies"] = replies = self._agent.replies[row]
+                fields["unreadable_replies"] = len(replies) - (action != FORFEIT)
+            yield fields
 
     def _require_same_agent(self, ours: Header, resume: bool) -> None:
         theirs = self.header.model_copy(

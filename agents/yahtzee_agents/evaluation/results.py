@@ -14,6 +14,7 @@ from yahtzee_env.goals import Goal
 from yahtzee_env.solver.solution import Values
 
 DECISIONS = ("first_roll", "second_roll", "third_roll", "fourth_roll", "fifth_roll")
+MANY_FORFEITS = 0.05  # of the turns
 
 
 class BoxResult(TypedDict):
@@ -50,7 +51,8 @@ class Evaluation(TypedDict):
     regret_by_turn: list[float]
     warnings: list[str]
     distribution: NotRequired[list[float]]  # if exact: the probability of each score
-    unreadable_replies: NotRequired[int]  # of a text agent
+    replies: NotRequired[int]  # this and the next are a text agent's
+    unreadable_replies: NotRequired[int]
     logged_moves: NotRequired[int]  # with a log: how many moves came from it
     agent: NotRequired[str]  # this and the next are for a member of a comparison
     stored: NotRequired[bool]  # whether it was read from a recorder's folder or a log, rather than played now
@@ -99,8 +101,19 @@ def from_means(agent: BaseAgent, optimum: float, weights: Values, mean: Mapping[
         "boxes": boxes,
         "regret_by_decision": dict(zip(decisions, regrets.sum(axis=0)[::-1].tolist(), strict=True)),
         "regret_by_turn": regrets.sum(axis=1).tolist(),
-        "warnings": agent.warnings(),
+        "warnings": agent.warnings() + _about_masks(agent, float(mean["illegal"]) / len(rules.boxes)),
     }
+
+
+def _about_masks(agent: BaseAgent, forfeited: float) -> list[str]:
+    """Point to the mask if an agent forfeits this share of its turns. One that answers in words has none."""
+    if forfeited < MANY_FORFEITS or agent.unreadable_replies is not None:
+        return []
+    return [
+        f"{agent.name} forfeits {forfeited:.0%} of its turns by illegal moves. Keep it to the mask: evaluate "
+        "a model with the mask on, let a predict of your own choose within its argument action_masks, "
+        "or let a function choose from position.legal_actions()."
+    ]
 
 
 def number(result: Mapping[str, object], key: str) -> float:

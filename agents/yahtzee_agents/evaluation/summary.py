@@ -70,6 +70,7 @@ class Tally:
             self._sums[name] += by_game.sum(axis=0)
         if chunk.unreadable_replies is not None:
             self._sums["unreadable_replies"] += chunk.unreadable_replies
+            self._sums["replies"] += chunk.unreadable_replies + (chunk.chosen >= 0).sum()  # and one a move
         if self._per_game:
             self._scores += chunk.scores.tolist()
             self._regrets += regret.tolist()
@@ -93,6 +94,7 @@ class Tally:
         result["illegal_moves"] = int(self._sums["illegal"])
         result["warnings"] += self._warnings(luck, luck_error or 0)
         if "unreadable_replies" in self._sums:
+            result["replies"] = int(self._sums["replies"])
             result["unreadable_replies"] = int(self._sums["unreadable_replies"])
         goal = self.judge.goal
         add_goal(result, goal, self.counts, best_figure(self.judge, self.start), goal_regret, goal_error)

@@ -2,19 +2,28 @@
 
 import copy
 import inspect
-from collections.abc import Callable
-from typing import Self
+from collections.abc import Callable, Sequence
+from typing import Self, cast
+
+import numpy as np
 
 from yahtzee_agents.players.prompt import PROMPT_VERSION, prompt, retry_prompt
+from yahtzee_env.agent.base import BaseAgent, Mode
 from yahtzee_env.agent.functions import Cards, MoveByMoveAgent
 from yahtzee_env.encoding.actions import FORFEIT
-from yahtzee_env.errors import InputError, quoted, whole_number
-from yahtzee_env.position import Position
+from yahtzee_env.encoding.seeding import Draws
+from yahtzee_env.encoding.states import Ints, Mask
+from yahtzee_env.errors import Argument, InputError, quoted, whole_number
+from yahtzee_env.position import Position, Positions
 from yahtzee_env.rules import Rules
 from yahtzee_env.support.users_code import describe_exception
 
+MAX_BATCH = 4096  # evaluation plays no more games than this at once
 
-def text_agent(ask: Callable[[str], str], retries: int = 1) -> "TextAgent":
+Ask = Callable[[str], str] | Callable[[list[str]], Sequence[str]]
+
+
+def text_agent(ask: Ask, retries: int = 1, batch_size: int | None = None) -> "AskingAgent":
     """Make an agent of a function from a prompt to a reply, such as a call to a language model.
 
     It plays under any rules. A move that has no legal reply after its retries is forfeited.
@@ -22,24 +31,31 @@ def text_agent(ask: Callable[[str], str], retries: int = 1) -> "TextAgent":
     Args:
         ask: Takes the prompt, which gives the rules, the goal, the position and the form of a reply.
         retries: How many more times to ask after a reply that gives no legal move.
+        batch_size: If this is given, `ask` takes a list of up to that many prompts, each from another game.
+            It returns a list of their replies, in the same order.
     """
     if not callable(ask):
         raise InputError(f"ask must be a function from a prompt to a reply, not {quoted(ask)}.")
-    return TextAgent(ask, whole_number("retries", retries, 0, 100))
+    retries = whole_number("retries", retries, 0, 100)
+    if batch_size is None:
+        return TextAgent(ask, retries)
+    return AskingAgent(ask, retries, whole_number("batch_size", batch_size, 1, MAX_BATCH))
 
 
-class TextAgent(MoveByMoveAgent):
-    """Asks for each move in words. `text_agent` makes it."""
+class AskingAgent(BaseAgent):
+    """Asks for its moves in words, a batch of prompts at a time. `text_agent` makes it."""
 
+    mode = Mode(masked=False)
     unreadable_replies: int
 
-    def __init__(self, ask: Callable[[str], str], retries: int) -> None:
+    def __init__(self, ask: Ask, retries: int, batch_size: int = 1) -> None:
         super().__init__(Rules("official"))
         self.name = getattr(ask, "__name__", type(ask).__name__)
-        self.ask = ask
+        self.ask = cast(Callable[[object], object], ask)
         self.retries = retries
+        self.batch_size = batch_size
         self.unreadable_replies = 0
-        self.replies: list[str] = []  # for its latest move
+        self.replies: list[list[str]] = []  # for each position that it was last asked about
 
     @property
     def mode_name(self) -> str:
@@ -50,21 +66,55 @@ class TextAgent(MoveByMoveAgent):
         agent.rules = rules
         return agent
 
-    def move(self, position: Position, cards: Cards | None, total: int | None) -> int:
-        self.replies = []
-        question = prompt(position)
+    def choose(self, positions: Positions, mask: Mask | None, draws: Draws | None) -> Ints:
+        return self._moves(list(positions))
+
+    def _moves(self, positions: list[Position]) -> Ints:
+        """Ask about every position, and then again about those whose replies gave no legal move."""
+        actions = np.full(len(positions), FORFEIT)
+        self.replies = [[] for _ in positions]
+        questions = [prompt(position) for position in positions]
         for _ in range(1 + self.retries):
-            try:
-                reply = self.ask(question)
-            except Exception as error:  # a failed call says nothing of how the model plays
-                raise InputError(f"The agent raised {describe_exception(error)}, in {position!r}.") from error
-            if inspect.iscoroutine(reply):
-                reply.close()
-                raise InputError("ask must return the reply itself. Wrap an async call in asyncio.run.")
-            self.replies.append(reply if isinstance(reply, str) else repr(reply))
-            try:
-                return position.parse_move(reply)
-            except InputError as problem:
-                self.unreadable_replies += 1
-                question = retry_prompt(position, self.replies[-1], str(problem))
-        return FORFEIT
+            unanswered = np.flatnonzero(actions == FORFEIT)
+            for first in range(0, len(unanswered), self.batch_size):
+                rows = unanswered[first : first + self.batch_size]
+                replies = self._replies_to([questions[row] for row in rows], positions[rows[0]])
+                for row, reply in zip(rows, replies, strict=True):
+                    self.replies[row].append(reply if isinstance(reply, str) else repr(reply))
+                    try:
+                        actions[row] = positions[row].parse_move(cast(str, reply))
+                    except InputError as problem:
+                        self.unreadable_replies += 1
+                        questions[row] = retry_prompt(positions[row], self.replies[row][-1], str(problem))
+        return actions
+
+    def _replies_to(self, questions: list[str], first: Position) -> Sequence[object]:
+        replies = self._call(questions, f"a batch that begins with {first!r}")
+        if not isinstance(replies, list | tuple) or len(replies) != len(questions):
+            raise InputError(
+                "With ",
+                Argument("batch_size"),
+                f", ask must return a list with a reply for each prompt. It was given {len(questions)}, "
+                f"and returned {quoted(replies)}.",
+            )
+        return replies
+
+    def _call(self, asked: str | list[str], place: str) -> object:
+        try:
+            answer = self.ask(copy.copy(asked))
+        except Exception as error:  # a failed call says nothing of how the model plays
+            raise InputError(f"The agent raised {describe_exception(error)}, in {place}.") from error
+        if inspect.iscoroutine(answer):
+            answer.close()
+            raise InputError("ask must return the reply itself. Wrap an async call in asyncio.run.")
+        return answer
+
+
+class TextAgent(MoveByMoveAgent, AskingAgent):
+    """Asks with one prompt at a time, and meets its games in order, since its `ask` may keep a history."""
+
+    def move(self, position: Position, cards: Cards | None, total: int | None) -> int:
+        return int(self._moves([position])[0])
+
+    def _replies_to(self, questions: list[str], first: Position) -> Sequence[object]:
+        return [self._call(questions[0], repr(first))]

@@ -106,6 +106,8 @@ def test_a_log_of_format_1_opens_as_saved_on_windows_too():
         ('"act"', '"other"', "Its agent is 'other'"),
         ('"format": 1', '"format": 2', "newer version"),
         ('"turn": 2', '"turn": 3', "does not follow"),
+        ('"game": 1', '"game": [1]', "does not follow"),
+        ('"game": 1', '"game": 0', "does not follow"),
         ('"turn": 2', "turn", "not a JSON object"),
         ('{"kind"', "my notes", "Line 1 is not"),
     ],
