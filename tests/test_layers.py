@@ -19,6 +19,7 @@ from tests.support import ROOT, TINY, python
         ("yahtzee_env.wrappers", ["mask_in_observation", "regret_in_info", "reward_at_end"]),
         ("yahtzee_env.multiplayer", ["env"]),
         ("yahtzee_agents", ["Recorder", "compare", "duel", "evaluate", "load", "text_agent"]),
+        ("yahtzee_agents.language", ["problems", "reward", "trl_reward"]),
         ("yahtzee_agents.ppo", ["RecorderCallback", "YahtzeePolicy", "make_vec_env", "train"]),
         ("yahtzee_app", []),
     ],

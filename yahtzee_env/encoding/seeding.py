@@ -30,6 +30,7 @@ class Purpose(IntEnum):
     EVALUATION = 1
     VALIDATION = 2
     DATASET = 3  # gives each recorded game a seed for the environment
+    PROBLEMS = 4  # for training language models
 
 
 def seed_key(seed: int | None, purpose: Purpose = Purpose.ENVIRONMENT) -> int:
