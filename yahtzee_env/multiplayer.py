@@ -17,13 +17,15 @@ from yahtzee_env.errors import one_of
 from yahtzee_env.game import Game, seeded_faces
 from yahtzee_env.goals import Observation, Space, Win
 from yahtzee_env.migrations import Fields
-from yahtzee_env.position import Position, Positions, State, card_numbers, illegal_move
+from yahtzee_env.position import Position, Positions, State, card_from, card_numbers, illegal_move
 from yahtzee_env.rules import RulesLike, as_rules
 from yahtzee_env.simulation.arguments import (
+    FRESH_ROLL,
     METADATA,
     REWARDS,
     Arguments,
     Info,
+    Starts,
     checked_action,
     ignore_options,
 )
@@ -33,11 +35,11 @@ from yahtzee_env.support.extras import require_extra
 
 require_extra("multiplayer")
 
-from pettingzoo import AECEnv  # noqa: E402
+from pettingzoo import AECEnv, register  # noqa: E402
 
 __all__ = ["env"]
 
-STATE = ("game", "slot_key", "games", "key", "last_dice", "illegal")  # the attributes that a pickle holds
+STATE = ("game", "slot_key", "games", "key", "last_dice", "illegal", "openings")  # what a pickle holds
 
 
 class YahtzeeAECEnv(Dealt, Storable, AECEnv):  # type: ignore[misc]
@@ -59,6 +61,9 @@ class YahtzeeAECEnv(Dealt, Storable, AECEnv):  # type: ignore[misc]
         self.agents: list[str] = []
         self._slot_key: int | None = None
         self._last_dice: list[Dice] = []
+        self._openings: list[
+            tuple[int, int]
+        ] = []  # the first roll and rolls left, for each player yet to begin
 
     _build = __init__
 
@@ -73,10 +78,16 @@ class YahtzeeAECEnv(Dealt, Storable, AECEnv):  # type: ignore[misc]
         if seed is not None or self._slot_key is None:
             self._slot_key = seeding.branch(seeding.seed_key(seed), 0)
             self._games: int = 0
-        self._key = seeding.branch(self._slot_key, self._games)
+        key = seeding.branch(self._slot_key, self._games)
+        start = self._arguments.start_of(key)
+        self._key = key
         self._games += 1
         self.agents = list(self.possible_agents)
         self._game = Game(self.rules, len(self.agents))
+        self._game.cards = [card_from(self.rules, start.open, start.entries, start.yahtzee_bonuses)] * len(
+            self.agents
+        )
+        self._openings = [(start.roll, start.rolls_left)] * len(self.agents)
         self._last_dice = [(1,) * self.rules.dice] * len(self.agents)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
@@ -180,7 +191,12 @@ class YahtzeeAECEnv(Dealt, Storable, AECEnv):  # type: ignore[misc]
     def _roll_for_next_move(self) -> None:
         game = self._game
         if not game.over:
-            game.roll(seeded_faces(game, self._key, game.to_roll))
+            faces = seeded_faces(game, self._key, game.to_roll)
+            if self._openings and game.rolls_left == self.rules.rolls:
+                roll, rolls_left = self._openings.pop()
+                faces = faces if roll == FRESH_ROLL else dice_tables(self.rules.dice).rolls[roll]
+                game.rolls_left = rolls_left + 1
+            game.roll(faces)
             self._last_dice[game.seat] = game.dice
         self.agent_selection = self.agents[game.seat]
         self.infos = {
@@ -200,14 +216,18 @@ def env(
     distinct_holds: bool = True,
     on_illegal: str = "forfeit",
     render_mode: str | None = None,
+    starts: Starts | None = None,
 ) -> YahtzeeAECEnv:
     """Make a PettingZoo AEC environment, whose agents are `player_0`, `player_1` and so on.
 
-    The keyword arguments are those of `Yahtzee-v0`.
+    The keyword arguments are those of `Yahtzee-v0`. Every player begins where `starts` says.
 
     Args:
         players: How many play, from 1 to 8.
         reward: "outcome" pays a zero-sum result at the end, and "points" pays each move's points.
     """
-    arguments = Arguments(as_rules(rules), observation, distinct_holds, on_illegal, render_mode)
+    arguments = Arguments(as_rules(rules), observation, distinct_holds, on_illegal, render_mode, starts)
     return YahtzeeAECEnv(players, reward, **vars(arguments))
+
+
+register("aec", "yahtzee-v0", f"{__name__}:env")

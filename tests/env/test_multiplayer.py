@@ -4,12 +4,13 @@ import copy
 
 import gymnasium
 import numpy as np
+import pettingzoo
 import pytest
 from gymnasium.error import ResetNeeded
 from pettingzoo.test import api_test, render_test, seed_test
 
 from tests.support import plain
-from yahtzee_env import Card, Game, multiplayer
+from yahtzee_env import Card, Game, Position, multiplayer
 from yahtzee_env.encoding import seeding
 from yahtzee_env.goals import Win
 from yahtzee_env.simulation.observations import decoded
@@ -196,3 +197,44 @@ def test_in_the_engine_a_move_out_of_turn_raises_and_changes_nothing(players):
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         multiplayer.env(**arguments)
+
+
+def test_pettingzoo_makes_it_by_its_id_with_our_arguments():
+    env = pettingzoo.make("aec", "yahtzee-v0", players=3, rules="mini")
+    env.reset(seed=0)
+    assert env.agents == ["player_0", "player_1", "player_2"]
+    assert env.position.open_boxes == ("sixes", "full_house", "large_straight")
+    assert type(pettingzoo.make("aec", env.metadata["name"])) is type(env)
+
+
+def varied_start(rng):
+    given = {"card": {"sixes": 6 * int(rng.integers(6))}, "dice": "12344", "rolls_left": int(rng.integers(3))}
+    return {key: value for key, value in given.items() if rng.random() < 0.6}
+
+
+def test_a_lone_player_with_starts_plays_the_games_of_solitaire():
+    match = multiplayer.env(1, "points", rules="mini", starts=varied_start)
+    solitaire = gymnasium.make("Yahtzee-v0", rules="mini", starts=varied_start)
+    for game in range(30):
+        for env in (match, solitaire):
+            env.reset(seed=None if game else 5)
+        over = False
+        while not over:
+            assert match.position == solitaire.position
+            action = match.position.legal_actions()[0]
+            match.step(action)
+            _, _, over, _, _ = solitaire.step(action)
+        assert match.cards == (solitaire.card,)
+
+
+def test_every_player_begins_where_starts_says_and_a_copy_does_too():
+    start = {"card": "sixes=18", "dice": "22333", "rolls_left": 1}
+    env = multiplayer.env(3, rules="mini", starts=lambda rng: start)
+    env.reset(seed=0)
+    for _ in range(3):
+        assert env.position == Position.of(Card.of("sixes=18", "mini"), "22333", 1)
+        env.step(env.position.parse_move("score full_house"))
+        env = copy.deepcopy(env)
+    assert [card.total for card in env.cards] == [18 + 25] * 3
+    assert env.position.rolls_left == 2
+    assert finish(env, last_legal)[0] == env.possible_agents
