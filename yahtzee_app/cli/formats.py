@@ -7,6 +7,22 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from yahtzee_app.cli.console import printable
 
+# LaTeX's special characters, and those that its default font prints as other signs.
+IN_LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "#$%&_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        "~": r"\textasciitilde{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        "'": r"\textquotesingle{}",
+        '"': r'\texttt{"}',
+    }
+)
+
 
 def as_markdown(
     headings: Sequence[str], rows: Iterable[Sequence[str]], notes: Iterable[str], text_columns: Sequence[int]
@@ -14,6 +30,23 @@ def as_markdown(
     rule = ["---" if index in text_columns else "---:" for index in range(len(headings))]
     lines = [f"| {' | '.join(map(_escaped, row))} |" for row in (headings, rule, *rows)]
     return "\n".join([*lines, "", " ".join(map(_escaped, notes))])
+
+
+def as_latex(
+    headings: Sequence[str], rows: Iterable[Sequence[str]], notes: Iterable[str], text_columns: Sequence[int]
+) -> str:
+    """A `tabular` and then a paragraph of the notes. They need no package."""
+    columns = "".join("l" if index in text_columns else "r" for index in range(len(headings)))
+    heading, *body = (
+        " & ".join(
+            _latex_text(cell) if kind == "l" else _latex_figures(cell)
+            for cell, kind in zip(row, columns, strict=True)
+        )
+        + r" \\"
+        for row in (headings, *rows)
+    )
+    table = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", heading, r"\hline", *body, r"\hline"]
+    return "\n".join([*table, r"\end{tabular}", "", *map(_latex_text, notes)])
 
 
 def as_csv(records: Sequence[Mapping[str, str | float | None]]) -> str:
@@ -25,6 +58,16 @@ def as_csv(records: Sequence[Mapping[str, str | float | None]]) -> str:
 
 def _escaped(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", printable(text))
+
+
+def _latex_text(text: str) -> str:
+    """Escape a text. An empty group parts `--` or `,,`, and keeps a first `[` or `*` from the row before."""
+    return re.sub(r"^(?=\s*[\[*])|(?<=([-,]))(?=\1)", "{}", printable(text).translate(IN_LATEX))
+
+
+def _latex_figures(text: str) -> str:
+    """Escape our own figures, and set their signs as mathematics."""
+    return re.sub(r"[-+](?=\d)", r"$\g<0>$", _latex_text(text)).replace("+/-", r"$\pm$")
 
 
 def _no_formula(cell: str | float | None) -> str | float | None:

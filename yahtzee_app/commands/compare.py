@@ -19,7 +19,7 @@ from yahtzee_app.cli.console import (
     spinner,
     with_error,
 )
-from yahtzee_app.cli.formats import as_csv, as_markdown
+from yahtzee_app.cli.formats import as_csv, as_latex, as_markdown
 from yahtzee_app.cli.results import REGRET, names_by_fact, origin_notes
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ HEADINGS = ("Difference", "95% interval", "Covers")
 class Format(StrEnum):
     TEXT = "text"
     MARKDOWN = "markdown"
+    LATEX = "latex"
     CSV = "csv"
     JSON = "json"
 
@@ -57,7 +58,7 @@ def command(
             "--format",
             metavar="FORMAT",
             case_sensitive=False,
-            help="How to print the table: text, markdown, csv or json.",
+            help="How to print the table: text, markdown, latex, csv or json.",
         ),
     ] = Format.TEXT,
     plot: Annotated[
@@ -164,8 +165,8 @@ def _notes(result: "Comparison", groups: "Groups", figure: "Figure") -> list[str
 
 
 def _print(headings: tuple[str, ...], rows: list[tuple[str, ...]], notes: list[str], format_: Format) -> None:
-    if format_ is Format.MARKDOWN:
-        print(as_markdown(headings, rows, notes, text_columns=(0, 4)))
+    if written := {Format.MARKDOWN: as_markdown, Format.LATEX: as_latex}.get(format_):
+        print(written(headings, rows, notes, text_columns=(0, 4)))
         return
     print_table(headings, rows, text_columns=(0,))
     say()

@@ -174,6 +174,39 @@ def test_names_stay_text(yahtzee, name):
     assert "\x1b" not in shown("text")
 
 
+def test_latex_has_a_row_for_each_agent_with_its_signs_as_mathematics(yahtzee):
+    arguments = ["greedy", "random", "--games", 50]
+    (difference,) = compared(yahtzee, *arguments)["differences"]
+    lines = yahtzee("compare", *arguments, *MINI, "--format", "latex")[1].splitlines()
+    assert lines[0] == r"\begin{tabular}{lrrrl}"
+    assert lines[2] == r"Agent & Expected score & Difference & 95\% interval & Covers \\"
+    name, score, gap, *_ = lines[5].split(" & ")
+    assert name == "random"
+    assert r" $\pm$ " in score
+    assert gap == f"$-${-difference['difference']:.2f}"
+    assert lines[7] == r"\end{tabular}"
+    assert lines[9].startswith("50 games each under mini")
+
+
+@pytest.mark.parametrize(
+    ("name", "written"),
+    [
+        ("a_b&c%d#e$", r"a\_b\&c\%d\#e\$"),
+        (r"\input{x}", r"\textbackslash{}input\{x\}"),
+        ("^^5c~", r"\textasciicircum{}\textasciicircum{}5c\textasciitilde{}"),
+        ("[1cm]", "{}[1cm]"),
+        ("*star", "{}*star"),
+        ("lr-3+/-1--2", "lr-3+/-1-{}-2"),
+        ("<a|b>", r"\textless{}a\textbar{}b\textgreater{}"),
+        ("two\nlines", r"two\textbackslash{}nlines"),
+    ],
+)
+def test_names_stay_text_in_latex(yahtzee, name, written):
+    shown = yahtzee("compare", f"{name}=greedy", "random", *MINI, "--games", 2, "--format", "latex")[1]
+    assert shown.splitlines()[4].startswith(f"{written} & ")
+    assert f"Differences are from {written.removeprefix('{}')}." in shown
+
+
 def test_a_path_that_looks_like_a_formula_stays_text(yahtzee, runs, tmp_path, monkeypatch):
     shutil.copytree(runs / "mine-0", tmp_path / "=1+1")
     monkeypatch.chdir(tmp_path)
