@@ -16,6 +16,7 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
+from yahtzee_agents.evaluation.evaluate import evaluate
 from yahtzee_agents.evaluation.rollouts import NO_MOVE, Played, play_slots
 from yahtzee_env import __version__
 from yahtzee_env.agent.base import BaseAgent
@@ -173,7 +174,7 @@ def _storage(folder: Path, name: str, agent: BaseAgent, seed: int, solution: Sol
             "minari_version": version("minari"),
             "algorithm_name": agent.name,
             "description": f"Yahtzee-v0 under {agent.rules}, seed {seed}. Moves: {agent.mode_name}.",
-            "ref_min_score": 0.0,
+            "ref_min_score": evaluate("random", rules=agent.rules)["mean_score"],  # as in D4RL
             "ref_max_score": solution.expected_score,
             "yahtzee_env": {"format": FORMAT, "version": __version__},
         }

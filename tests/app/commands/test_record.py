@@ -64,6 +64,15 @@ def test_minari_loads_a_recording_and_its_episodes_replay(yahtzee, monkeypatch, 
     assert_replays(dataset)
 
 
+def test_random_play_is_normalised_to_0_and_perfect_play_to_1(yahtzee):
+    random = json.loads(yahtzee("record", "random", "--rules", "mini", "--games", 300, "--json")[1])
+    dataset = minari.load_dataset(random["dataset"])
+    returns = np.array([episode.rewards.sum() for episode in dataset])
+    normalised = minari.get_normalized_score(dataset, returns)
+    assert abs(normalised.mean()) < 3 * normalised.std() / np.sqrt(300) < 0.1
+    assert minari.get_normalized_score(dataset, solve("mini").expected_score) == 1
+
+
 def test_with_values_the_best_action_is_in_the_mask_and_as_good_as_any(yahtzee):
     yahtzee(*MINI, 100, "--values")
     infos = [episode.infos for episode in minari.load_dataset("yahtzee/greedy-v0")]
