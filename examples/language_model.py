@@ -1,47 +1,135 @@
-"""A small instruction model from Hugging Face plays a few games of `mini`, on the CPU.
+"""Fine-tune a small language model to play `mini`, with TRL: a supervised warm-up, and then GRPO.
 
-python examples/language_model.py [GAMES] [LOG]
-yahtzee evaluate examples/language_model.py:agent --rules mini --games 5 --log moves.jsonl
+python examples/language_model.py [PROBLEMS] [--grpo N] [--games N] [--seed N] [--out FOLDER]
+
+The solver teaches this learner: the warm-up imitates its moves, and GRPO's reward is minus the regret.
+GRPO learns only where the replies to one prompt earn different rewards, so the warm-up must come first.
+The model is scored before, between and after, on the same held-out dice.
 """
 
-import sys
-from functools import cache
+import argparse
+from pathlib import Path
 from typing import Any
 
-from transformers import AutoModelForCausalLM, AutoTokenizer
+import torch
+from datasets import Dataset
+from peft import LoraConfig, get_peft_model
+from transformers import AutoModelForCausalLM, AutoTokenizer, set_seed
+from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer
 
-from yahtzee_agents import evaluate, text_agent
+from yahtzee_agents import Recorder, compare, text_agent
+from yahtzee_agents.language import problems, trl_reward
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-OPENING = "Move:"  # the reply is begun for the model, which otherwise chats until its tokens run out
-MAX_NEW_TOKENS = 16  # room for a move, but not for reasoning; a larger model deserves far more
+RULES = "mini"
+MAX_NEW_TOKENS = 14  # room for any move, but not for reasoning; a larger model deserves far more
+GROUP = 4  # the replies that GRPO samples for each prompt
+# Only adapters in the top 18 of the 30 layers learn, so that the backward pass stops there.
+ADAPTERS = LoraConfig(
+    task_type="CAUSAL_LM",
+    r=16,
+    lora_alpha=32,
+    target_modules=["q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj"],
+    layers_to_transform=list(range(12, 30)),
+)
 
 
-@cache
-def tokenizer_and_model() -> tuple[Any, Any]:
-    """The model, loaded at the first question, so that reading a finished log needs no download."""
-    return AutoTokenizer.from_pretrained(MODEL), AutoModelForCausalLM.from_pretrained(MODEL, dtype="float32")
+def shortened(prompt: str) -> str:
+    """The three lines of a prompt that tell `mini`'s positions apart, and a cue for the move.
+
+    The rest is the same every time, and far longer. A model that is fine-tuned can do without it.
+    """
+    lines = [line for line in prompt.splitlines() if line.startswith(("Dice:", "Rolls left:", "Moves:"))]
+    return "\n".join([*lines, "Move:"])
 
 
-def ask(prompt: str) -> str:
-    """The model's reply, taking the most likely token each time."""
-    tokenizer, model = tokenizer_and_model()
-    chat = [{"role": "user", "content": prompt}, {"role": "assistant", "content": OPENING}]
-    inputs = tokenizer.apply_chat_template(
-        chat, continue_final_message=True, return_dict=True, return_tensors="pt"
+def dataset(count: int, seed: int) -> Any:
+    """Problems in a random order. The warm-up learns `completion`, and GRPO's reward reads `position`."""
+    rows = [
+        {
+            "prompt": shortened(problem["prompt"]),
+            "completion": f" {problem['answer']}",
+            "position": problem["position"],
+        }
+        for problem in problems(count, RULES, seed=seed)
+    ]
+    return Dataset.from_list(rows).shuffle(seed)
+
+
+def warm_up(model: Any, tokenizer: Any, data: Any, shared: dict[str, object]) -> None:
+    """Imitate the best moves."""
+    settings = SFTConfig(**shared, learning_rate=1e-3, warmup_steps=10, gradient_accumulation_steps=2)
+    SFTTrainer(model, settings, train_dataset=data, processing_class=tokenizer).train()
+
+
+def grpo(model: Any, tokenizer: Any, data: Any, shared: dict[str, object]) -> None:
+    """Sample a group of replies to each prompt, and favour those with the least regret."""
+    settings = GRPOConfig(
+        **shared,
+        learning_rate=5e-5,
+        num_generations=GROUP,
+        gradient_accumulation_steps=8,  # so a step learns from eight prompts
+        max_completion_length=MAX_NEW_TOKENS,
+        scale_rewards="none",  # rewards are in points, so a blunder should count for more than a slip
     )
-    tokens = model.generate(**inputs, max_new_tokens=MAX_NEW_TOKENS, do_sample=False)[0]
-    prompt_length = inputs["input_ids"].shape[1]
-    return OPENING + str(tokenizer.decode(tokens[prompt_length:], skip_special_tokens=True))
+    GRPOTrainer(model, trl_reward, settings, train_dataset=data, processing_class=tokenizer).train()
 
 
-agent = text_agent(ask, retries=1)
+def score(model: Any, tokenizer: Any, folder: Path, games: int, seed: int) -> None:
+    """Play held-out games with the most likely replies, and record the result in the folder."""
+
+    def ask(prompts: list[str]) -> list[str]:
+        inputs = tokenizer([shortened(prompt) for prompt in prompts], padding=True, return_tensors="pt")
+        tokens = model.generate(**inputs.to(model.device), max_new_tokens=MAX_NEW_TOKENS, use_cache=True)
+        replies = tokens[:, inputs["input_ids"].shape[1] :]
+        return list(tokenizer.batch_decode(replies, skip_special_tokens=True))
+
+    model.eval()
+    with Recorder(folder, RULES, seed, config={"model": MODEL}) as run:
+        result = run.finish(text_agent(ask, retries=0, batch_size=16), games, seed=0)
+    print(f"{folder.name}: {result['expected_score']:.2f} +/- {result['expected_score_error']:.2f}", end=" ")
+    print(f"of {result['optimal_score']:.2f}, with {result['unreadable_replies']}", end=" ")
+    print(f"of {result['replies']} replies unreadable", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Fine-tune a language model, and score each stage.")
+    parser.add_argument("problems", nargs="?", type=int, default=8000, help="The warm-up's problems.")
+    parser.add_argument("--grpo", type=int, default=480, help="GRPO's problems, which are other ones.")
+    parser.add_argument("--games", type=int, default=500, help="The games that score each stage.")
+    parser.add_argument("--seed", type=int, default=0, help="The seed of the learner and its problems.")
+    parser.add_argument("--out", help="The folder for the stages. The default is runs/language-model-SEED.")
+    args = parser.parse_args()
+    folder = Path(args.out or f"runs/language-model-{args.seed}")
+
+    set_seed(args.seed)
+    tokenizer = AutoTokenizer.from_pretrained(MODEL, padding_side="left")
+    frozen = AutoModelForCausalLM.from_pretrained(MODEL, dtype="bfloat16", attn_implementation="eager")
+    model = get_peft_model(frozen, ADAPTERS)
+    data = dataset(args.problems + args.grpo, args.seed)
+    shared = {
+        "output_dir": str(folder / "trl"),
+        "report_to": "tensorboard",
+        "save_strategy": "no",
+        "seed": args.seed,
+        "num_train_epochs": 1,
+        "use_cpu": not torch.cuda.is_available(),
+        "per_device_train_batch_size": GROUP,
+        "activation_checkpointing": False,
+    }
+
+    score(model, tokenizer, folder / "before", args.games, args.seed)
+    warm_up(model, tokenizer, data.take(args.problems), shared)
+    model.save_pretrained(folder / "adapters" / "warm-up")
+    score(model, tokenizer, folder / "warm-up", args.games, args.seed)
+    grpo(model, tokenizer, data.skip(args.problems), shared)
+    model.save_pretrained(folder / "adapters" / "grpo")
+    score(model, tokenizer, folder / "grpo", args.games, args.seed)
+
+    (added,) = compare([folder / "warm-up", folder / "grpo"], args.games)["differences"]
+    low, high = added["interval"]
+    print(f"GRPO adds {added['difference']:+.2f}, with a 95% interval from {low:+.2f} to {high:+.2f}")
+
 
 if __name__ == "__main__":
-    games = int(sys.argv[1]) if sys.argv[1:] else 5
-    log = sys.argv[2] if sys.argv[2:] else None
-    result = evaluate(agent, games, rules="mini", log=log, resume=log is not None)
-    error = result["expected_score_error"]  # one game has none
-    print(f"{result['expected_score']:.2f} +/- {float('nan') if error is None else error:.2f}", end=" ")
-    print(f"of {result['optimal_score']:.2f}, with {result['illegal_moves']} illegal moves", end=" ")
-    print(f"and {result['unreadable_replies']} unreadable replies")
+    main()

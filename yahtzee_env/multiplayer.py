@@ -61,9 +61,8 @@ class YahtzeeAECEnv(Dealt, Storable, AECEnv):  # type: ignore[misc]
         self.agents: list[str] = []
         self._slot_key: int | None = None
         self._last_dice: list[Dice] = []
-        self._openings: list[
-            tuple[int, int]
-        ] = []  # the first roll and rolls left, for each player yet to begin
+        # For each player who has yet to begin: the start's roll, and its rolls left.
+        self._openings: list[tuple[int, int]] = []
 
     _build = __init__
 
@@ -84,9 +83,8 @@ class YahtzeeAECEnv(Dealt, Storable, AECEnv):  # type: ignore[misc]
         self._games += 1
         self.agents = list(self.possible_agents)
         self._game = Game(self.rules, len(self.agents))
-        self._game.cards = [card_from(self.rules, start.open, start.entries, start.yahtzee_bonuses)] * len(
-            self.agents
-        )
+        card = card_from(self.rules, start.open, start.entries, start.yahtzee_bonuses)
+        self._game.cards = [card] * len(self.agents)
         self._openings = [(start.roll, start.rolls_left)] * len(self.agents)
         self._last_dice = [(1,) * self.rules.dice] * len(self.agents)
         self.rewards = dict.fromkeys(self.agents, 0.0)

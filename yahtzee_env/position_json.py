@@ -1,4 +1,4 @@
-"""A position's fields by name, as logs and JSON hold them, and the checks on those that come back."""
+"""A position as JSON text, and the checks on one that is read back."""
 
 import json
 from typing import Any

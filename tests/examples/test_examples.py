@@ -2,15 +2,18 @@
 
 import os
 import re
+import runpy
 import shlex
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from yahtzee_agents import evaluate
+from yahtzee_env import Rules, Solution
 
 pytestmark = pytest.mark.slow
 
@@ -46,25 +49,39 @@ def validation_curve(run):
     ("script", "size", "rules", "validations"),
     [
         ("q_learning", 10_000, "mini", 10),
-        ("tree_search", 2, "official", 0),
+        ("planner", "30_000 --games 200", "official", 5),
         ("masked_dqn", 150_000, "official", 10),
         ("masked_ppo", 150_000, "official", 10),
+        pytest.param("jax_ppo", "200_000 --seeds 2", "official", 10, marks=OTHER_LIBRARY),
         pytest.param("rllib_ppo", 40_000, "official", 10, marks=OTHER_LIBRARY),
         pytest.param("tianshou_dqn", 20_000, "official", 10, marks=OTHER_LIBRARY),
         pytest.param("torchrl_ppo", 40_000, "official", 10, marks=OTHER_LIBRARY),
     ],
 )
 def test_an_example_clearly_beats_random_with_legal_moves(script, size, rules, validations, tmp_path):
-    printed = python(EXAMPLES / f"{script}.py", size, folder=tmp_path)
-    line = re.search(r"(\S+) \+/- (\S+) of (\S+), with (\S+) illegal moves", printed)
-    score, error, optimum, illegal_moves = map(float, line.groups())
+    printed = python(EXAMPLES / f"{script}.py", *str(size).split(), folder=tmp_path)
+    lines = re.findall(r"(\S+) \+/- (\S+) of (\S+), with (\S+) illegal moves", printed)
+    assert len(set(lines)) == (2 if "--seeds" in str(size) else 1)
     random = evaluate("random", 2000, rules=rules)
-    assert score - 4 * error > 2 * random["expected_score"]
-    assert optimum == round(random["optimal_score"], 2)
-    assert illegal_moves == 0
-    if validations:
-        run = tmp_path / "runs" / f"{script.replace('_', '-')}-0"
+    for seed, line in enumerate(lines):
+        score, error, optimum, illegal_moves = map(float, line)
+        assert score - 4 * error > 2 * random["expected_score"]
+        assert optimum == round(random["optimal_score"], 2)
+        assert illegal_moves == 0
+        run = tmp_path / "runs" / f"{script.replace('_', '-')}-{seed}"
         assert len(validation_curve(run)) == validations
+
+
+def test_the_planner_s_search_is_exact_in_a_last_turn_and_its_training_never_meets_the_solver(monkeypatch):
+    example = runpy.run_path(str(EXAMPLES / "planner.py"))
+    only_chance_open = {"card": dict.fromkeys(set(Rules().boxes) - {"chance"}, 0)}
+    result = evaluate(example["Planner"](width=4), 50, start=only_chance_open)
+    assert result["expected_score"] == pytest.approx(70 / 3, abs=1e-4)
+
+    monkeypatch.setattr(Solution, "action_values", None)
+    run = Mock(**{"validate.return_value": {"expected_score": 0}})
+    example["train"](example["Settings"](steps=1, games=10), 0, run)
+    assert run.validate.call_count == 5
 
 
 @OTHER_LIBRARY

@@ -37,16 +37,22 @@ def as_latex(
 ) -> str:
     """A `tabular` and then a paragraph of the notes. They need no package."""
     columns = "".join("l" if index in text_columns else "r" for index in range(len(headings)))
-    heading, *body = (
-        " & ".join(
-            _latex_text(cell) if kind == "l" else _latex_figures(cell)
-            for cell, kind in zip(row, columns, strict=True)
+
+    def line(row: Sequence[str]) -> str:
+        cells = (
+            (_latex_text if index in text_columns else _latex_figures)(cell) for index, cell in enumerate(row)
         )
-        + r" \\"
-        for row in (headings, *rows)
-    )
-    table = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", heading, r"\hline", *body, r"\hline"]
-    return "\n".join([*table, r"\end{tabular}", "", *map(_latex_text, notes)])
+        return " & ".join(cells) + r" \\"
+
+    table = [
+        rf"\begin{{tabular}}{{{columns}}}",
+        r"\hline",
+        line(headings),
+        r"\hline",
+        *map(line, rows),
+        r"\hline",
+    ]
+    return "\n".join([*table, r"\end{tabular}", "", r"\medskip", *map(_latex_text, notes)])
 
 
 def as_csv(records: Sequence[Mapping[str, str | float | None]]) -> str:
@@ -61,7 +67,10 @@ def _escaped(text: str) -> str:
 
 
 def _latex_text(text: str) -> str:
-    """Escape a text. An empty group parts `--` or `,,`, and keeps a first `[` or `*` from the row before."""
+    """Escape a text, and put `{}` where LaTeX would join two things that are apart.
+
+    `--` and `,,` would become other signs, and a row's first `[` or `*` an option of the line break above.
+    """
     return re.sub(r"^(?=\s*[\[*])|(?<=([-,]))(?=\1)", "{}", printable(text).translate(IN_LATEX))
 
 

@@ -69,7 +69,7 @@ def recorded_result(folder: Path, goal: Goal) -> tuple[Evaluation, Recording]:
 
 
 def logged_result(path: Path, goal: Goal) -> Evaluation:
-    """Judge a log's finished games afresh. A game that was cut short is left out."""
+    """Judge a log's games afresh, up to the first that is unfinished."""
     with path.open("rb") as file:
         replay = Replay(file)
         if POINTS not in (goal, replay.goal) and goal != replay.goal:

@@ -185,7 +185,7 @@ def test_latex_has_a_row_for_each_agent_with_its_signs_as_mathematics(yahtzee):
     assert r" $\pm$ " in score
     assert gap == f"$-${-difference['difference']:.2f}"
     assert lines[7] == r"\end{tabular}"
-    assert lines[9].startswith("50 games each under mini")
+    assert lines[10].startswith("50 games each under mini")
 
 
 @pytest.mark.parametrize(
