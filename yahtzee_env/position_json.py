@@ -41,8 +41,8 @@ def _object_in(text: str | bytes) -> dict[str, Any]:
     """The JSON object in a text, once it is seen to have a known format and just our keys."""
     try:
         given = {**json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)}
-    except (RecursionError, TypeError, ValueError):
-        raise InputError(f"Expected a position's JSON text, as to_json gives, not {quoted(text)}.") from None
+    except (RecursionError, TypeError, ValueError) as error:
+        raise InputError(f"Expected a position's JSON text, not {quoted(text)}: {error}.") from None
     require_known_format(
         "This position", whole_number("format", given.setdefault("format", FORMAT), 1), FORMAT
     )

@@ -17,14 +17,14 @@ STAGES = ["before", "warm-up", "grpo"]
 
 
 def test_a_short_warm_up_makes_replies_readable_and_each_stage_is_recorded(tmp_path):
-    command = [sys.executable, SCRIPT, "64", "--grpo", "4", "--games", "4", "--out", tmp_path]
+    command = [sys.executable, SCRIPT, "400", "--grpo", "8", "--games", "16", "--out", tmp_path]
     done = subprocess.run(command, capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stderr
     lines = re.findall(r"(?m)^(\S+): (\S+) \+/- .* with (\d+) of (\d+) replies unreadable", done.stdout)
     assert [line[0] for line in lines] == STAGES
     before, *trained = (int(unreadable) / int(replies) for _, _, unreadable, replies in lines)
     assert max(trained) < 0.5 < before
-    recorded = compare([tmp_path / stage for stage in STAGES], 4)["agents"]
+    recorded = compare([tmp_path / stage for stage in STAGES], 16)["agents"]
     assert [f"{entry['expected_score']:.2f}" for entry in recorded] == [line[1] for line in lines]
     assert "GRPO adds" in done.stdout
 

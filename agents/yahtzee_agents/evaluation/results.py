@@ -110,7 +110,7 @@ def _about_masks(agent: BaseAgent, forfeited: float) -> list[str]:
     if forfeited < MANY_FORFEITS or agent.unreadable_replies is not None:
         return []
     return [
-        f"{agent.name} forfeits {forfeited:.0%} of its turns by illegal moves. Keep it to the mask: evaluate "
+        f"The agent forfeits {forfeited:.0%} of its turns by illegal moves. Keep it to the mask: evaluate "
         "a model with the mask on, let a predict of your own choose within its argument action_masks, "
         "or let a function choose from position.legal_actions()."
     ]

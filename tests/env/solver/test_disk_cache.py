@@ -53,7 +53,7 @@ def test_the_key_covers_every_module_that_the_tables_are_computed_by():
     files = {ROOT / f"{module.replace('.', '/')}.py" for module in used}
     covered = {file for pattern in disk_cache.SOURCES for file in PACKAGE.glob(pattern)}
     # These check input, word moves, and carry positions for callers.
-    others = ("support/*.py", "errors.py", "card.py", "position.py", "wording.py", "move_reading.py")
+    others = ("support/*.py", "errors.py", "card.py", "position*.py", "wording.py", "move_reading.py")
     harmless = {file for pattern in others for file in PACKAGE.glob(pattern)}
     assert set(filter(lambda file: file.exists(), files)) - covered - harmless == set()
 
