@@ -19,19 +19,20 @@ YAHTZEE = [sys.executable, "-m", "yahtzee_app"]
 SEEDS = (0, 1, 2)
 DICE = "2026"  # the seed of the held-out games, which no setting was tuned on
 RECIPES = {"PPO": "default", "model-free PPO": "model-free", "stock PPO": "baseline", "A2C": "a2c"}
-DQN = "masked-dqn"
+EXAMPLES = {"masked DQN": "masked-dqn", "planner with the game's model": "planner"}
 
 
 def train(folder: Path, recipe: str, seed: int, steps: str | None) -> None:
     """Finish one run, on one thread."""
     run = folder / f"{recipe}-{seed}"
     command: list[str | Path]
-    if recipe == DQN:
+    if recipe in EXAMPLES.values():
         if (run / "run.json").exists() and json.loads((run / "run.json").read_bytes())["result"]:
             return
-        if (run / "run.json").exists():  # the example has no checkpoints, so it starts again
+        if (run / "run.json").exists():  # an example has no checkpoints, so it starts again
             shutil.rmtree(run)
-        command = [sys.executable, ROOT / "examples" / "masked_dqn.py", *([steps] if steps else [])]
+        script = ROOT / "examples" / f"{recipe.replace('-', '_')}.py"
+        command = [sys.executable, script, *([steps] if steps else [])]
         command += ["--seed", str(seed), "--out", run, "--dice", DICE]
     elif (run / "config.yaml").exists():
         command = [*YAHTZEE, "train", "--resume", run]
@@ -48,7 +49,7 @@ def main() -> None:
     parser.add_argument("--steps", help="Steps for every run, in place of its own, for a quick try.")
     parser.add_argument("--workers", type=int, default=2, help="How many runs to train at once.")
     args = parser.parse_args()
-    learners = RECIPES | {"masked DQN": DQN}
+    learners = RECIPES | EXAMPLES
     with ThreadPoolExecutor(args.workers) as pool:
         runs = [
             pool.submit(train, args.out, recipe, seed, args.steps)
