@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import DATA, launched, wait_until
-from yahtzee_agents import evaluate
+from yahtzee_agents import compare, evaluate
 
 MINI = ["--rules", "mini"]
 
@@ -96,6 +96,12 @@ def test_a_log_of_format_1_opens_as_saved_on_windows_too():
     for data in (text, b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n\r\n").rstrip()):
         Path("moves.jsonl").write_bytes(data)
         assert evaluate(act, 2, rules="mini", log="moves.jsonl", resume=True)["mean_score"] == 38.5
+
+
+def test_a_log_of_format_1_with_its_games_mixed_opens():
+    (result,) = compare([DATA / "batched-log-format-1.jsonl"])["agents"][0]["members"]
+    assert result["mean_score"] == 12.0
+    assert result["replies"] == 16
 
 
 @pytest.mark.parametrize(
