@@ -19,7 +19,7 @@ YAHTZEE = [sys.executable, "-m", "yahtzee_app"]
 SEEDS = (0, 1, 2)
 DICE = "2026"  # the seed of the held-out games, which no setting was tuned on
 RECIPES = {"PPO": "default", "model-free PPO": "model-free", "stock PPO": "baseline", "A2C": "a2c"}
-EXAMPLES = {"masked DQN": "masked-dqn", "planner with the game's model": "planner"}
+EXAMPLES = {"masked DQN": "masked-dqn", "model-based planner": "planner"}
 
 
 def train(folder: Path, recipe: str, seed: int, steps: str | None) -> None:

@@ -207,6 +207,15 @@ def test_names_stay_text_in_latex(yahtzee, name, written):
     assert f"Differences are from {written.removeprefix('{}')}." in shown
 
 
+def test_a_long_name_is_not_cut_off_at_the_plot_s_edges(yahtzee, runs, tmp_path):
+    plot = tmp_path / "curves.png"
+    yahtzee("compare", f"{'W' * 90}={runs / 'mine-0'}", "greedy", *MINI, "--games", 2, "--plot", plot)
+    with Image.open(plot) as picture:
+        pixels = np.asarray(picture.convert("L"))
+    assert pixels.min() < 100
+    assert pixels[:, [0, -1]].min() == 255
+
+
 def test_a_path_that_looks_like_a_formula_stays_text(yahtzee, runs, tmp_path, monkeypatch):
     shutil.copytree(runs / "mine-0", tmp_path / "=1+1")
     monkeypatch.chdir(tmp_path)

@@ -39,7 +39,10 @@ def figure(width: float, height: float) -> Iterator[Figure]:
         yield Figure((width, height), layout="constrained")
 
 
-def saved(drawn: Figure, kind: str = "svg") -> bytes:
+def saved(drawn: Figure, kind: str = "svg", box: str | None = None) -> bytes:
+    """The figure as a file. With `box="tight"`, the picture takes the size of all that is drawn."""
     data = io.BytesIO()
-    drawn.savefig(data, format=kind, dpi=160, metadata={"Date": None} if kind == "svg" else None)
+    drawn.savefig(
+        data, format=kind, dpi=160, bbox_inches=box, metadata={"Date": None} if kind == "svg" else None
+    )
     return data.getvalue()

@@ -118,7 +118,7 @@ def _drawn(
             axes.grid(axis="y")
         labels = [f" {printable(label)}" for label in lines]  # Matplotlib hides a label that starts with _
         drawn.legend(list(lines.values()), labels, loc="outside lower center", ncols=3)
-        return saved(drawn, kind)
+        return saved(drawn, kind, "tight")  # long names make the legend wider than the axes
 
 
 def _draw(axes: Axes, group: Sequence[Curve], color: str) -> Line2D:
