@@ -7,7 +7,7 @@ import numpy as np
 from yahtzee_agents.evaluation.judging import JudgedMove, better_actions, is_mistake
 from yahtzee_agents.evaluation.rollouts import Played
 from yahtzee_env.card import Card
-from yahtzee_env.encoding.actions import action_layout
+from yahtzee_env.encoding.actions import FORFEIT, action_layout
 from yahtzee_env.encoding.states import Ints, Mask, States
 from yahtzee_env.encoding.tables import tables
 from yahtzee_env.goals import POINTS
@@ -48,6 +48,7 @@ class Mistakes:
         positions = chunk.positions(*moves)
         regret = chunk.regrets[moves]
         illegal = chunk.illegal[moves]
+        chosen = chunk.chosen[moves]
         actions = chunk.actions[moves].astype(np.int64)
         best = better_actions(judge_for(chunk.rules, POINTS).assess(positions), positions, actions)
         kinds = np.where(illegal, len(KINDS) - 1, 2 * layout.is_box(actions) + layout.is_box(best))
@@ -60,6 +61,7 @@ class Mistakes:
                 action=int(actions[row]),
                 illegal=bool(illegal[row]),
                 seat=0,
+                tried=int(chosen[row]) if illegal[row] and chosen[row] != FORFEIT else None,
                 best_action=int(best[row]),
                 goal=POINTS,
                 regret=float(regret[row]),

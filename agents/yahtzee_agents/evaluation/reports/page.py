@@ -117,7 +117,21 @@ def _points(result: Evaluation, rules: Rules) -> dict[str, float]:
 
 def _shown(habit: Habit) -> dict[str, object]:
     worst = habit.worst
-    return {"habit": habit, "played": _move(worst, worst.action), "better": _move(worst, worst.best_action)}
+    return {
+        "habit": habit,
+        "played_as": _fault(worst) if worst.illegal else "Played",
+        "played": _move(worst, worst.action),
+        "better": _move(worst, worst.best_action),
+    }
+
+
+def _fault(forfeit: JudgedMove) -> str:
+    """What an illegal move tried, worded to come before the box that it cost."""
+    if forfeit.tried is None:
+        return "Gave no legal move, so"
+    rules = forfeit.card.rules
+    box = box_filled_by(rules, forfeit.tried)
+    return f"Tried {sheet(rules)[box].label if box else 'another roll'}, which the rules forbid, so"
 
 
 def _move(mistake: JudgedMove, action: int) -> dict[str, object]:
