@@ -30,26 +30,37 @@ WHOLE_TURNS = 2  # the last ones keep their tails, since wins can be sure by the
 
 def win_chances(rules: Rules, states: States, standings: Standings) -> Values:
     """The share of the win after each action, as [position, action]; `-inf` where the rules forbid it."""
-    return _chances(rules, outlook(rules), states, standings)
+    turns = tables(rules).turn[np.append(states.open, standings.rival_open)]
+    in_last_turn = (turns >= len(rules.boxes) - 1).all()
+    return _chances(rules, _last_outlook(rules) if in_last_turn else outlook(rules), states, standings)
 
 
 @lru_cache(maxsize=4)
 def outlook(rules: Rules) -> Outlook:
     """Every card's distribution of points to come, from the cache on disk or computed."""
-    require_few_cards(rules, "Playing to win")
+    last = _last_outlook(rules)
     rows, by_turn = numbered_cards(rules)
     count = int(rows.max()) + 1
     shape = count, FIRST_BIN + min(MOST_BINS, MAX_BYTES // (2 * count) - FIRST_BIN)
     stored = disk_cache.read(rules, shape, disk_cache.OUTLOOK)
     bins = np.zeros(shape, np.uint16) if stored is None else stored
-    ahead = Outlook(rows, bins, np.zeros((1, 1)), np.zeros(len(by_turn) + 1, np.int64))
+    ahead = last._replace(bins=bins)
     if stored is None:
         _fill_bins(rules, ahead, by_turn)
         disk_cache.write(rules, bins, disk_cache.OUTLOOK)
-    most_gained = int(tables(rules).points.max()) + rules.upper_bonus + rules.yahtzee_bonus
     steps = [bins[rows[cards.open, cards.bonus, cards.upper], STEP].max() for cards in by_turn[1:]]
-    ahead.span[:] = most_gained + 1 + (shape[1] - FIRST_BIN) * np.array([*steps, 0, 0], np.int64)
-    return ahead._replace(last_turn=_last_turn(rules, ahead, by_turn[-1], most_gained + 1))
+    return ahead._replace(span=last.span + (shape[1] - FIRST_BIN) * np.array([*steps, 0, 0], np.int64))
+
+
+@lru_cache(maxsize=4)
+def _last_outlook(rules: Rules) -> Outlook:
+    """All of the outlook that the last turn needs: everything but the bins, which are slow to fill."""
+    require_few_cards(rules, "Playing to win")
+    rows, by_turn = numbered_cards(rules)
+    span = int(tables(rules).points.max()) + rules.upper_bonus + rules.yahtzee_bonus + 1
+    no_bins = np.zeros((0, FIRST_BIN), np.uint16)
+    ahead = Outlook(rows, no_bins, np.zeros((1, 1)), np.full(len(by_turn) + 1, span, np.int64))
+    return ahead._replace(last_turn=_last_turn(rules, ahead, by_turn[-1], span))
 
 
 def _fill_bins(rules: Rules, ahead: Outlook, by_turn: list[States]) -> None:
