@@ -32,6 +32,7 @@ FIRST = (
     "agents/training/test_hooks.py",
     "app/commands/test_sweep.py",
     "app/web/page/test_watching.py",
+    "app/web/page/test_both_back_ends.py",
     "test_installing.py",
     "app/web/page/test_playing.py",
 )

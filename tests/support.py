@@ -21,7 +21,7 @@ from yahtzee_env.rules import JOKERS, LIMITS, PRESETS
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
-AGENTS = ("random", "greedy", "optimal", "ppo")
+AGENTS = ("random", "greedy", "optimal", "ppo", "to-win")
 LOWER = ("three_of_a_kind", "four_of_a_kind", "full_house", "small_straight", "large_straight", "chance")
 SWITCHED = (
     "official,upper_threshold=1,upper_bonus=1000,yahtzee_bonus=0,full_house=0",

@@ -48,7 +48,7 @@ async def store(folder: Path, tables: dict[str, Table]) -> None:
     with Database(folder) as database:
         for name, table in tables.items():
             owners = tuple(browser if seat.person else None for seat in table.seats)
-            room = Room(name, "local" if any(owners) else "watch", browser, owners, False, False, 0, table)
+            room = Room(name, "local" if any(owners) else "watch", browser, owners, False, 0, table)
             given_up = [review.given_up for review in reviews(table)] if table.game.over else []
             await Store(database).save(room, None, given_up)
 

@@ -33,6 +33,9 @@ WORDS = {
     "target_missed": "{total} points: short of {target}",
     "no_mistakes": f"No mistakes: no move gave up {MISTAKE} points or more.",
     "no_mistakes_in_chance": f"No mistakes: no move lowered the chance by {MISTAKE}% or more.",
+    "no_mistakes_in_either": "No mistakes, by points or by the last turn's chance to win.",
+    "departures": "Departures from the best move: {count}",
+    "plays_to_win": "This agent plays to win, which can be worth giving up points for.",
     "some_mistakes": "The costliest {shown} of {count} mistakes",
     "mistakes": "Mistakes: {count}",
     "no_form": "Finish a game without hints, and your progress shows here.",
@@ -88,7 +91,7 @@ def last_box(table: Table) -> str | None:
     rules = table.game.rules
     seat = table.game.seat - 1
     news = WORDS["forfeited" if scored.forfeit else "scored"].format(
-        name=table.seats[seat].name,
+        name=scored.by or table.seats[seat].name,
         fault=fault(rules, scored.tried),
         entry=entry_in_box(rules, scored.box, table.game.cards[seat].filled[scored.box]),
     )
@@ -129,8 +132,10 @@ def result(table: Table) -> str:
 def mistake_count(review: Review, shown: int) -> str:
     """The heading of a list of mistakes that has up to `shown` of them."""
     if not (count := len(review.mistakes)):
-        by_chance = any(move.chance_regret is not None for move in review.moves)
-        return WORDS["no_mistakes_in_chance" if by_chance else "no_mistakes"]
+        by_chance = {move.chance_regret is not None for move in review.moves}
+        if len(by_chance) > 1:
+            return WORDS["no_mistakes_in_either"]
+        return WORDS["no_mistakes_in_chance" if any(by_chance) else "no_mistakes"]
     return WORDS["some_mistakes" if count > shown else "mistakes"].format(shown=shown, count=count)
 
 

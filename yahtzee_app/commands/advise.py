@@ -12,6 +12,11 @@ if TYPE_CHECKING:
     from yahtzee_env import Card, Position
 
 EXAMPLE = 'yahtzee advise --dice 11666 --rolls-left 2 --card "fours=8,yahtzee=50"'
+ESTIMATES = (
+    "The chances are estimates. They assume that everyone plays perfectly for points after this turn, "
+    "and that a rival's last turn after yours is played to win. "
+    "Against a weaker rival, go by the expected score."
+)
 
 
 def command(
@@ -38,7 +43,8 @@ def command(
     rival: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="CARD", help="A rival's card, to rank moves by the chance of winning. Repeat it for more."
+            metavar="CARD",
+            help="A rival's card, to rank moves by an estimate of the chance of winning. Repeat it for more.",
         ),
     ] = None,
     more_dice: Annotated[
@@ -55,6 +61,7 @@ def command(
 ) -> None:
     """Rank the moves in any position by the final score that each can expect, or by a chance."""
     from yahtzee_agents.coach.advice import advise
+    from yahtzee_agents.evaluation.judging import is_last_turn_of_two
     from yahtzee_env import Card, Position
 
     filled = Card.of(",".join(card or []), rules)
@@ -70,6 +77,8 @@ def command(
     if as_json:
         facts = {"rules": str(filled.rules), "dice": position.dice, "rolls_left": position.rolls_left}
         facts |= moves[0].goal.recorded
+        if rivals:
+            facts["estimate"] = not is_last_turn_of_two(filled, rivals)
         print_json(facts | {"score": filled.total, "moves": [_as_json(position, move) for move in moves]})
     else:
         _print(filled, position, rivals, moves, top)
@@ -91,6 +100,7 @@ def _as_json(position: "Position", move: "RankedMove") -> dict[str, object]:
 def _print(
     card: "Card", position: "Position", rivals: "list[Card]", moves: "list[RankedMove]", top: int
 ) -> None:
+    from yahtzee_agents.evaluation.judging import is_last_turn_of_two
     from yahtzee_env.dice import spaced
     from yahtzee_env.goals import POINTS
 
@@ -110,7 +120,13 @@ def _print(
         )
         for move in moves[:top]
     ]
-    print_table(("Move", "Expected final score", "Points lost" if by_points else figure.title), rows)
+    estimated = rivals and not is_last_turn_of_two(card, rivals)
+    title = "Points lost" if by_points else "Estimated chance of winning" if estimated else figure.title
+    print_table(("Move", "Expected final score", title), rows)
+    if estimated:
+        say(ESTIMATES)
+    elif rivals and rivals[0].open_boxes:
+        say("The chances are exact, if the rival plays its last turn perfectly to win.")
     if not by_points:
         say("The expected scores are with perfect play for points after the move.", "dim")
     if len(moves) > top:

@@ -35,14 +35,22 @@ class Hall:
         self._making = asyncio.Lock()
 
     async def open(self, table: str) -> Live:
-        if live := await self._find(table):
-            return live
-        raise RefusedError(404, GONE)
+        """The table of this id, linked to its rematch if it has one."""
+        if not (live := await self._find(table)):
+            raise RefusedError(404, GONE)
+        if live.room.rematch_by and (rematch := await self._find(live.room.rematch_id)):
+            live.rematch = rematch
+            rematch.rematch_of = live
+        return live
 
-    async def make(self, room: Room) -> Live:
-        """Store a new table, or return the one that a repeated request has already made."""
+    async def make(self, room: Room, loaded: bool = False) -> Live:
+        """Store a new table, or return the one that a repeated request has already made.
+
+        A game that is `loaded` from a file gets no new table if its host's list has that game already.
+        """
         async with self._making:
-            if live := await self._find(room.id):
+            listed = await self.store.listed_as(room) if loaded else None
+            if live := await self._find(listed or room.id):
                 return live
             await self._save(room, None)
             return self._remembered(self._live.setdefault(room.id, Live(room)))
@@ -78,14 +86,13 @@ class Hall:
             if count >= most:
                 raise RefusedError(429, f"{most:,} pages are open {where}, which is the limit.")
         viewer = Viewer(browser, asyncio.Event())
-        live.presence.viewers.append(viewer)
+        live.presence.open(viewer)
         self._pages[address] += 1
         live.publish()
         try:
             yield viewer
         finally:
-            live.presence.viewers.remove(viewer)
-            live.presence.claims.pop(browser, None)
+            live.presence.close(viewer)
             self._pages -= Counter([address])
             live.publish()
 

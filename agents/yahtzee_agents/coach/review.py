@@ -1,6 +1,6 @@
 """A finished game, split into luck and skill, and a player's form: how well they have played lately."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
@@ -8,7 +8,6 @@ from yahtzee_agents.coach.hints import Hint, hints
 from yahtzee_agents.evaluation.judging import JudgedMove, is_mistake
 from yahtzee_agents.tabletop.judged_game import judge_table
 from yahtzee_agents.tabletop.table import Table
-from yahtzee_env.goals import POINTS, Goal
 from yahtzee_env.solver.judges import solution_for
 
 FORM_GAMES = 20
@@ -37,10 +36,9 @@ class Review(NamedTuple):
 
     @property
     def mistakes(self) -> list[JudgedMove]:
-        """The costliest come first."""
-        return sorted(
-            (move for move in self.moves if is_mistake(move.loss)), key=lambda move: -round(move.loss, 9)
-        )
+        """The costliest come first: those that are judged by a chance, and then those judged by points."""
+        mistakes = (move for move in self.moves if is_mistake(move.loss))
+        return sorted(mistakes, key=lambda move: (move.chance_regret is None, -round(move.loss, 9)))
 
     def by_player(self) -> dict[str, "Review"]:
         """The seat's moves, divided among the people and agents who made them."""
@@ -71,12 +69,12 @@ class Form(NamedTuple):
         return cls(games, fmean(recent) if recent else None, fmean(earlier) if earlier else None)
 
 
-def reviews(table: Table, goal: Goal = POINTS) -> list[Review]:
+def reviews(table: Table, judge: Callable[[Table], list[JudgedMove]] = judge_table) -> list[Review]:
     """The review of each seat's moves. A game that kept only its scores has none."""
     if table.saved.scores_only:
         return []
     optimum = solution_for(table.game.rules).expected_score
-    moves = judge_table(table, goal)
+    moves = judge(table)
     return [
         Review(card.total, optimum, [move for move in moves if move.seat == seat])
         for seat, card in enumerate(table.game.cards)

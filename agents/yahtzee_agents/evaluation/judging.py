@@ -25,6 +25,11 @@ def is_mistake(loss: Array) -> Array:
     return loss >= MISTAKE
 
 
+def is_last_turn_of_two(card: Card, rivals: Sequence[Card]) -> bool:
+    """Whether this is either player's last turn in a game of two, where the chance to win is exact."""
+    return len(rivals) == 1 and all(len(one.open_boxes) <= 1 for one in (card, *rivals))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Cost:
     """What a move gives up against the best move for a goal."""

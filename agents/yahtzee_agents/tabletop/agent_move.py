@@ -12,6 +12,8 @@ from yahtzee_env.encoding.states import Ints, action_masks, after_forfeits
 from yahtzee_env.game import Game
 from yahtzee_env.position import Positions
 
+DECIMALS = 6  # of a probability, both when it is first shown and in the saved game
+
 
 class AgentMove(NamedTuple):
     """What an agent has chosen."""
@@ -44,7 +46,7 @@ def ask_for_move(
         return move
     chances = agent.probabilities(positions, mask)
     weights = np.arange(len(meant)) == chosen if chances is None else chances[0]
-    return move._replace(probabilities=np.bincount(meant, weights, len(meant)).tolist())
+    return move._replace(probabilities=np.bincount(meant, weights, len(meant)).round(DECIMALS).tolist())
 
 
 def warm_up(agent: BaseAgent, players: int) -> None:

@@ -1,6 +1,6 @@
-"""Putting right one box of a game with real dice, and leaving every other turn as it was."""
+"""Putting right one turn of a game with real dice, and leaving every other turn as it was."""
 
-from yahtzee_agents.tabletop.saved import Throw
+from yahtzee_agents.tabletop.saved import Correction, Throw, rolls_and_boxes
 from yahtzee_agents.tabletop.table import Table
 from yahtzee_env.boxes import Dice
 from yahtzee_env.errors import InputError
@@ -8,6 +8,7 @@ from yahtzee_env.rules import sheet
 from yahtzee_env.support.parsing import read_box, read_faces
 
 BREAKS_A_JOKER = "That would put five alike where the joker's rules forbid it, so nothing was changed."
+MOST_CORRECTIONS = 100  # that can be undone
 
 
 def corrected(table: Table, seat: int, box: str, faces: str, to: str) -> Table:
@@ -24,13 +25,31 @@ def corrected(table: Table, seat: int, box: str, faces: str, to: str) -> Table:
         raise InputError(f"{sheet(rules)[box].label} is not filled.")
     if to != box and to in filled:
         raise InputError(f"{sheet(rules)[to].label} is filled already.")
-    throws = list(table.saved.throws)
+    throws = table.saved.throws
     index = list(zip(table.throwers, (throw.box for throw in throws), strict=True)).index((seat, box))
     if index and throws[index - 1].box is None:
-        throws[index - 1], dice = _fitted(throws[index - 1], dice)
-    throws[index] = Throw(dice=dice, box=to)
+        before, dice = _fitted(throws[index - 1], dice)
+        return _replaced(table, index - 1, before, Throw(dice=dice, box=to))
+    return _replaced(table, index, Throw(dice=dice, box=to))
+
+
+def with_dice_changed(table: Table, faces: str | None) -> Table:
+    """The table with these faces in place of the roll that has just been entered."""
+    earlier = table.saved.throws[:-1]
+    again = Table(table.saved.but(throws=earlier)).roll(faces)
+    return _replaced(table, len(earlier), again.saved.throws[-1])
+
+
+def _replaced(table: Table, index: int, *throws: Throw) -> Table:
+    """The table with other throws from this index on. It keeps those that they replace, for an undo."""
+    saved = table.saved
+    replaced = saved.throws[index : index + len(throws)]
+    if replaced == throws:
+        return table
+    correction = Correction(after=len(rolls_and_boxes(saved.throws)), at=index, throws=replaced)
+    corrections = (*saved.corrections, correction)[-MOST_CORRECTIONS:]
     try:
-        return Table(table.saved.but(throws=tuple(throws)))
+        return Table(saved.with_throws_at(index, throws).but(corrections=corrections))
     except InputError:
         raise InputError(BREAKS_A_JOKER) from None
 

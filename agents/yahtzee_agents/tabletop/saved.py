@@ -1,16 +1,18 @@
 """The saved game: who sits where, and every throw. All else is derived by playing it again."""
 
 import json
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, StrictInt, ValidationError
 
+from yahtzee_agents.tabletop.names import agent_name
 from yahtzee_env.errors import InputError, quoted, require_known_format
 from yahtzee_env.rules import MAX_DICE, Rules
 from yahtzee_env.winners import MAX_PLAYERS
 
-FORMAT = 2  # it only adds fields to format 1, each with a default
+FORMAT = 3  # each format only adds fields to the one before, each with a default
 MAX_BYTES = 1_000_000  # eight whole cards take under 30,000, or ten times that with probabilities
 
 # Within these years, every system can give the local time.
@@ -21,6 +23,7 @@ Face = Annotated[StrictInt, Field(ge=1, le=6)]
 Place = Annotated[StrictInt, Field(ge=0, lt=MAX_DICE)]
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 Action = Annotated[int, Field(ge=0)]
+Count = Annotated[StrictInt, Field(ge=0)]
 Probability = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -47,6 +50,11 @@ class Seat(Frozen):
         """Whether a person made every move, without the coach."""
         return self.person and not self.hinted and not self.covered
 
+    @property
+    def player(self) -> str:
+        """The name of whoever makes this seat's moves now, which may be a person's stand-in."""
+        return agent_name(self.agent) if self.person and self.agent else self.name
+
 
 class Throw(Frozen):
     """The dice as they lay after a roll, and then the places held or the box filled."""
@@ -60,18 +68,33 @@ class Throw(Frozen):
     probabilities: dict[Action, Probability] | None = None  # a watched agent's, for each action that had any
 
 
+class Correction(Frozen):
+    """The throws that a correction replaced, so that it can be undone."""
+
+    after: Count  # how many rolls and boxes the game had by then
+    at: Count  # the index of the first of these throws
+    throws: tuple[Throw, ...] = Field(min_length=1, max_length=2)
+
+
+def rolls_and_boxes(throws: Iterable[Throw]) -> list[tuple[int, ...] | str]:
+    """The steps that these throws took, in order: each roll's dice, and the name of each box filled."""
+    return [step for throw in throws for step in (throw.dice, throw.box) if step]
+
+
 class Saved(Frozen):
     """A whole game, as it is stored. docs/playing.md shows the JSON."""
 
-    format: Annotated[Literal[1, 2], AfterValidator(lambda read: FORMAT)] = 2
+    format: Annotated[Literal[1, 2, 3], AfterValidator(lambda read: FORMAT)] = 3
     rules: str
     started: Moment = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
     real_dice: bool = False
     scores_only: bool = False  # people enter only each turn's final dice, so no move can be judged
+    coach: bool = True  # whether the page offers it at a table of several people
     target: int | None = Field(default=None, ge=0, le=10**6)  # a score that a lone player is to reach
     seed: int | None = Field(default=None, ge=0)  # without one, the system's randomness rolls
     seats: tuple[Seat, ...] = Field(min_length=1, max_length=MAX_PLAYERS)
     throws: tuple[Throw, ...] = ()
+    corrections: tuple[Correction, ...] = ()  # the latest comes last
 
     @property
     def over(self) -> bool:
@@ -79,11 +102,31 @@ class Saved(Frozen):
         filled = sum(throw.box is not None for throw in self.throws)
         return filled == len(self.seats) * len(Rules(self.rules).boxes)
 
+    def with_throws_at(self, index: int, throws: Sequence[Throw]) -> Self:
+        """The game with these throws in place of as many others, from this index on."""
+        return self.but(throws=(*self.throws[:index], *throws, *self.throws[index + len(throws) :]))
+
+    def includes(self, other: Self) -> bool:
+        """Whether this is the same game as another, played at least as far."""
+        starts = [
+            (
+                game.started,
+                game.rules,
+                game.seed,
+                game.target,
+                [one.person and one.name for one in game.seats],
+            )
+            for game in (self, other)
+        ]
+        steps = rolls_and_boxes(other.throws)
+        return starts[0] == starts[1] and rolls_and_boxes(self.throws)[: len(steps)] == steps
+
     def as_bytes(self) -> bytes:
-        """JSON, with a line for each seat and throw."""
-        fields = self.model_dump(mode="json", exclude={"seats", "throws"})
+        """JSON, with a line for each seat, throw and correction."""
+        lists = {"seats": self.seats, "throws": self.throws, "corrections": self.corrections}
+        fields = self.model_dump(mode="json", exclude=set(lists))
         lines = [f'"{key}": {json.dumps(value)}' for key, value in fields.items()]
-        for key, items in (("seats", self.seats), ("throws", self.throws)):
+        for key, items in lists.items():
             rows = ",".join(f"\n    {json.dumps(item.model_dump(exclude_defaults=True))}" for item in items)
             lines.append(f'"{key}": [{rows}\n  ]')
         return ("{\n  " + ",\n  ".join(lines) + "\n}\n").encode()

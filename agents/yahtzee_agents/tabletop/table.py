@@ -7,8 +7,7 @@ from itertools import accumulate, compress
 from typing import Self
 
 from yahtzee_agents.tabletop.agent_move import AgentMove
-from yahtzee_agents.tabletop.names import agent_name
-from yahtzee_agents.tabletop.saved import Saved, Seat, Throw
+from yahtzee_agents.tabletop.saved import Saved, Seat, Throw, rolls_and_boxes
 from yahtzee_env.boxes import FACES, NUMBERS, Dice
 from yahtzee_env.dice import held, spaced
 from yahtzee_env.encoding import seeding
@@ -108,12 +107,18 @@ class Table:
         return [turn % len(self.seats) for turn in turns][:-1]
 
     def before_move(self, number: int) -> tuple[Self, AgentMove]:
-        """The table as it was before a move, counted from 0, and that move."""
+        """The table and its players as they were before a move, counted from 0, and that move."""
         *earlier, throw = self.saved.throws[: number + 1]
         odds = throw.probabilities
         listed = None if odds is None else [odds.get(one, 0.0) for one in range(self.game.rules.n_actions)]
         move = AgentMove(self.game.moves[number].action, throw.forfeit, listed, throw.tried)
-        return type(self)(self.saved.but(throws=(*earlier, Throw(dice=throw.dice)))), move
+        to_come = list(zip(self.throwers, self.saved.throws, strict=True))[number:]
+        next_throws = dict(reversed(to_come))  # each seat's first
+        seats = (
+            _when_throwing(seat, next_throws[place]) if place in next_throws else seat
+            for place, seat in enumerate(self.seats)
+        )
+        return type(self)(self.saved.but(seats=tuple(seats), throws=(*earlier, Throw(dice=throw.dice)))), move
 
     def box_action(self, box: str) -> int:
         """The action that fills a box, whose name may be as a person types it."""
@@ -184,11 +189,9 @@ class Table:
         tried: int | None = None,
     ) -> Self:
         """An agent's move: a hold with its roll, or a box. The arguments are an `AgentMove`'s fields."""
-        stand_in = self.mover.agent if self.mover.person else None
-        odds = probabilities and {one: round(p, 6) for one, p in enumerate(probabilities) if round(p, 6)}
-        noted = self._pending().but(
-            forfeit=forfeit, tried=tried, by=stand_in and agent_name(stand_in), probabilities=odds
-        )
+        stand_in = self.mover.player if self.mover.person and self.mover.agent else None
+        odds = probabilities and {one: share for one, share in enumerate(probabilities) if share}
+        noted = self._pending().but(forfeit=forfeit, tried=tried, by=stand_in, probabilities=odds)
         table = self._with(self.game, self.saved.throws[:-1], noted)
         if stand_in:
             table = table.with_seat(self.game.seat, covered=True)
@@ -196,12 +199,16 @@ class Table:
         return table.score(box) if box else table.hold(places).roll()
 
     def undo(self) -> Self:
-        """Take back a person's last roll or box, and whatever agents have done since."""
+        """Take back a person's last step: a correction, or a roll or box with the agents' moves since."""
         if not self.saved.real_dice:
             raise InputError("Only a game with real dice has undo.")
         if (throws := self._before_last_step()) is None:
             raise InputError("There is nothing to undo.")
-        return type(self)(self.saved.but(throws=throws))
+        corrections = self.saved.corrections
+        if not corrections or corrections[-1].after <= len(rolls_and_boxes(throws)):
+            return type(self)(self.saved.but(throws=throws))
+        restored = self.saved.with_throws_at(corrections[-1].at, corrections[-1].throws)
+        return type(self)(restored.but(corrections=corrections[:-1]))
 
     def with_seat(self, number: int, **changes: object) -> Self:
         """The table with these fields of one seat changed."""
@@ -275,6 +282,13 @@ class Table:
                 scored = throws[index].box is not None
                 return (*throws[:index], Throw(dice=throws[index].dice)) if scored else throws[:index]
         return None
+
+
+def _when_throwing(seat: Seat, throw: Throw) -> Seat:
+    """A seat as it was at one of its throws, which a stand-in or an earlier agent may have played."""
+    if seat.person:
+        return seat.but(agent=throw.by)
+    return seat.but(name=throw.by, agent=throw.by) if throw.by else seat
 
 
 def _places(game: Game) -> range:

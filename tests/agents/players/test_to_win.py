@@ -203,6 +203,12 @@ def test_the_commands(yahtzee):
     assert best["keep"] == [6, 6]
     assert best["win_chance"] == pytest.approx((16 + 75 / 2) / 216)
     assert "24.77%" in yahtzee(*arguments)[1]
+    assert "stimate" not in yahtzee(*arguments)[1]
+    assert json.loads(yahtzee(*arguments, "--json")[1])["estimate"] is False
+    early = ["advise", *mini, "--dice", "12366", "--rival", ""]
+    assert "Estimated chance of winning" in yahtzee(*early)[1]
+    assert "They assume that everyone plays perfectly" in yahtzee(*early)[1]
+    assert json.loads(yahtzee(*early, "--json")[1])["estimate"] is True
     assert "taking turns cannot give" in yahtzee(*arguments, "--rival", "")[2]
     assert "up to 7 rivals" in yahtzee(*arguments, *["--rival", ""] * 7)[2]
 

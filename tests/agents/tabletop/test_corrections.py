@@ -1,10 +1,13 @@
 """Correcting one box, and the record of who made each move."""
 
+import json
+from itertools import accumulate, pairwise
+
 import pytest
 
 from tests.support import DATA, table_of
 from yahtzee_agents.coach.review import reviews
-from yahtzee_agents.tabletop.corrections import corrected
+from yahtzee_agents.tabletop.corrections import corrected, with_dice_changed
 from yahtzee_agents.tabletop.files import GameFile
 from yahtzee_agents.tabletop.names import agent_name
 from yahtzee_env.errors import InputError
@@ -54,7 +57,36 @@ def test_format_2_opens_whole():
     assert table.saved.target == 300
     assert table.before_move(1)[1].tried == 44
     assert list(reviews(table)[0].by_player()) == ["mine.py:agent", "optimal"]
+    new_fields = {"format": 3, "coach": True, "corrections": []}
+    assert json.loads(table.saved.as_bytes()) == json.loads(sample.read_bytes()) | new_fields
+
+
+def test_format_3_opens_whole():
+    sample = DATA / "game-format-3.json"
+    table = GameFile.open(sample).table
+    assert table.saved.coach is False
+    assert table.undo().game.cards[0].filled == {"sixes": 18}
     assert table.saved.as_bytes() == sample.read_bytes()
+
+
+def test_undo_takes_back_rolls_boxes_and_corrections_in_the_order_that_they_were_made():
+    steps = [
+        lambda table: table.roll("61626"),
+        lambda table: table.score("sixes"),
+        lambda table: corrected(table, 0, "sixes", "66662", "sixes"),
+        lambda table: table.roll("12345"),
+        lambda table: with_dice_changed(table, "12346"),
+        lambda table: corrected(table, 0, "sixes", "66662", "chance"),
+        lambda table: table.score("ones"),
+    ]
+    tables = list(accumulate(steps, lambda table, step: step(table), initial=real()))
+    for before, after in pairwise(tables):
+        assert after.undo().saved == before.saved
+
+
+def test_a_correction_that_changes_nothing_leaves_nothing_to_undo():
+    table = real().roll("61626").score("sixes")
+    assert corrected(table, 0, "sixes", "61626", "sixes").saved == table.saved
 
 
 @pytest.mark.parametrize(

@@ -186,7 +186,7 @@ def test_format_1_opens_whole():
     assert table.game.cards[0].total == 180
     assert table.dice == (2, 5, 2, 1, 4)
     assert table.held == (0, 2)
-    new_fields = {"format": 2, "scores_only": False, "target": None}
+    new_fields = {"format": 3, "scores_only": False, "target": None, "coach": True, "corrections": []}
     assert json.loads(table.saved.as_bytes()) == json.loads(SAMPLE.read_bytes()) | new_fields
 
 
@@ -200,7 +200,7 @@ def test_a_save_that_an_editor_has_saved_again_is_the_same_game(tmp_path, encodi
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format": 1', '"format": 3, "more": 0', "newer version"),
+        ('"format": 1', '"format": 4, "more": 0', "newer version"),
         ("\n  ]\n}", "", "breaks at line"),
         ('"format": 1,', "", "is no saved game"),
         ('"seed": 7', '"seed": 7, "seed": 8', "'seed' twice"),

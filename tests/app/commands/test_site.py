@@ -22,7 +22,12 @@ def test_it_replaces_its_own_site_and_keeps_all_else(yahtzee, tmp_path):
     first = contents(tmp_path)
     (tmp_path / "CNAME").write_text("dice.example.org")
     yahtzee("site", tmp_path, "--rules", "mini,rolls=2")
-    assert contents(tmp_path).keys() & first.keys() == {"index.html", "service-worker.js", "yahtzee-site.txt"}
+    assert contents(tmp_path).keys() & first.keys() == {
+        "index.html",
+        "service-worker.js",
+        "yahtzee-manifest.json",
+        "yahtzee-site.txt",
+    }
     yahtzee("site", tmp_path, *MINI)
     assert contents(tmp_path) == first | {"CNAME": b"dice.example.org"}
     assert (tmp_path / ".git").is_dir()

@@ -2,7 +2,7 @@
 
 from tests.support import wait_until
 
-STEPLESS = ("join", "hand_over", "take_back", "here", "claim", "answer_claim", "skip", "retry")
+STEPLESS = ("join", "hand_over", "take_back", "here", "claim", "withdraw", "answer_claim", "skip", "retry")
 
 
 class Visitor:

@@ -15,20 +15,19 @@ from yahtzee_agents.players.learned_agent import LearnedAgent
 from yahtzee_agents.players.loading import absolute_name, load
 from yahtzee_agents.players.solver_agents import BestMoveAgent
 from yahtzee_agents.tabletop.agent_move import AgentMove, warm_up
-from yahtzee_agents.tabletop.judged_game import goal_at
 from yahtzee_agents.tabletop.names import agent_name, distinct
-from yahtzee_agents.tabletop.saved import Saved
 from yahtzee_agents.tabletop.table import Table
 from yahtzee_app.cli.agent_arguments import load_agents
-from yahtzee_app.web.agents.chance_tables import ChanceTables
+from yahtzee_app.web.agents.chance_tables import ChanceTables, Needed
 from yahtzee_app.web.agents.workers import Question, Source, Workers
 from yahtzee_app.web.limits import RefusedError
 from yahtzee_app.web.views.catalog import OPPONENTS, Opponent, View, built_in_opponents, offer
+from yahtzee_app.web.views.game_views import goal_at, is_estimated
 from yahtzee_env import Card, Position
 from yahtzee_env.agent.base import BaseAgent, RandomAgent
 from yahtzee_env.encoding.tables import highest_score
 from yahtzee_env.errors import InputError, unknown
-from yahtzee_env.goals import DEFAULT_TARGET, Target, goal_of
+from yahtzee_env.goals import DEFAULT_TARGET, Target, Win, goal_of
 from yahtzee_env.rules import PRESETS, Rules
 from yahtzee_env.solver.sizes import has_many_cards, is_slow_to_solve
 
@@ -60,12 +59,15 @@ class Roster:
         self._chance_tables = ChanceTables()
         for source, agent in zip(own, agents, strict=True):
             name = distinct(agent_name(source, own), [*self._own, *ours])
-            self._own[name] = Opponent(name, name, "the host's own", target=agent.goal.target)
+            self._own[name] = Opponent(
+                name, name, "the host's own", target=agent.goal.target, to_win=agent.watches_rivals
+            )
             self._short_names[distinct(agent_name(source), [*self._short_names, *ours])] = name
             if type(agent) in QUICK:
                 self._loaded[name, self.rules] = agent
             else:
                 self._workers[name] = Workers(Source.of(source, agent, trust))
+        self.to_win = {one.name for one in (*OPPONENTS, *self._own.values()) if one.to_win}
         # Compiling would stall every table, so it comes first.
         self._loaded["optimal", self.rules] = load("optimal", self.rules)
         warm_up(self._loaded["optimal", self.rules], 1)
@@ -119,14 +121,20 @@ class Roster:
     async def on_a_thread(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
-    async def prepare_chances(self, saved: Saved) -> None:
-        """Wait for any table of chances that this game is judged by."""
-        if (goal := goal_at(saved)).figure.is_chance:
-            await self._chance_tables.prepare(Rules(saved.rules), goal)
+    async def prepare_chances(self, table: Table, estimates: bool = False) -> None:
+        """Wait for any table of chances that judges the moves so far, and the next one.
 
-    async def judging(self, saved: Saved, work: Callable[[], T]) -> T:
-        """Run work that judges this game's moves on a thread, once its table of chances is ready."""
-        await self.prepare_chances(saved)
+        With `estimates`, wait also for the table that an agent which plays to win is shown beside.
+        """
+        rules = table.game.rules
+        if estimates and is_estimated(table, self.to_win):
+            await self._chance_tables.prepare(Needed(rules, Win()))
+        elif (goal := goal_at(table)).figure.is_chance:
+            await self._chance_tables.prepare(Needed(rules, goal, last_turn=goal == Win()))
+
+    async def judging(self, table: Table, work: Callable[[], T], estimates: bool = False) -> T:
+        """Run work that judges this table's moves on a thread, once its table of chances is ready."""
+        await self.prepare_chances(table, estimates)
         return await self.on_a_thread(work)
 
     async def ask_for_move(self, name: str, table: Table, with_probabilities: bool) -> AgentMove:

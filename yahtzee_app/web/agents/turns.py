@@ -13,11 +13,12 @@ from yahtzee_app.web.agents.workers import FailedError
 from yahtzee_app.web.limits import RefusedError
 from yahtzee_app.web.tables.live import Live, Slow, Work
 from yahtzee_app.web.tables.room import Room
-from yahtzee_app.web.views.game_views import hints_at
+from yahtzee_app.web.views.game_views import analysis
 from yahtzee_env.errors import printable
 
 SLOW_SECONDS = 1  # after which the page shows a clock
 RETRY_SECONDS = 2  # after the database has refused a move
+RESTART = "To try an edited file, restart the server."  # which plays each agent as it was at the start
 
 
 def has_work(live: Live) -> bool:
@@ -64,10 +65,11 @@ class AgentStep:
             return
         if watched or name in NEED_CHANCES:
             with self._clock("chances"):
-                await self.roster.prepare_chances(table.saved)
+                await self.roster.prepare_chances(table, estimates=True)
         with self._clock("move"):
             move = await self.roster.ask_for_move(name, table, watched)
-        live.hints = await self.roster.on_a_thread(lambda: hints_at(table, move.action)) if watched else []
+        if watched:
+            live.analysis = await self.roster.on_a_thread(lambda: analysis(table, move, self.roster.to_win))
         live.agent_move = move
         live.publish()
         if not watched:
@@ -108,4 +110,4 @@ def _reported(room: Room, error: Exception) -> str:
     logging.getLogger(__name__).error(
         "%s failed: %s", room.agent_to_move, printable(failure.details), exc_info=failure is not error
     )
-    return f"{room.agent_to_move} {failure.kind}. The server's console has more."
+    return f"{room.agent_to_move} {failure.kind}. The server's console has more. {RESTART}"

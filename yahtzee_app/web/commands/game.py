@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StrictInt
 
-from yahtzee_agents.tabletop.corrections import corrected
+from yahtzee_agents.tabletop.corrections import corrected, with_dice_changed
 from yahtzee_agents.tabletop.saved import Frozen, Place
 from yahtzee_app.web.agents.roster import Roster
 from yahtzee_app.web.limits import RefusedError
@@ -44,7 +44,7 @@ class Roll(Stepped):
         live.room.require_turn(browser, self.step)
         table = live.room.table
         if table.saved.scores_only and table.rolled:  # these dice replace those entered before
-            return live.room.moved(table.undo().roll(self.faces))
+            return live.room.moved(with_dice_changed(table, self.faces))
         if self.held or (self.held is not None and table.rolled):
             table = table.hold(self.held)
         return live.room.moved(table.roll(self.faces))

@@ -65,11 +65,12 @@ class NewTable(Frozen):
             rules=str(rules),
             real_dice=self.real_dice,
             scores_only=self.scores_only,
+            coach=self.coach,
             target=self.target,
             seed=secrets.randbelow(SEEDS) if self.kind == "watch" and self.seed is None else self.seed,
             seats=tuple(seats),
         )
-        return _room(table_id(browser, self.key), self.kind, browser, Table(saved), self.coach)
+        return _room(table_id(browser, self.key), self.kind, browser, Table(saved))
 
 
 def room_of_saved_game(data: bytes, watch: bool, browser: str, roster: Roster) -> Room:
@@ -89,7 +90,7 @@ def room_of_saved_game(data: bytes, watch: bool, browser: str, roster: Roster) -
     except InputError as error:
         raise InputError(f"That file is damaged. {error}") from None
     kind: Kind = "watch" if watch or not any(seat.person for seat in saved.seats) else "local"
-    return _room(table_id(secrets.token_hex()), kind, browser, table, coach=True)
+    return _room(table_id(secrets.token_hex()), kind, browser, table)
 
 
 def _require_target(roster: Roster, rules: Rules, target: int | None) -> None:
@@ -97,13 +98,12 @@ def _require_target(roster: Roster, rules: Rules, target: int | None) -> None:
         raise InputError(f"For that target, start the server with --rules {rules} --target {target}")
 
 
-def _room(name: str, kind: Kind, browser: str, table: Table, coach: bool) -> Room:
+def _room(name: str, kind: Kind, browser: str, table: Table) -> Room:
     return Room(
         id=name,
         kind=kind,
         host=browser,
         owners=tuple(browser if seat.person and kind != "watch" else None for seat in table.seats),
-        coach_allowed=coach,
         waiting=kind == "online",
         step=0,
         table=table,

@@ -13,8 +13,7 @@ from yahtzee_app.web.commands.game import Stepped
 from yahtzee_app.web.commands.new_tables import NewSeat
 from yahtzee_app.web.limits import RefusedError
 from yahtzee_app.web.tables.live import Live
-from yahtzee_app.web.tables.presence import Claim
-from yahtzee_app.web.tables.room import Room
+from yahtzee_app.web.tables.room import Claim, Room
 
 STAND_IN = "optimal"  # so that nobody loses points by being away
 MOST_CLAIMS = 20
@@ -66,7 +65,8 @@ class Remove(Stepped):
             _require_leader(live, browser, self.step)
         if room.members == {room.owners[self.seat]}:
             raise RefusedError(403, "The last person keeps a seat.")
-        return room.with_seat_removed(self.seat)
+        note = f"{room.name_of(browser)} removed you from this table."
+        return _telling_who_lost_a_seat(room, room.with_seat_removed(self.seat), browser, note)
 
 
 class Start(Stepped):
@@ -74,11 +74,13 @@ class Start(Stepped):
 
     def apply(self, live: Live, browser: str, roster: Roster) -> Room:
         _require_leader(live, browser, self.step)
+        if live.presence.wait_for("come"):
+            raise RefusedError(409, "A player has yet to come. Wait for them, or remove their seat.")
         return replace(live.room.moved(live.room.table), waiting=False)
 
 
 class HandOver(Frozen):
-    """Let an agent play for an absent person, or in place of an agent that has failed."""
+    """Let an agent play for a person who is away, or in place of an agent that has failed."""
 
     do: Literal["hand_over"]
     seat: StrictInt
@@ -118,11 +120,23 @@ class ClaimSeat(Frozen):
         room = live.room
         if not room.require_seat(self.seat).person or room.kind != "online" or browser in room.members:
             raise RefusedError(409, "An onlooker can ask for a person's seat at an online table.")
-        if len(live.presence.claims) >= MOST_CLAIMS:
+        owner = room.owners[self.seat] or ""
+        if browser in room.claims and room.claims[browser].owner == owner:  # a repeat keeps its code
+            return room
+        room = room.told(browser, None)
+        if len(room.claims) >= MOST_CLAIMS:
             raise RefusedError(429, "Too many onlookers are asking for seats.")
-        live.presence.claims[browser] = Claim(self.seat, secrets.token_hex(2).upper())
-        live.publish()
-        return room
+        return replace(room, claims=room.claims | {browser: Claim(owner, secrets.token_hex(2).upper())})
+
+
+class Withdraw(Frozen):
+    """An onlooker takes back their claim, or has read why they have no seat."""
+
+    do: Literal["withdraw"]
+
+    def apply(self, live: Live, browser: str, roster: Roster) -> Room:
+        room = live.room
+        return room.told(browser, None) if browser in room.claims or browser in room.notes else room
 
 
 class AnswerClaim(Frozen):
@@ -134,20 +148,25 @@ class AnswerClaim(Frozen):
 
     def apply(self, live: Live, browser: str, roster: Roster) -> Room:
         room = live.room
-        claims = live.presence.claims
-        claimant = next((one for one, claim in claims.items() if claim.code == self.code), None)
+        claimant = next((one for one, claim in room.claims.items() if claim.code == self.code), None)
         if claimant is None:
             raise RefusedError(409, "Nobody is asking with that code.")
-        if not live.presence.may_give_seat(room, browser, claims[claimant].seat):
+        if live.presence.wait_to_answer(room, browser, claimant) != 0:
             raise RefusedError(
                 403, "Only a player can give a seat, and only their own or an absent player's."
             )
-        number = claims.pop(claimant).seat
-        live.publish()
+        name = room.name_of(browser)
         if not self.allow:
-            return room
-        live.presence.saw(claimant)
-        return room.with_seat_owned_by(number, claimant)
+            return room.told(claimant, f"{name} refused your request for a seat.")
+        given = room.with_seat_owned_by(room.owners.index(room.claims[claimant].owner), claimant)
+        return _telling_who_lost_a_seat(room, given, browser, f"{name} gave your seat to another browser.")
+
+
+def _telling_who_lost_a_seat(before: Room, after: Room, browser: str, note: str) -> Room:
+    """The room `after`, with a note for anyone else whose seat this browser has taken."""
+    for other in before.members - after.members - {browser}:
+        after = after.told(other, note)
+    return after
 
 
 def _require_leader(live: Live, browser: str, step: int) -> None:
@@ -157,4 +176,6 @@ def _require_leader(live: Live, browser: str, step: int) -> None:
     live.room.require_step(step)
 
 
-SeatCommand = Here | Join | AddAgent | Remove | Start | HandOver | TakeBack | ClaimSeat | AnswerClaim
+SeatCommand = (
+    Here | Join | AddAgent | Remove | Start | HandOver | TakeBack | ClaimSeat | Withdraw | AnswerClaim
+)

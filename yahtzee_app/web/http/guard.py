@@ -16,6 +16,7 @@ from yahtzee_app.web.limits import Rates, RefusedError
 
 COOKIE = "yahtzee_token"
 COOKIE_SECONDS = 400 * 24 * 3600  # the most that browsers allow; each visit renews it
+PAGES = ("/", "/offline", "/offline/")
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -87,7 +88,7 @@ class Guard:
             )
         foreign = "origin" in headers and not self._site.made(headers["origin"], host)
         # A link from elsewhere may open the page, which changes nothing.
-        linked = request.scope["path"] in ("/", "/offline/") and headers.get("sec-fetch-dest") == "document"
+        linked = request.scope["path"] in PAGES and headers.get("sec-fetch-dest") == "document"
         if foreign or (headers.get("sec-fetch-site") in ("cross-site", "same-site") and not linked):
             raise RefusedError(
                 403, "Requests from other sites are refused. Behind a proxy, use --public-url."

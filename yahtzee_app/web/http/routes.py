@@ -5,6 +5,7 @@ import io
 from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
 import segno
@@ -14,7 +15,7 @@ from starlette.requests import HTTPConnection
 
 from yahtzee_agents.tabletop.saved import MAX_BYTES
 from yahtzee_app.cli import phrases
-from yahtzee_app.web.commands.game import Ask, GameCommand
+from yahtzee_app.web.commands.game import Ask, Correct, GameCommand
 from yahtzee_app.web.commands.new_tables import NewTable, room_of_saved_game
 from yahtzee_app.web.commands.seats import SeatCommand
 from yahtzee_app.web.hall import GONE, Hall
@@ -34,6 +35,7 @@ REFUSED = 4000  # plus the HTTP status: a WebSocket's close code
 
 def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
     api = APIRouter(prefix="/api/v1")
+    to_win = hall.roster.to_win
 
     def link(live: Live, request: HTTPConnection) -> str:
         return site.link(live.room.id, request.headers["host"])
@@ -43,9 +45,11 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
         private = bool(shared and is_loopback(shared))
         return browser_views.table(live, browser_of(request)) | {"link": shared, "link_is_private": private}
 
-    async def made(request: Request, room: Room) -> Response:
+    async def made(request: Request, room: Room, loaded: bool = False) -> Response:
         rates.new_tables.spend(address_of(request))
-        return _json(view(await hall.make(room), request))
+        live = await hall.make(room, loaded)
+        live.saw(room.host)
+        return _json(view(live, request))
 
     async def watched(table: str) -> Room:
         room = (await hall.open(table)).room
@@ -69,7 +73,7 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
         browser = _known(request)
         data = await request.body()
         room = await hall.roster.on_a_thread(lambda: room_of_saved_game(data, watch, browser, hall.roster))
-        return await made(request, room)
+        return await made(request, room, loaded=True)
 
     @api.post("/tables/{table}/rematch")
     async def rematch(request: Request, table: str) -> Response:
@@ -78,6 +82,7 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
         response = await made(request, live.room.rematch(browser))
         if not live.room.rematch_by:
             await hall.change(live, lambda: replace(live.room, rematch_by=live.room.name_of(browser)))
+        (await hall.open(table)).publish()  # which links the two tables
         return response
 
     @api.get("/tables/{table}")
@@ -99,25 +104,32 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
         await hall.forget(_known(request), table)
         return _json({})
 
+    @api.post("/tables/{table}/preview")
+    async def preview(request: Request, table: str, correct: Correct) -> Response:
+        room = correct.apply(await hall.open(table), _known(request), hall.roster)
+        return _json(game_views.game(room.table))
+
     @api.post("/tables/{table}/hints")
     async def advise(request: Request, table: str, ask: Ask) -> Response:
         browser = _known(request)
         live = await hall.open(table)
         at = (await hall.change(live, lambda: ask.apply(live, browser, hall.roster))).table
-        moves = await hall.roster.judging(at.saved, lambda: game_views.advice(at))
+        moves = await hall.roster.judging(at, lambda: game_views.advice(at))
         return _json({"step": ask.step, "moves": moves})
 
     @api.get("/tables/{table}/moves")
     async def history(table: str) -> Response:
         at = (await watched(table)).table
-        return _json({"moves": await hall.roster.judging(at.saved, lambda: game_views.history(at))})
+        return _json({"moves": await hall.roster.judging(at, lambda: game_views.history(at, to_win))})
 
     @api.get("/tables/{table}/moves/{number}")
     async def past_move(table: str, number: int) -> Response:
         at = (await watched(table)).table
         if not 0 <= number < len(at.game.moves):
             raise RefusedError(404, "There is no such move.")
-        return _json(await hall.roster.judging(at.saved, lambda: game_views.past_move(at, number)))
+        before, move = at.before_move(number)
+        shown = partial(game_views.past_move, before, move, to_win)
+        return _json(await hall.roster.judging(before, shown, estimates=True))
 
     @api.get("/tables/{table}/reviews/{seat}")
     async def review(request: Request, table: str, seat: int) -> Response:
@@ -130,7 +142,7 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
             raise RefusedError(409, phrases.NOT_JUDGED)
         mine = room.owners[seat] == browser
         form = browser_views.form(room, seat, await hall.store.listed(browser)) if mine else None
-        judged = await hall.roster.judging(room.table.saved, lambda: game_views.review(room.table, seat))
+        judged = await hall.roster.judging(room.table, lambda: game_views.review(room.table, seat, to_win))
         return _json(judged | {"form": form})
 
     @api.get("/tables/{table}/game.json")
@@ -155,9 +167,10 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
         async def tell(live: Live, viewer: Viewer) -> None:
             while not live.deleted:
                 viewer.behind.clear()
+                quiet = min(HEARTBEAT_SECONDS, live.presence.next_change())
+                heartbeat = asyncio.get_running_loop().call_later(quiet, viewer.behind.set)
                 await socket.send_text(to_json(view(live, socket)).decode())
                 await asyncio.sleep(VIEW_GAP_SECONDS)
-                heartbeat = asyncio.get_running_loop().call_later(HEARTBEAT_SECONDS, viewer.behind.set)
                 await viewer.behind.wait()
                 heartbeat.cancel()
             raise RefusedError(404, GONE)

@@ -13,7 +13,7 @@ import segno
 import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, RedirectResponse
 from rich.text import Text
 
 from yahtzee_agents.training.signals import Stopped, StopRequest
@@ -38,6 +38,10 @@ def application(hall: Hall, site: Site) -> Guard:
     for ending, kind in ((".js", "text/javascript"), (".css", "text/css"), (".svg", "image/svg+xml")):
         mimetypes.add_type(kind, ending)  # Windows' registry often has them wrong
     building = asyncio.Lock()
+
+    @app.get("/offline")
+    async def offline_folder() -> Response:
+        return RedirectResponse("offline/")  # relative, so that it holds behind a proxy's prefix
 
     @app.get("/offline/{path:path}")
     async def offline_page(path: str) -> Response:

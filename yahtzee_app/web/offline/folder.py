@@ -9,7 +9,7 @@ from yahtzee_env.support.files import locked, write_atomically
 
 MARKER = "yahtzee-site.txt"
 MARKER_TEXT = (
-    b"Written by `yahtzee site`, which may replace index.html, service-worker.js and the v-* folder.\n"
+    b"Written by `yahtzee site`, which may replace index.html, service-worker.js, yahtzee-* and v-*.\n"
 )
 
 

@@ -1,8 +1,10 @@
 // The score card. Each row has a cell a seat: a wide screen shows them all, and a phone one.
 
-import { bar, button, select, shortName } from "./controls.js";
-import { askForFaces, die } from "./dice.js";
+import { bar, button, shortName } from "./controls.js";
+import { openCorrection } from "./correction.js";
+import { die } from "./dice.js";
 import { h } from "./dom.js";
+import { DESKTOP } from "./ui.js";
 
 export function card(sitting) {
   const { view, cardShown } = sitting;
@@ -11,7 +13,10 @@ export function card(sitting) {
   const cell = (number, flags, ...content) =>
     h(
       "span.cell",
-      { class: { shown: number === cardShown, moving: isMoving(view, number), ...flags } },
+      {
+        class: { shown: number === cardShown, moving: isMoving(view, number), ...flags },
+        "data-seat": number,
+      },
       content,
     );
   const sum = (side, label, value, spoken = value(shown), whose = null) =>
@@ -70,15 +75,15 @@ export function card(sitting) {
 export function seatButtons(sitting) {
   const { view } = sitting;
   const one = (seat, number) => {
-    const away = view.kind === "online" && seat.person && !seat.present;
+    const offline = view.kind === "online" && seat.person && !seat.present;
     const notes = [
       isMoving(view, number) && "to move",
       isMe(view, seat) && "you",
-      away && "away",
-      seat.person && seat.agent && `played by ${seat.agent}`,
+      offline && "offline",
+      seat.person && seat.agent && `played by ${seat.player}`,
     ];
     const props = {
-      class: { moving: isMoving(view, number), away, winner: view.winners.includes(number) },
+      class: { moving: isMoving(view, number), offline, winner: view.winners.includes(number) },
       "aria-pressed": number === sitting.cardShown,
       "aria-label": [`${seat.name} ${seat.total} points`, ...notes.filter(Boolean), "show card"].join(", "),
     };
@@ -108,29 +113,6 @@ const nameOf = (view, seat) =>
 /** Whether this is the device's only seat. */
 const isMe = (view, seat) => seat.mine && view.seats.filter((one) => one.mine).length === 1;
 
-/** Lets a box that was filled with real dice be put right, however long ago that was. */
-function correct(sitting, number, { name, label }) {
-  const { rules, seats, step } = sitting.view;
-  const seat = seats[number];
-  const boxes = rules.boxes.filter((box) => box.name === name || !(box.name in seat.entries));
-  const options = boxes.map((box) => [box.name, box.label]);
-  let to = name;
-  askForFaces(
-    rules.dice,
-    (faces) => sitting.send({ do: "correct", step, seat: number, box: name, faces, to }),
-    {
-      title: `Correct ${seat.name}'s ${label}`,
-      given: seat.final_dice[name],
-      more: () =>
-        h(
-          "label.spread",
-          "They go in",
-          select(null, options, to, (box) => (to = box)),
-        ),
-    },
-  );
-}
-
 function row(sitting, { name, label, face }, cell, beside) {
   const { view, cardShown } = sitting;
   const offer = sitting.tumbling ? undefined : view.choices[name];
@@ -150,17 +132,30 @@ function row(sitting, { name, label, face }, cell, beside) {
   const entry = view.seats[cardShown].entries[name];
   const mayScore = cardShown === view.to_move && offer !== undefined;
   const state = entry !== undefined ? `filled with ${entry}` : mayScore ? `would score ${offer}` : "open";
-  const pick = sitting.mayPick && offer !== undefined && (() => sitting.pick(picked ? null : name));
-  const correctable = view.can_undo && entry !== undefined && view.seats[cardShown].person;
-  const action = correctable ? !sitting.busy && (() => correct(sitting, cardShown, { name, label })) : pick;
+  const isCorrectable = (number) =>
+    view.can_undo && view.seats[number].person && name in view.seats[number].entries;
+  const actionFor = (number) => {
+    if (isCorrectable(number))
+      return !sitting.busy && (() => openCorrection(sitting, number, { name, label }));
+    const mayPick = number === view.to_move && sitting.mayPick && offer !== undefined;
+    return mayPick && (() => sitting.pick(picked ? null : name));
+  };
+  // A tap on a cell is for that cell's player. The label and the keyboard go by the card on show.
+  const onclick = ({ target }) => {
+    const action = actionFor(Number(target.closest(".cell")?.dataset.seat ?? cardShown));
+    if (action) action();
+  };
+  const inSight = DESKTOP.matches ? [...view.seats.keys()] : [cardShown];
   const props = {
     class: { upper: face > 0, lower: !face, beside, done: entry !== undefined, picked },
-    "aria-label": `${label}, ${state}${correctable ? ", correct it" : ""}`,
+    "aria-label": `${label}, ${state}${isCorrectable(cardShown) ? ", correct it" : ""}`,
     "aria-pressed": picked,
-    tabindex: action ? 0 : -1,
-    "data-offer": Boolean(pick) && "",
+    "aria-disabled": !inSight.some(actionFor),
+    tabindex: actionFor(cardShown) ? 0 : -1,
+    "data-offer": mayScore && sitting.mayPick && "",
+    onclick,
   };
-  return button(".row", action, props, h("span.label", face > 0 && die(face), label), cells);
+  return button(".row", null, props, h("span.label", face > 0 && die(face), label), cells);
 }
 
 /** To the next box that the dice may fill, or with -1 the one before. */

@@ -1,17 +1,15 @@
 // The coach's hints.
 
-import { bar, button, clock, iconButton, withMinus } from "./controls.js";
+import { awaiting, bar, button, iconButton, withMinus } from "./controls.js";
 import { h } from "./dom.js";
-import { COMPUTING } from "./status.js";
 
 const OTHER_MOVES = 4;
-const SLOW_SECONDS = 2;
 export const CHANCE_LABELS = { win: "Chance to win", target: "Chance of target" };
 
 export const signed = (points) => `${points <= -0.05 ? "−" : "+"}${Math.abs(points).toFixed(1)}`;
 
 /** One move, and why: where a hold is likely to end, or what a box gains now and gives up later. */
-export function explained(title, hint, judgedBy) {
+export function explained(title, hint) {
   const fact = (label, value) => h("li", h("span", label), h("b", value));
   const ending = ({ odds, text, chance }) => h("li", h("span", text), h("b", odds), bar(chance));
   const { trade } = hint;
@@ -25,7 +23,7 @@ export function explained(title, hint, judgedBy) {
     ),
     h(
       "ul.facts",
-      hint.chance_text && fact(CHANCE_LABELS[judgedBy], hint.chance_text),
+      hint.chance_text && fact(CHANCE_LABELS[hint.judged_by], hint.chance_text),
       fact("Expected total", hint.expected_score.toFixed(1)),
     ),
     trade
@@ -40,32 +38,27 @@ export function explained(title, hint, judgedBy) {
   );
 }
 
-/** What to show while a judgement is awaited. A long wait is for a table of chances. */
-export function awaiting(text, since, judgedBy) {
-  const seconds = (performance.now() - since) / 1000;
-  if (seconds < SLOW_SECONDS) return h("p.muted", text);
-  return h("p.muted", `${judgedBy === "points" ? text : COMPUTING} ${clock(seconds)}`);
-}
-
 export function coachPanel(sitting) {
   const { coach, view } = sitting;
   const close = iconButton("close", "Close the coach", () => coach.close());
-  const waiting = coach.wanted
-    ? awaiting("Thinking…", coach.askedAt, view.judged_by)
-    : h("p.muted", "Advice comes with your next roll.");
-  const [chips, pair] = coach.hints ? advice(sitting) : [null, waiting];
-  const forPoints = view.seats.length > 1 && view.judged_by === "points";
+  const work = view.judged_by === "points" ? "Thinking…" : "Computing the chances…";
+  const waiting = coach.wanted ? awaiting(work, coach.askedAt) : "Advice comes with your next roll.";
+  const [chips, pair] = coach.hints ? advice(sitting) : [null, h("p.muted", waiting, basis(view))];
+  const by = view.seats.length > 1 && h("small", view.judged_by === "points" ? "by points" : "by chance");
   // It stays between turns, so that the card and the buttons stay where they are.
   return h(
     "section.panel.coach",
     { "aria-label": "Coach" },
-    h("header", h("h2", "Coach", forPoints && h("small", "by points")), chips, close),
-    h(
-      ".scrolling",
-      pair,
-      forPoints && h("p.muted", "The coach judges by points here, not by the chance to win."),
-    ),
+    h("header", h("h2", "Coach", by), chips, close),
+    pair,
   );
+}
+
+/** What the figures in a match go by. */
+function basis({ seats, judged_by, to_move }) {
+  if (seats.length === 1) return null;
+  if (judged_by === "points") return " The coach judges by points here.";
+  return to_move === 0 && " The chances are against a perfect last turn by your rival.";
 }
 
 function advice(sitting) {
@@ -90,14 +83,18 @@ function advice(sitting) {
       verdict,
     );
   };
-  const prompt = h("p.muted", yours ? "That is your move." : "Hold dice or pick a box, to compare.");
+  const prompt = h(
+    "p.muted",
+    yours ? "That is your move." : "Hold dice or pick a box, to compare.",
+    basis(view),
+  );
   return [
     h(".chips", { role: "group", "aria-label": "The best moves" }, hints.slice(0, OTHER_MOVES).map(choice)),
     h(
       ".pair",
       { "aria-live": "polite" },
-      explained("Best", best, view.judged_by),
-      yours && yours !== best ? explained("Yours", yours, view.judged_by) : prompt,
+      explained("Best", best),
+      yours && yours !== best ? explained("Yours", yours) : prompt,
     ),
   ];
 }

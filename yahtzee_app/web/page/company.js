@@ -23,39 +23,25 @@ export function offerSeat(sitting, seat) {
 }
 
 /** For a player who has opened the link in another browser, and so is only watching. */
-export function openClaim(sitting) {
+export function claimButton(sitting, selector = "") {
+  const claim = sitting.latest.claims.find((one) => one.mine);
+  return button(selector, () => openClaim(sitting), {}, claim ? `Your code: ${claim.code}` : "I had a seat");
+}
+
+function openClaim(sitting) {
   openDialog("Which seat is yours?", () => {
-    const { seats, claims } = sitting.view;
+    const { seats, claims } = sitting.latest;
     const claim = claims.find((one) => one.mine);
     const ask = (seat, number) =>
       seat.person && button("", () => sitting.send({ do: "claim", seat: number }), {}, h("bdi", seat.name));
+    const who = "Your other browser can agree at once. If it stays silent for a minute, any player can.";
     if (sitting.seated) return null;
-    if (!claim) return [h("p", "A player at the table, or your other browser, must agree."), seats.map(ask)];
+    if (!claim) return [h("p", who), seats.map(ask)];
     return [
       h("p", `You have asked for ${seats[claim.seat].name}'s seat. Tell the others this code:`),
       h("p.code", claim.code),
+      h("p.muted", who),
+      button("", () => sitting.send({ do: "withdraw" }), {}, "Withdraw the request"),
     ];
   });
-}
-
-/** Asks a player whether an onlooker may have a seat. */
-export function claimNotice(sitting) {
-  const claim = sitting.view.claims.find((one) => !one.mine);
-  if (!claim) return null;
-  const { code, seat } = claim;
-  const { name } = sitting.view.seats[seat];
-  const answer = (allow) => () => sitting.send({ do: "answer_claim", code, allow });
-  const check = `Agree only if ${name} has told you the code ${code}. The seat then leaves its present browser.`;
-  return h(
-    ".request",
-    { role: "alert" },
-    h("p", "Someone asks for ", h("bdi", name), "'s seat."),
-    button("", answer(false), {}, "Refuse"),
-    button(
-      ".primary",
-      () => confirm("Give the seat back?", check, "Give the seat", answer(true)),
-      {},
-      "Agree…",
-    ),
-  );
 }

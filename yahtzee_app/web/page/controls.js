@@ -14,6 +14,7 @@ const ICONS = {
   theme: "M20 14.5A8.5 8.5 0 119.5 4a7 7 0 0010.5 10.5z",
   coach: "M9.5 20.5h5M9 17c0-3-3-3.5-3-7.5a6 6 0 0112 0c0 4-3 4.5-3 7.5z",
 };
+export const SLOW_SECONDS = 2; // after which a wait shows a clock
 const ALWAYS_SHOWN = 3; // of a name's first characters, however little room it has
 
 /** With no action it is disabled, but keeps the focus, so a keyboard never loses its place. */
@@ -63,6 +64,12 @@ export function shortName(name, others) {
 /** Seconds as a clock shows them: `1:05`. */
 export const clock = (seconds) =>
   `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
+
+/** What to say while an answer is awaited: this text, and once it is slow, a clock. */
+export function awaiting(text, since) {
+  const seconds = (performance.now() - since) / 1000;
+  return seconds < SLOW_SECONDS ? text : `${text} ${clock(seconds)}`;
+}
 
 /** The back end's figures have a plain hyphen. */
 export const withMinus = (text) => text.replace("-", "−");

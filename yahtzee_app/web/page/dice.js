@@ -49,7 +49,7 @@ export function tray(sitting) {
 
 /**
  * Asks for the faces of real dice. `done` gets them, and resolves with whether they were taken.
- * `given` are faces to begin with, which the first key replaces, and `more` is a view for further fields.
+ * `given` are faces to begin with, which the first key replaces, and `more` is a view of further fields for them.
  */
 export function askForFaces(count, done, { title, given = [], more } = {}) {
   const faces = [...given];
@@ -77,7 +77,7 @@ export function askForFaces(count, done, { title, given = [], more } = {}) {
         ".keys",
         FACES.map((face) => button(".key", add(face), { "aria-label": face }, die(face))),
       ),
-      more?.(),
+      more?.(faces.join("")),
       h(
         ".buttons",
         button("", erase(), { "aria-label": "Erase" }, icon("erase")),

@@ -4,17 +4,11 @@ import { backEnd, request } from "./api.js";
 import { button, iconButton, themeButton } from "./controls.js";
 import { die } from "./dice.js";
 import { h } from "./dom.js";
-import { openGuide } from "./guide.js";
+import { openGuides } from "./guide.js";
 import { records } from "./records.js";
-import { openSetup } from "./setup.js";
+import { openSetup, WAYS } from "./setup.js";
 import { confirm, goToTable, openDialog, redraw, tell } from "./ui.js";
 
-const WAYS = [
-  ["Play", "Alone, with agents, or pass it round", { kind: "local" }],
-  ["Play online", "Share a link with up to seven friends", { kind: "online" }],
-  ["Real dice", "Keep the score at your own table", { kind: "local", real_dice: true }],
-  ["Watch an agent", "Its choices beside perfect play", { kind: "watch" }],
-];
 const FIRST_SHOWN = 3; // of each list
 const when = new Intl.DateTimeFormat(undefined, {
   day: "numeric",
@@ -24,9 +18,9 @@ const when = new Intl.DateTimeFormat(undefined, {
 });
 
 export function homeView(home) {
-  const way = ([title, about, like], index) =>
-    (like.kind !== "online" || backEnd.address) &&
-    button(".way", () => openSetup(home, title, like), {}, die(index + 1), h("b", title), h("span", about));
+  const way = (one, index) =>
+    (one.kind !== "online" || backEnd.address) &&
+    button(".way", () => openSetup(home, one), {}, die(index + 1), h("b", one.title), h("span", one.about));
   const played = home.tables.filter((table) => table.kind !== "watch");
   return h(
     "main.page.home",
@@ -45,8 +39,8 @@ export function homeView(home) {
     h(".ways", WAYS.map(way)),
     h(
       ".buttons",
-      button("", () => openGuide(home.rules[0]), {}, "How to play"),
-      button("", openLoading, {}, "Load a game"),
+      button("", () => openGuides(home.rules), {}, "How to play"),
+      button("", () => openLoading(home), {}, "Load a game"),
     ),
     h(".offline.muted", backEnd.homeNote()),
     recordsTable(home),
@@ -78,10 +72,11 @@ function entry(home, table) {
   const mine = seats.filter((seat) => seat.mine);
   const best = Math.max(...seats.map((seat) => seat.score));
   const yourTurn = !over && !table.waiting && table.kind === "online" && seats[table.to_move].mine;
-  const judged = mine.length === 1 && mine[0].given_up !== null;
+  const judged = mine.length === 1 && mine[0].given_up !== null && !mine[0].covered;
   const facts = [
     table.problem ?? (table.waiting ? "Waiting for players" : !over && `Turn ${table.turn + 1}`),
     judged && `Gave up ${mine[0].given_up.toFixed(1)}${mine[0].unaided ? "" : " with help"}`,
+    mine.some((seat) => seat.covered) && "An agent stood in",
     table.kind === "online" && "online",
     table.kind === "watch" && over && "Finished",
     table.rules !== "official" && rulesLabel(home, table.rules),
@@ -143,22 +138,21 @@ function recordsTable(home) {
   );
   const table = h(
     "table",
-    h("caption", "Over the games listed below"),
+    h("caption", "Over the games listed below, but for those with a stand-in"),
     h("thead", h("tr", headings)),
     h("tbody", rows),
   );
   return rows.length > 0 && h("section.games.records", h("h2", "Records"), table);
 }
 
-function openLoading() {
+function openLoading(home) {
   let file;
+  const open = ({ id }) => {
+    goToTable(id);
+    if (home.tables.some((table) => table.id === id)) tell("That game was on your list already.");
+  };
   const load = (watch) =>
-    file &&
-    (() =>
-      request(`games?watch=${watch}`, file).then(
-        (made) => goToTable(made.id),
-        (error) => tell(error.message),
-      ));
+    file && (() => request(`games?watch=${watch}`, file).then(open, (error) => tell(error.message)));
   const onchange = (event) => ([file] = event.target.files);
   openDialog("Load a saved game", () => [
     h(

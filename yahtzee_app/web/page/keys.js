@@ -37,7 +37,9 @@ export function pressKey(sitting, event) {
   const key = event.key.toLowerCase();
   // A watch's keys are its own even while they do nothing, or they would change the speed's list.
   if (keys[key] || (sitting.watch && key in keys)) event.preventDefault();
-  if (keys[key] && (sitting.watch || !event.repeat)) keys[key]();
+  // A key that is held down repeats only in a watch, and only as fast as the moves come.
+  const mayRepeat = sitting.watch && sitting.watch.number === sitting.view.moves;
+  if (keys[key] && (mayRepeat || !event.repeat)) keys[key]();
 }
 
 function watchKeys(sitting) {
@@ -62,8 +64,8 @@ function playKeys(sitting, event) {
   const keys = { r: roll, " ": roll, s: score, c: coach, "?": coach, u: undo };
   if (sitting.mayPick) {
     keys.escape = () => sitting.pick(null);
-    keys.arrowup = () => focusBox(-1);
-    keys.arrowdown = () => focusBox(1);
+    keys.arrowup = () => (sitting.lookAt(null), focusBox(-1));
+    keys.arrowdown = () => (sitting.lookAt(null), focusBox(1));
   }
   if (sitting.mayHold)
     sitting.view.dice.forEach((_, place) => (keys[place + 1] = () => sitting.toggle(place)));

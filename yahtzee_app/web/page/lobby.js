@@ -1,7 +1,7 @@
 // An online table before it starts. The list of players comes last, so nothing moves when someone joins.
 
 import { backEnd } from "./api.js";
-import { claimNotice, openClaim } from "./company.js";
+import { claimButton } from "./company.js";
 import { button, homeLink, iconButton, themeButton } from "./controls.js";
 import { h } from "./dom.js";
 import { openGuide } from "./guide.js";
@@ -14,7 +14,6 @@ let agent;
 
 export function lobbyView(sitting) {
   const { view, offer } = sitting;
-  const trouble = !sitting.connected ? "Reconnecting…" : sitting.outbox.stalled && "Waiting for the server…";
   const guide = offer && iconButton("help", "How to play", () => openGuide(offer));
   return h(
     "main.page.lobby",
@@ -39,16 +38,15 @@ export function lobbyView(sitting) {
         view.seats.map((seat, number) => player(sitting, seat, number)),
       ),
     ),
-    trouble ? h(".request", { role: "alert" }, h("p", trouble)) : claimNotice(sitting),
   );
 }
 
-const leads = (sitting) => sitting.secondsLeft(sitting.view.leads_in) === 0;
+const leads = (sitting) => sitting.view.leads_in === 0;
 
 function player(sitting, seat, number) {
   const { step, seats } = sitting.view;
   const notes = [
-    seat.mine ? "you" : !seat.person ? seat.agent : seat.present ? "here" : "away",
+    seat.mine ? "you" : !seat.person ? seat.agent : seat.present ? "here" : "not here",
     seat.host && "host",
   ];
   const isLastPerson = seat.person && seats.filter((one) => one.person).length === 1;
@@ -109,10 +107,8 @@ function next(sitting) {
   if (leads(sitting)) return leading(sitting, full);
   if (sitting.seated) {
     const wait = sitting.secondsLeft(view.leads_in);
-    return h(
-      "p.muted",
-      `You have a seat. The host starts the game. If they stay silent, you can in ${wait} s.`,
-    );
+    const otherwise = wait !== null && ` If they stay silent, you can in ${wait} s.`;
+    return h("p.muted", "You have a seat. The host starts the game.", otherwise);
   }
   const onsubmit = (event) => {
     event.preventDefault();
@@ -127,18 +123,15 @@ function next(sitting) {
   );
   return [
     full ? h("p.muted", "The table is full.") : join,
-    h(
-      ".spread",
-      h("p.muted", "Or stay to watch."),
-      button(".chip", () => openClaim(sitting), {}, "I had a seat"),
-    ),
+    h(".spread", h("p.muted", "Or stay to watch."), claimButton(sitting, ".chip")),
   ];
 }
 
 function leading(sitting, full) {
   const agents = sitting.offer?.agents ?? [];
   if (!agents.some((one) => one.name === agent)) agent = usualAgent(agents);
-  const ready = !sitting.busy;
+  const ready = sitting.connected && !sitting.busy;
+  const wait = sitting.secondsLeft(sitting.view.starts_in);
   const add = () => sitting.move({ do: "add_agent", ...labelled(agents, agent) });
   const start = () => sitting.move({ do: "start" });
   const alone = sitting.view.seats.filter((seat) => seat.person).length === 1;
@@ -150,7 +143,9 @@ function leading(sitting, full) {
       start,
     );
   return [
-    button(".primary", ready && (alone ? ask : start), {}, "Start the game"),
+    sitting.view.starts_in
+      ? button("", null, {}, "Waiting for everyone", wait !== null && `: ${wait} s`)
+      : button(".primary", ready && (alone ? ask : start), {}, "Start the game"),
     h(
       ".spread.by-top",
       agentChoice("An agent to add", agents, agent, (chosen) => (agent = chosen)),

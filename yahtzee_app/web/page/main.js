@@ -5,6 +5,7 @@ import { button } from "./controls.js";
 import { h } from "./dom.js";
 import { homeView } from "./home.js";
 import { pressKey } from "./keys.js";
+import { notice } from "./notice.js";
 import { Sitting } from "./sitting.js";
 import { tableView } from "./table.js";
 import { show } from "./ui.js";
@@ -45,5 +46,8 @@ async function route() {
   const id = location.hash.match(/^#\/(\w+)/)?.[1].toLowerCase();
   if (!id) return show(() => homeView(home));
   const here = (sitting = new Sitting(id, home, problem));
-  show(() => tableView(here));
+  show(
+    () => tableView(here),
+    () => notice(here),
+  );
 }

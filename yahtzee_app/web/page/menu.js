@@ -16,7 +16,7 @@ export function openMenu(sitting) {
     const player = (seat, number) => {
       const notes = [
         seat.person ? seat.agent && handedOver(seat) : `agent ${seat.agent}`,
-        view.kind === "online" && seat.person && (seat.mine ? "you" : seat.present ? "here" : "away"),
+        view.kind === "online" && seat.person && (seat.mine ? "you" : seat.present ? "here" : "offline"),
         seat.hinted && "used the coach",
       ];
       const hand = sitting.mayReplace(seat) && button("", () => offerSeat(sitting, number), {}, "Hand over");
@@ -26,7 +26,7 @@ export function openMenu(sitting) {
       `Rules: ${view.rules.label} (${view.rules.name}).`,
       view.seed !== null && `Seed: ${view.seed}.`,
       view.onlookers > 0 && `Watching: ${view.onlookers}.`,
-      view.can_undo && "To correct a box, tap it on its player's card.",
+      view.can_undo && "To correct a box, tap its points.",
       !view.judged_by && !view.scores_only && "These rules are too large for the coach here.",
     ];
     const keys = Object.entries(sitting.watch ? KEYS.watching : KEYS.playing);

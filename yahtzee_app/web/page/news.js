@@ -14,6 +14,7 @@ let audio, cheering;
 export function announce(sitting, old) {
   const view = sitting.latest;
   const company = view.kind === "online" ? view.seats.flatMap((seat) => comingAndGoing(seat, old)) : [];
+  if (view.rematch?.begun && !old.rematch?.begun) company.push(rematchNews(view));
   if (company.length) tell(company.join(" "));
   if (view.step === old.step || view.waiting) return;
   const cheers = boxesFilled(view) > boxesFilled(old) ? [...view.moments, ...victory(view)] : [];
@@ -51,12 +52,15 @@ export function handedOver(seat) {
   return `${seat.handed_by ?? "The host"} handed ${whose} to the agent ${seat.agent}.`;
 }
 
+export const rematchNews = ({ rematch, rematch_by }) =>
+  rematch?.begun ? "The rematch has begun." : `${rematch_by} offers a rematch.`;
+
 function comingAndGoing(seat, old) {
   const was = old.seats.find((one) => one.name === seat.name);
   if (!was || !seat.person) return [];
   if (seat.agent && !was.agent) return [handedOver(seat)];
   if (seat.mine || seat.present === was.present) return [];
-  return [seat.present ? `${seat.name} is here.` : `${seat.name} has left.`];
+  return [seat.present ? `${seat.name} is here.` : `${seat.name} is offline.`];
 }
 
 const boxesFilled = (view) => view.seats.reduce((sum, seat) => sum + Object.keys(seat.entries).length, 0);

@@ -1,14 +1,14 @@
 // After the game: luck and skill, the costliest mistakes, and the player's form.
 
 import { FOR_JUDGING, request } from "./api.js";
-import { awaiting, explained, signed } from "./coach.js";
-import { button, withMinus } from "./controls.js";
+import { explained, signed } from "./coach.js";
+import { awaiting, button, withMinus } from "./controls.js";
 import { diceInLine } from "./dice.js";
 import { h } from "./dom.js";
 import { openDialog, redraw } from "./ui.js";
 
 export function openReview(sitting) {
-  const { seats, step, judged_by } = sitting.view;
+  const { seats, step, target } = sitting.view;
   const reviews = [];
   let shown, askedAt, problem;
 
@@ -35,9 +35,9 @@ export function openReview(sitting) {
       h("b", seat.total),
     );
   const content = () => {
-    if (reviews[shown]) return report(reviews[shown], seats[shown], judged_by);
+    if (reviews[shown]) return report(reviews[shown], seats[shown], target);
     if (problem) return [h("p.error", problem), button("", () => choose(shown), {}, "Try again")];
-    return awaiting("Going over the game…", askedAt, judged_by);
+    return h("p.muted", awaiting("Going over the game…", askedAt));
   };
   const tabs = () =>
     seats.length > 1 && h(".chips", { role: "group", "aria-label": "Whose review" }, seats.map(tab));
@@ -46,7 +46,7 @@ export function openReview(sitting) {
   openDialog("Review", () => sitting.latest.step === step && h(".review", tabs(), content()));
 }
 
-function report(review, seat, judgedBy) {
+function report(review, seat, target) {
   const shared = review.players.some((player) => player.name !== seat.name);
   const term = (label, value, flags) => h(".term", { class: flags }, h("dt", label), h("dd", value));
   return [
@@ -55,7 +55,7 @@ function report(review, seat, judgedBy) {
       term("Perfect play", review.optimum.toFixed(1)),
       term("Luck", signed(review.luck), { gain: review.luck > 0 }),
       term("Given up", review.given_up < 0.05 ? "0.0" : signed(-review.given_up), {
-        loss: review.mistakes.length && judgedBy === "points",
+        loss: review.mistakes.some(({ played }) => played.mistake && played.judged_by === "points"),
       }),
       term("Score", review.score, { score: true }),
     ),
@@ -66,8 +66,10 @@ function report(review, seat, judgedBy) {
     review.chance_given_up !== null &&
       h(
         "p",
-        `Mistakes are judged by the chance ${judgedBy === "win" ? "to win" : "of the target"}, which can be worth points. `,
-        `The losses in it add up to ${percent(review)}.`,
+        target === null
+          ? "The last turn is judged by the chance to win"
+          : "Moves are judged by the chance of the target",
+        `, which can be worth points. The losses in it add up to ${percent(review)}.`,
       ),
     shared
       ? h("ul.shares", review.players.map(share))
@@ -76,7 +78,7 @@ function report(review, seat, judgedBy) {
     h("h3", review.heading),
     h(
       "ol.mistakes",
-      review.mistakes.map((one, index) => mistake(one, index === 0, shared, judgedBy)),
+      review.mistakes.map((one, index) => mistake(one, index === 0, shared)),
     ),
     review.note && h("p.muted", review.note),
   ];
@@ -90,18 +92,14 @@ function share(player) {
   return h("li", h("b", player.name), " gave up ", chance, `${player.given_up.toFixed(1)} points`);
 }
 
-function mistake({ turn, roll, dice, by, fault, played, best }, open, shared, judgedBy) {
+function mistake({ turn, roll, dice, by, fault, played, best }, open, shared) {
   const summary = h(
     "summary",
     h("span.when", `Turn ${turn}, roll ${roll}`, shared && [" · ", h("bdi", by)]),
     diceInLine(dice),
-    h("b.loss", withMinus(played.verdict)),
+    h("b", { class: { loss: played.mistake } }, withMinus(played.verdict)),
   );
-  const pair = h(
-    ".pair",
-    explained("Best", best, judgedBy),
-    explained(fault ? "Forfeit" : "Played", played, judgedBy),
-  );
+  const pair = h(".pair", explained("Best", best), explained(fault ? "Forfeit" : "Played", played));
   return h("li", h("details", { open }, summary, fault && h("p.muted", `${by} ${fault}.`), pair));
 }
 

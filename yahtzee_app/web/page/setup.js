@@ -7,6 +7,12 @@ import { guide } from "./guide.js";
 import { knownNames, recall, remember, rememberNames } from "./memory.js";
 import { goToTable, openDialog, redraw, tell } from "./ui.js";
 
+export const WAYS = [
+  { title: "Play", about: "Alone, with agents, or pass it round", kind: "local", real_dice: false },
+  { title: "Play online", about: "Share a link with up to seven friends", kind: "online", real_dice: false },
+  { title: "Real dice", about: "Keep the score at your own table", kind: "local", real_dice: true },
+  { title: "Watch an agent", about: "Its choices beside perfect play", kind: "watch", real_dice: false },
+];
 const TO_TARGET = "to-target";
 const KEEPING = [
   ["score", "Just keep the score"],
@@ -55,10 +61,12 @@ export function agentChoice(label, agents, value, change, { byId = false, alone 
   );
 }
 
-export function openSetup(home, title, { kind, real_dice = false }) {
+/** It opens for one of the `WAYS`, with the choices that are `given`, or else with those last made. */
+export function openSetup(home, { title, kind, real_dice }, given = null) {
   const watching = kind === "watch";
   const key = newKey();
-  const last = recall(title) ?? {};
+  // A watch is most often of the agent that the server was just started with, so its choices are not recalled.
+  const last = given ?? (watching ? null : recall(title)) ?? {};
   let rules = home.rules.find((one) => one.name === last.rules) ?? home.rules[0];
   let { coach = false, keeping = "score", seats = [] } = last;
   let target = "";
@@ -76,9 +84,7 @@ export function openSetup(home, title, { kind, real_dice = false }) {
     seat.agent = agent;
     target = String(offered(seat)?.target ?? (agent === TO_TARGET ? rules.targets[0] : target));
   };
-  // A watch is most often of the agent that the server was just started with.
-  if (watching) [rules] = home.rules;
-  if (watching || !seats.length) seats = [watching ? anAgent() : aPerson()];
+  if (!seats.length) seats = [watching ? anAgent() : aPerson()];
   if (watching) chooseAgent(seats[0], seats[0].agent);
 
   const edit = (change) => () => (change(), redraw());
@@ -112,7 +118,9 @@ export function openSetup(home, title, { kind, real_dice = false }) {
       kind,
       real_dice,
       key,
-      seats: seats.map((seat) => (seat.agent && !watching ? labelled(rules.agents, seat.agent) : seat)),
+      seats: seats.map(({ name, agent }) =>
+        !agent ? { name } : watching ? { agent } : labelled(rules.agents, agent),
+      ),
       rules: rules.name,
       scores_only: scoresOnly(),
       coach: coach && asksCoach(),

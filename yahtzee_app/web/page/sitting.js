@@ -118,13 +118,19 @@ export class Sitting {
     return this.home.rules.find((rules) => rules.name === this.view.rules.name);
   }
 
-  /** What is left of a wait that the latest view gave, in whole seconds. Null stays null. */
+  /** Whether an agent of this name can play under this table's rules. */
+  hasAgent(name) {
+    return Boolean(this.offer?.agents.some((one) => one.name === name));
+  }
+
+  /** What is left of a wait that the latest view gave, in whole seconds. With no wait or no line, it is null. */
   secondsLeft(wait) {
-    return wait === null ? null : Math.max(Math.ceil(wait - this.age), 0);
+    if (wait === null || !this.connected) return null;
+    return wait && Math.max(Math.ceil(wait - this.age), 1); // only the back end can say that it is over
   }
 
   mayReplace(seat) {
-    return seat.replaceable || this.secondsLeft(seat.replaceable_in) === 0;
+    return this.connected && seat.replaceable;
   }
 
   lookAt(seat) {
@@ -150,9 +156,10 @@ export class Sitting {
 
   roll() {
     const { held } = this;
-    const { step, real_dice, rules } = this.view;
+    const { step, real_dice, scores_only, rolled, dice, rules } = this.view;
     const count = rules.dice - held.length;
-    if (real_dice) askForFaces(count, (faces) => this.send({ do: "roll", step, held, faces }));
+    const given = scores_only && rolled ? dice : []; // these are to be changed
+    if (real_dice) askForFaces(count, (faces) => this.send({ do: "roll", step, held, faces }), { given });
     else this.move({ do: "roll", held });
   }
 

@@ -1,45 +1,38 @@
 // The two lines above the dice: whose turn it is, and what the player should know or do.
 
-import { clock } from "./controls.js";
+import { awaiting, clock } from "./controls.js";
 import { h } from "./dom.js";
-import { handedOver } from "./news.js";
+import { handedOver, rematchNews } from "./news.js";
+import { WARNING_SECONDS } from "./notice.js";
 
-const WARNING_SECONDS = 30; // before a player counts as absent
-
-export const COMPUTING = "Computing the table of chances, once for these rules…";
-const WORK = { move: "Thinking…", chances: COMPUTING, loading: "Loading…" };
+const WORK = {
+  move: "Thinking…",
+  chances: "Computing the table of chances, once for these rules…",
+  loading: "Loading…",
+};
 
 export function status(sitting) {
   const { view } = sitting;
   const alarm = alarmFor(sitting);
   if (alarm) return h(".status", { role: "alert" }, h("p.alarm", alarm));
   const [headline, note] = view.over ? [view.result, endNote(view)] : [whoseTurn(sitting), noteFor(sitting)];
-  return h(".status", h("p.headline", headline), h("p.note", note));
+  const late = sitting.watch?.isLate && awaiting("Going over the game…", sitting.watch.askedAt);
+  return h(".status", h("p.headline", headline), h("p.note", late || note));
 }
 
 function alarmFor(sitting) {
-  const { view, mover, myTurn } = sitting;
+  const { view, mover } = sitting;
   if (!sitting.connected) return "Reconnecting… Your game is safe.";
   if (sitting.outbox.stalled) return "Waiting… Your last tap is not saved yet.";
   if (view.trouble) return view.trouble;
-  const absentIn = sitting.secondsLeft(view.absent_in);
-  if (
-    myTurn &&
-    absentIn !== null &&
-    absentIn <= WARNING_SECONDS &&
-    view.seats.some((seat) => seat.person && !seat.mine)
-  ) {
-    const when = absentIn ? `In ${absentIn} s the others can` : "The others can now";
-    return `Still there? Tap anywhere. ${when} hand your seat to an agent.`;
-  }
-  if (view.fault) return `${mover.name} ${view.fault}. It forfeits the turn.`;
+  if (view.fault) return `${mover.player} ${view.fault}. It forfeits the turn.`;
   return !sitting.tumbling && view.joker;
 }
 
 function whoseTurn({ view, mover, myTurn }) {
   const name = h("bdi", mover.name);
   const onlyMe = myTurn && view.seats.filter((seat) => seat.mine).length === 1;
-  const who = onlyMe ? "Your turn" : mover.person && mover.agent ? [mover.agent, " for ", name] : name;
+  const who = onlyMe ? "Your turn" : mover.person && mover.agent ? [mover.player, " for ", name] : name;
   if (!view.rolled) return [who, !onlyMe && " to roll"];
   const { rolls } = view.rules;
   return [who, !(view.scores_only && myTurn) && ` · roll ${rolls - view.rolls_left} of ${rolls}`];
@@ -64,7 +57,7 @@ function absence(sitting) {
   const wait = sitting.secondsLeft(mover.replaceable_in);
   if (view.kind !== "online" || mover.agent || wait === null || (mover.present && wait > WARNING_SECONDS))
     return null;
-  const state = mover.present ? "is idle" : "has left";
+  const state = mover.present ? "is idle" : "is offline";
   return `${mover.name} ${state}. An agent can take over ${wait ? `in ${wait} s` : "now"}.`;
 }
 
@@ -75,4 +68,4 @@ function task({ picked, held, view }) {
   return "Tap dice to hold them, or pick a box.";
 }
 
-const endNote = (view) => (view.rematch_by ? `${view.rematch_by} offers a rematch.` : view.news);
+const endNote = (view) => (view.rematch_by ? rematchNews(view) : view.news);

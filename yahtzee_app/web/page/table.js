@@ -3,8 +3,8 @@
 import { analysisPanel, watchButtons } from "./analysis.js";
 import { card, seatButtons } from "./card.js";
 import { coachPanel } from "./coach.js";
-import { claimNotice, offerSeat, openClaim } from "./company.js";
-import { button, homeLink, icon, iconButton } from "./controls.js";
+import { claimButton, offerSeat } from "./company.js";
+import { awaiting, button, homeLink, icon, iconButton } from "./controls.js";
 import { tray, upTo } from "./dice.js";
 import { h } from "./dom.js";
 import { endButtons, standings } from "./ending.js";
@@ -16,14 +16,22 @@ import { status } from "./status.js";
 
 export function tableView(sitting) {
   const { view, watch } = sitting;
-  if (!view) return h("main.notice", h("h1", "Connecting…"), h("a", { href: "#" }, "Start page"));
+  const notYet = (text) => h("main.notice", h("h1", text), h("a", { href: "#" }, "Start page"));
+  if (!view) return notYet("Connecting…");
+  if (watch?.isOpening) return notYet(awaiting("Going over the game…", watch.askedAt));
   if (view.waiting) return lobbyView(sitting);
   const panel = watch ? analysisPanel(sitting) : sitting.coach.open && coachPanel(sitting);
   const calling = sitting.myTurn && !view.rolled && view.seats.length > 1;
   return h(
     "main.table",
     {
-      class: { watching: watch, mine: sitting.myTurn, calling, "with-panel": panel },
+      class: {
+        watching: watch,
+        mine: sitting.myTurn,
+        calling,
+        "with-panel": panel,
+        coached: sitting.coach.open,
+      },
       style: `--seats: ${view.seats.length}; --boxes: ${view.rules.boxes.length}; --speed: ${watch?.speed ?? 1}`,
     },
     header(sitting),
@@ -37,7 +45,6 @@ export function tableView(sitting) {
     ),
     card(sitting),
     panel,
-    claimNotice(sitting),
   );
 }
 
@@ -72,21 +79,15 @@ function actions(sitting) {
   if (covered >= 0 && !view.over) {
     return button(".primary", ask({ do: "take_back", seat: covered }), {}, "Take my seat back");
   }
+  const retry = view.trouble && sitting.seated && ask({ do: "retry" });
+  if (sitting.watch) return watchButtons(sitting, retry, replace);
   if (view.trouble && sitting.seated) {
-    return [
-      button(".primary", ask({ do: "retry" }), {}, "Try again"),
-      button("", replace, {}, "Other agent"),
-    ];
+    return [button(".primary", retry, {}, "Try again"), button("", replace, {}, "Other agent")];
   }
-  if (sitting.watch) return watchButtons(sitting);
   if (view.over) return endButtons(sitting);
   if (replace) return button("", replace, {}, h("span", "Let an agent play for ", h("bdi", mover.name)));
   if (!sitting.seated) {
-    const mayClaim = view.kind === "online";
-    return [
-      h("p.note", "You are watching."),
-      mayClaim && button("", () => openClaim(sitting), {}, "I had a seat"),
-    ];
+    return [h("p.note", "You are watching."), view.kind === "online" && claimButton(sitting)];
   }
   return turnButtons(sitting, mover.agent && ask({ do: "skip" }));
 }

@@ -9,13 +9,19 @@ const [screen, dialog, toast, spoken] = ["screen", "dialog", "toast", "spoken"].
   document.getElementById(id),
 );
 let drawScreen = () => [];
+let drawNotice = () => null;
 let shown = null; // the sheet's title, view and any error
 let afterGoingBack = null; // what to do once the sheet's entry has left the browser's history
 let fading, shielding, pressed;
 
-export function show(view) {
-  drawScreen = view;
+/** A wide screen, which has a column for each player. The style sheets have the same test. */
+export const DESKTOP = matchMedia("(orientation: landscape) and (min-width: 60rem) and (min-height: 34rem)");
+
+/** `notice` is a view of what the player must not miss. It lies over the screen, and over any sheet. */
+export function show(view, notice = () => null) {
   closeDialog();
+  drawScreen = view;
+  drawNotice = notice;
   patch(screen, []);
   redraw();
   screen.focus({ preventScroll: true });
@@ -23,14 +29,14 @@ export function show(view) {
 
 export function redraw() {
   const focused = document.activeElement;
-  patch(screen, [drawScreen()]);
+  const body = shown?.view();
+  if (shown && !body) closeDialog();
+  patch(screen, [drawScreen(), !shown && drawNotice()]);
   if (!focused?.isConnected) screen.focus({ preventScroll: true });
   if (!shown) return;
-  const body = shown.view();
-  if (!body) return closeDialog();
   const title = h("h2", { id: "dialog-title" }, shown.title);
-  const error = h("p.error", { role: "alert" }, shown.error);
-  patch(dialog, [h("header", title, iconButton("close", "Close", closeDialog)), error, h(".body", body)]);
+  const header = h("header", title, iconButton("close", "Close", closeDialog));
+  patch(dialog, [header, h("p.error", { role: "alert" }, shown.error), h(".body", body), drawNotice()]);
 }
 
 /** Opens a sheet, which Back closes. It closes by itself once `view` gives nothing. */
@@ -71,10 +77,12 @@ export function goToTable(id) {
 }
 
 function hideDialog() {
-  if (shown) shield();
+  if (!shown) return;
+  shield();
   shown = null;
   dialog.close();
   patch(dialog, []);
+  redraw();
 }
 
 /** Ignores taps for a moment, so that the one after a sheet opens or closes cannot press what has appeared. */

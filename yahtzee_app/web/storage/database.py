@@ -17,7 +17,7 @@ from yahtzee_env.errors import InputError, require_known_format
 
 T = TypeVar("T")
 
-FORMAT = 2  # its rows may have more fields than format 1's, which are read as they are
+FORMAT = 3  # each format only adds fields to the rows of the one before
 APPLICATION_ID = int.from_bytes(b"Yhtz")
 NAME = "tables.sqlite"
 ROWS_A_COMMIT = 100  # older versions of SQLite take up to 999 values in a statement
@@ -39,6 +39,15 @@ CREATE INDEX members_of_table ON members (id);
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT};
 COMMIT;
+"""
+# Before format 3, only a game's state said that an agent had stood in for a person, and its summary did not.
+UPGRADE = f"""
+UPDATE tables SET summary = json_set(summary, '$.seats', (
+    SELECT json_group_array(
+        json_set(value, '$.covered', json_extract(state, '$.game.seats[' || key || '].covered'))
+    ) FROM json_each(summary, '$.seats')
+)) WHERE instr(state, '"covered":true') AND json_valid(state) AND json_valid(summary);
+PRAGMA user_version = {FORMAT};
 """
 
 
@@ -150,7 +159,7 @@ class Database:
             self._db.executescript(SCHEMA)
         with suppress(sqlite3.OperationalError):  # on a full disk, the games can still be read
             if version < FORMAT:
-                self._db.execute(f"PRAGMA user_version = {FORMAT}")
+                self._db.executescript(UPGRADE)
             self._db.execute("PRAGMA wal_checkpoint").fetchone()  # for a stop that comes before it serves
 
     def _unusable(self, why: str) -> InputError:

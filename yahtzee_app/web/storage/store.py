@@ -7,12 +7,14 @@ from itertools import chain, repeat
 from sqlite3 import Connection
 from typing import Self
 
+from pydantic import Field
+
 from yahtzee_agents.tabletop.saved import Frozen, Saved
 from yahtzee_agents.tabletop.table import Table
 from yahtzee_app.web import limits
 from yahtzee_app.web.limits import RefusedError
 from yahtzee_app.web.storage.database import Database, Row, number, write_rows
-from yahtzee_app.web.tables.room import Kind, Room
+from yahtzee_app.web.tables.room import Claim, Kind, Room
 
 PAST_GAMES = 200  # listed for a browser; older ones still open by their links
 _THEIRS = "FROM members JOIN tables USING (id) WHERE browser = ?"
@@ -22,11 +24,13 @@ _UNLIST = "DELETE FROM members WHERE browser = ? AND id = ?"
 class State(Frozen):
     host: str
     owners: tuple[str | None, ...]
-    coach_allowed: bool
+    coach_allowed: bool  # the game's `coach`, which its formats 1 and 2 lack
     waiting: bool
     step: int
     game: Saved
     rematch_by: str | None = None
+    claims: dict[str, Claim] = Field(default_factory=dict)
+    notes: dict[str, str] = Field(default_factory=dict)
 
 
 class Standing(Frozen):
@@ -34,6 +38,7 @@ class Standing(Frozen):
     owner: str | None
     score: int
     unaided: bool
+    covered: bool = False
     given_up: float | None  # once the game is over
 
 
@@ -65,7 +70,14 @@ class Summary(Frozen):
             turn=game.turn,
             to_move=game.seat,
             seats=[
-                Standing(name=seat.name, owner=owner, score=card.total, unaided=seat.unaided, given_up=lost)
+                Standing(
+                    name=seat.name,
+                    owner=owner,
+                    score=card.total,
+                    unaided=seat.unaided,
+                    covered=seat.covered,
+                    given_up=lost,
+                )
                 for seat, owner, card, lost in seats
             ],
         )
@@ -87,8 +99,8 @@ class Store:
     async def save(self, room: Room, before: Room | None, given_up: Sequence[float] = ()) -> None:
         """Store a room in place of `before`. It is on the disk when this returns."""
         summary = Summary.of(room, given_up)
-        fields = {name: getattr(room, name) for name in State.model_fields.keys() - {"game"}}
-        state = State(**fields, game=room.table.saved).model_dump_json()
+        fields = {name: getattr(room, name) for name in State.model_fields.keys() - {"game", "coach_allowed"}}
+        state = State(**fields, game=room.table.saved, coach_allowed=room.table.saved.coach).model_dump_json()
         row = Row(room.id, room.kind, summary.over, summary.updated, summary.model_dump_json(), state)
         were = before.members if before else set()
         if room.members == were:
@@ -107,6 +119,21 @@ class Store:
                     with suppress(ValueError):  # one damaged row should not hide the rest
                         found.append(Summary.model_validate_json(text))
             return found
+
+        return await self.database.run(read)
+
+    async def listed_as(self, room: Room) -> str | None:
+        """The id of a table on the host's list that has all of this room's game, and is a watch if it is."""
+        saved = room.table.saved
+        started = saved.model_dump_json(include={"started"}).strip("{}")
+
+        def read(db: Connection) -> str | None:
+            query = f"SELECT id, state {_THEIRS} AND (kind = 'watch') = ? AND instr(state, ?)"
+            for table, state in db.execute(query, (room.host, room.kind == "watch", started)).fetchall():
+                with suppress(ValueError):  # a file may stand in for a damaged row
+                    if State.model_validate_json(state).game.includes(saved):
+                        return str(table)
+            return None
 
         return await self.database.run(read)
 
@@ -131,7 +158,8 @@ def _room(table: str, kind: Kind, state: str) -> Room:
     with suppress(ValueError):
         fields = dict(State.model_validate_json(state))
         if len(fields["owners"]) == len(fields["game"].seats):
-            return Room(id=table, kind=kind, table=Table(fields.pop("game")), **fields)
+            saved = fields.pop("game").but(coach=fields.pop("coach_allowed"))
+            return Room(id=table, kind=kind, table=Table(saved), **fields)
     raise RefusedError(500, "This game's record is damaged. It was left as it is.")
 
 

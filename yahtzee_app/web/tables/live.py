@@ -4,7 +4,6 @@ import asyncio
 import time
 from typing import Literal, NamedTuple
 
-from yahtzee_agents.coach.hints import Hint
 from yahtzee_agents.tabletop.agent_move import AgentMove
 from yahtzee_app.web.tables.presence import Presence
 from yahtzee_app.web.tables.room import Room
@@ -25,9 +24,9 @@ class Live:
     def __init__(self, room: Room) -> None:
         self.room = room
         self.lock = asyncio.Lock()
-        self.presence = Presence()
+        self.presence = Presence(room)
         self.agent_move: AgentMove | None = None  # an agent's move, shown before it is made
-        self.hints: list[Hint] = []  # beside that move, for those who watch it
+        self.analysis: list[dict[str, object]] = []  # of that move, for those who watch it
         self.slow: Slow | None = None
         self.trouble: str | None = None  # why the agent to move cannot
         self.agent_step: asyncio.Task[None] | None = None
@@ -35,17 +34,17 @@ class Live:
         # A later view has a higher serial. It starts from the clock, so that holds after a restart.
         self.serial = time.time_ns() // 1000
         self.deleted = False
+        self.rematch: Live | None = None  # the table of this game's rematch
+        self.rematch_of: Live | None = None  # the finished table that this one is the rematch of
 
     def become(self, room: Room) -> None:
         """Show a new room to everyone. It must have been stored already."""
         if room.step != self.room.step:
             self._drop_agent_step()
-            self.presence.saw_a_move()
-        if room.owners != self.room.owners:  # a claim names a seat by its number
-            self.presence.claims.clear()
         if not room.agent_to_move:
             self.hurry.clear()
         self.room = room
+        self.presence.follow(room)
         self.publish()
 
     def delete(self) -> None:
@@ -54,33 +53,30 @@ class Live:
         self.publish()
 
     def publish(self) -> None:
-        """Tell every open page that there is a new view to fetch."""
-        self.serial += 1
-        for viewer in self.presence.viewers:
-            viewer.behind.set()
+        """Tell every open page that there is a new view to fetch, and those still at the game before too."""
+        for live in filter(None, (self, self.rematch_of)):
+            live.serial += 1
+            for viewer in live.presence.viewers:
+                viewer.behind.set()
 
     def saw(self, browser: str) -> None:
-        """Note a player's sign of life, which the others at an online table are told of."""
+        """Note a browser's sign of life, which the others at an online table are told of."""
+        self.presence.saw(browser)
         if self.room.kind == "online" and browser in self.room.members:
-            self.presence.saw(browser)
             self.publish()
 
     def wait_to_hand_over(self, browser: str, number: int) -> float | None:
         """The seconds until a browser may give a seat to an agent, or None if waiting will not allow it."""
         room = self.room
-        owner = room.owners[number]
-        if room.waiting or room.table.game.over or owner == browser or browser not in room.members:
+        if number != room.table.game.seat or room.owners[number] == browser or browser not in room.members:
             return None
-        has_left = not room.table.seats[number].agent and not self.presence.has_page(owner)
-        if has_left and browser == room.host:
+        if self.trouble:
             return 0
-        if number != room.table.game.seat or (self.agent_move and not self.trouble):
-            return None
-        return 0 if self.trouble else self.presence.wait_for_the_mover(room)
+        return None if self.agent_move else self.presence.wait_for("move")
 
     def _drop_agent_step(self) -> None:
         self.agent_move = None
-        self.hints = []
+        self.analysis = []
         self.slow = None
         self.trouble = None
         if self.agent_step:  # a step that is storing its move holds the lock, so this never cuts that short

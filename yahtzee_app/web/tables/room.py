@@ -2,8 +2,8 @@
 
 import base64
 import hashlib
-from dataclasses import dataclass, replace
-from typing import Literal, Self
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple, Self
 
 from yahtzee_agents.tabletop.names import distinct
 from yahtzee_agents.tabletop.saved import Saved, Seat
@@ -14,12 +14,20 @@ from yahtzee_env.winners import MAX_PLAYERS
 Kind = Literal["local", "online", "watch"]
 
 STALE = "The table has moved on since that request was made."
+MOST_NOTES = 20
 
 
 def table_id(*sources: str) -> str:
     """Hash these strings into a table's id, so that a repeated request makes no second table."""
     digest = hashlib.sha256(":".join(sources).encode(errors="replace")).digest()
     return base64.b32encode(digest[:10]).decode().lower()
+
+
+class Claim(NamedTuple):
+    """An onlooker's request for a seat that they had in another browser."""
+
+    owner: str  # the browser that has the seat, whose number may change
+    code: str  # shown to both sides, so that the right person gets the seat
 
 
 @dataclass(frozen=True)
@@ -30,11 +38,12 @@ class Room:
     kind: Kind
     host: str
     owners: tuple[str | None, ...]  # each seat's browser, or None for an agent's seat
-    coach_allowed: bool  # by the host, at the start
     waiting: bool  # for players, and for the host to start
     step: int  # counts the changes that make a request stale
     table: Table
     rematch_by: str | None = None  # the name of the player who has offered one
+    claims: dict[str, Claim] = field(default_factory=dict)  # by the browser that asks
+    notes: dict[str, str] = field(default_factory=dict)  # why a browser has no seat, until it has read that
 
     @property
     def members(self) -> set[str]:
@@ -43,11 +52,15 @@ class Room:
     @property
     def coach(self) -> bool:
         alone = not self.waiting and sum(seat.person for seat in self.table.seats) < 2
-        return (self.coach_allowed or alone) and not self.table.saved.scores_only
+        return (self.table.saved.coach or alone) and not self.table.saved.scores_only
 
     @property
     def agent_to_move(self) -> str | None:
         return None if self.waiting or self.table.game.over else self.table.mover.agent
+
+    @property
+    def rematch_id(self) -> str:
+        return table_id("rematch", self.id)
 
     def moved(self, table: Table) -> Self:
         """The room after a change that makes every earlier request stale."""
@@ -76,9 +89,18 @@ class Room:
     def with_seat_owned_by(self, number: int, browser: str) -> Self:
         """Move a person's seat to another browser. If it was the host's, that browser is the host."""
         host = browser if self.owners[number] == self.host else self.host
-        return replace(self, owners=(*self.owners[:number], browser, *self.owners[number + 1 :]), host=host)
+        return self._with_owners((*self.owners[:number], browser, *self.owners[number + 1 :]), host)
 
-    def rematch(self, browser: str) -> Self:
+    def told(self, browser: str, note: str | None) -> Self:
+        """The room with no claim by this browser, and with this note for it in place of any other."""
+        claims = {one: claim for one, claim in self.claims.items() if one != browser}
+        notes = [
+            *(item for item in self.notes.items() if item[0] != browser),
+            *([(browser, note)] if note else []),
+        ]
+        return replace(self, claims=claims, notes=dict(notes[-MOST_NOTES:]))
+
+    def rematch(self, browser: str) -> "Room":
         """A new table with the same people, agents and rules, which waits for this player to start it."""
         self.require_player(browser)
         if self.kind != "online" or not self.table.game.over:
@@ -87,9 +109,8 @@ class Room:
             Seat(name=seat.name, person=seat.person, agent=None if seat.person else seat.agent)
             for seat in self.table.seats
         )
-        table = Table(Saved(rules=self.table.saved.rules, seats=seats))
-        new = table_id("rematch", self.id)
-        return replace(self, id=new, host=browser, waiting=True, step=0, table=table, rematch_by=None)
+        table = Table(Saved(rules=self.table.saved.rules, coach=self.table.saved.coach, seats=seats))
+        return Room(self.rematch_id, "online", browser, self.owners, waiting=True, step=0, table=table)
 
     def name_of(self, browser: str) -> str | None:
         """The name of a browser's first seat, if it has one."""
@@ -134,4 +155,14 @@ class Room:
 
     def _reseated(self, seats: tuple[Seat, ...], owners: tuple[str | None, ...]) -> Self:
         host = self.host if self.host in owners else next(filter(None, owners))
-        return replace(self.moved(Table(self.table.saved.but(seats=seats))), owners=owners, host=host)
+        return self.moved(Table(self.table.saved.but(seats=seats)))._with_owners(owners, host)
+
+    def _with_owners(self, owners: tuple[str | None, ...], host: str) -> Self:
+        """The room with other owners. A claim ends only when its browser has a seat, or its seat has gone."""
+        room = replace(self, owners=owners, host=host)
+        for browser, claim in self.claims.items():
+            if claim.owner not in owners:
+                room = room.told(browser, "The seat that you asked for has been removed or given away.")
+        for browser in room.members:
+            room = room.told(browser, None)
+        return room

@@ -27,8 +27,7 @@ def table(live: Live, browser: str) -> View:
     room = live.room
     presence = live.presence
     sitters = [_sitter(live, number, browser) for number in range(len(room.owners))]
-    online = room.kind == "online"
-    return game_views.game(room.table, live.agent_move, live.hints, sitters) | {
+    return game_views.game(room.table, live.agent_move, live.analysis, sitters) | {
         "id": room.id,
         "kind": room.kind,
         "step": room.step,
@@ -40,13 +39,17 @@ def table(live: Live, browser: str) -> View:
         "seed": room.table.saved.seed if room.kind == "watch" else None,
         "can_undo": browser == room.host and room.kind == "local" and room.table.can_undo,
         "onlookers": sum(viewer.browser not in room.members for viewer in presence.viewers),
-        "absent_in": presence.wait_for_the_mover(room) if online else None,
+        "starts_in": presence.wait_for("come") or 0,
+        "needed": _needed(live, browser),
         "claims": [
-            {"seat": claim.seat, "code": claim.code, "mine": claimant == browser}
-            for claimant, claim in presence.claims.items()
-            if claimant == browser or presence.may_give_seat(room, browser, claim.seat)
+            {"seat": room.owners.index(claim.owner), "code": claim.code, "mine": claimant == browser}
+            for claimant, claim in room.claims.items()
+            if claimant == browser or presence.wait_to_answer(room, browser, claimant) == 0
         ],
+        "note": room.notes.get(browser),
         "rematch_by": room.rematch_by,
+        "rematch": live.rematch
+        and {"begun": not live.rematch.room.waiting, "needed": _needed(live.rematch, browser)},
         "thinking": live.slow is not None,
         "slow": live.slow and {"work": live.slow.work, "seconds": time.monotonic() - live.slow.since},
         "trouble": live.trouble,
@@ -67,6 +70,15 @@ def form(room: Room, number: int, listed: Sequence[Summary]) -> View:
         ]
     )
     return {"games": past.games, "text": phrases.form(past), "counted": seat.unaided}
+
+
+def _needed(live: Live, browser: str) -> View | None:
+    """What a table needs of a browser most urgently, and the seconds until its person counts as away."""
+    waits = [(left, need.to) for need, left in live.presence.waits().items() if need.browser == browser]
+    if not waits:
+        return None
+    left, to = min(waits)
+    return {"to": to, "away_in": left}
 
 
 def _sitter(live: Live, number: int, browser: str) -> View:

@@ -1,15 +1,16 @@
 """What a page is told of a game, with all scoring done. No view has a die that is not yet rolled.
 
 `page/offline/views.js` makes the same views in the browser, and a test holds the two together.
+Throughout, `to_win` has the names of the agents that play to win.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from yahtzee_agents.coach.hints import Hint, hints
 from yahtzee_agents.coach.review import Review, reviews
-from yahtzee_agents.evaluation.judging import Cost, JudgedMove, is_mistake
+from yahtzee_agents.evaluation.judging import Cost, JudgedMove, is_mistake, rank_moves
 from yahtzee_agents.tabletop.agent_move import AgentMove
-from yahtzee_agents.tabletop.judged_game import goal_at, judge_table, rivals_in
+from yahtzee_agents.tabletop.judged_game import exact_goal, has_win_chances, judge_exactly, rivals_in
 from yahtzee_agents.tabletop.table import Table
 from yahtzee_app.cli import phrases
 from yahtzee_app.web.views.catalog import View, card_of
@@ -17,6 +18,7 @@ from yahtzee_env.boxes import Dice
 from yahtzee_env.card import Card
 from yahtzee_env.drawing.scene import joker_note
 from yahtzee_env.encoding.actions import box_filled_by, dice_kept_by
+from yahtzee_env.goals import POINTS, Goal, Win
 from yahtzee_env.wording import move_for_players
 
 ENDINGS = 4
@@ -24,11 +26,11 @@ MISTAKES = 10
 
 
 def game(
-    table: Table, shown: AgentMove | None = None, ranked: Sequence[Hint] = (), sitters: Sequence[View] = ()
+    table: Table, shown: AgentMove | None = None, moves: Sequence[View] = (), sitters: Sequence[View] = ()
 ) -> View:
     """The dice and the cards.
 
-    `shown` is a move about to be made, `ranked` has every move's hint, and `sitters` adds to each seat.
+    `shown` is a move about to be made, `moves` is its `analysis`, and `sitters` adds to each seat.
     """
     saved = table.saved
     card = table.game.card
@@ -37,7 +39,7 @@ def game(
         "real_dice": saved.real_dice,
         "scores_only": saved.scores_only,
         "target": saved.target,
-        "judged_by": None if saved.scores_only else goal_at(saved).name,
+        "judged_by": None if saved.scores_only else goal_at(table).name,
         "rules": card_of(card.rules),
         "seats": [_seat(table, n) | (sitters[n] if sitters else {}) for n in range(len(table.seats))],
         "to_move": table.game.seat,
@@ -56,68 +58,112 @@ def game(
         "news": phrases.last_box(table),
         "moments": phrases.moments(table),
         "fault": phrases.fault(card.rules, shown.tried) if shown and shown.forfeit else None,
-        "analysis": [_analysed(table, shown, one) for one in ranked] if shown and ranked else None,
+        "analysis": moves or None,
         "over": table.game.over,
         "winners": table.game.winners,
         "result": phrases.result(table) if table.game.over else None,
     }
 
 
-def hints_at(table: Table, *also: int) -> list[Hint]:
-    """The hints for the player to move, by what this game is played for."""
-    game = table.game
-    return hints(game.card, game.position, *also, goal=goal_at(table.saved), rivals=rivals_in(game))
+def goal_at(table: Table) -> Goal:
+    """What the next move is judged by."""
+    return exact_goal(table.saved, table.game.card, rivals_in(table.game))
+
+
+def is_estimated(table: Table, to_win: Collection[str]) -> bool:
+    """Whether the next move's analysis has an estimate of the chance to win, beside its points."""
+    plays_to_win = table.mover.player in _playing_to_win(table, to_win)
+    return plays_to_win and goal_at(table) == POINTS and has_win_chances(table.saved.rules)
 
 
 def advice(table: Table) -> list[View]:
     card = table.game.card
     return [
-        _hint(card, table.dice, one) | {"held": table.holds_or_box(one.action)[0]} for one in hints_at(table)
+        _hint(card, table.dice, one) | {"held": table.holds_or_box(one.action)[0]} for one in _hints_at(table)
     ]
 
 
-def past_move(table: Table, number: int) -> View:
-    """The game as it was at one of its moves, with that move on show."""
-    before, move = table.before_move(number)
-    return game(before, move, hints_at(before, move.action))
+def analysis(table: Table, shown: AgentMove, to_win: Collection[str] = ()) -> list[View]:
+    """Every move beside the one that is about to be made, with the agent's probability if it is known."""
+    game = table.game
+    plays_to_win = table.mover.player in _playing_to_win(table, to_win)
+    estimates = {}
+    if is_estimated(table, to_win):
+        ranked = rank_moves(Win(len(game.cards)), [game.card, *rivals_in(game)], game.position, shown.action)
+        estimates = {move.action: phrases.percent(move.value, 1) for move in ranked}
+
+    def analysed(one: Hint) -> View:
+        probability = shown.probabilities[one.action] if shown.probabilities else None
+        return _valued(game.card, table.dice, one, plays_to_win) | {
+            "probability": probability,
+            "odds": None if probability is None else phrases.percent(probability),
+            "estimate": estimates.get(one.action),
+            "chosen": one.action == shown.action,
+        }
+
+    return [analysed(one) for one in _hints_at(table, shown.action)]
 
 
-def history(table: Table) -> list[View]:
+def past_move(before: Table, move: AgentMove, to_win: Collection[str] = ()) -> View:
+    """The game as it was before one of its moves, with that move on show."""
+    return game(before, move, analysis(before, move, to_win))
+
+
+def history(table: Table, to_win: Collection[str] = ()) -> list[View]:
     """Every move so far, with what it gave up."""
+    playing_to_win = _playing_to_win(table, to_win)
     return [
         _when(move)
-        | _verdict(move, is_best=True)
+        | _verdict(move, is_best=True, plays_to_win=move.by in playing_to_win)
         | {"seat": move.seat, "move": move_for_players(move.card, move.position.dice, move.action)}
-        for move in judge_table(table, goal_at(table.saved))
+        for move in judge_exactly(table)
     ]
 
 
-def review(table: Table, seat: int) -> View:
-    goal = goal_at(table.saved)
-    judged = reviews(table, goal)[seat]
-    for_points = len(table.seats) > 1 and not goal.figure.is_chance
+def review(table: Table, seat: int, to_win: Collection[str] = ()) -> View:
+    judged = reviews(table, judge_exactly)[seat]
+    playing_to_win = _playing_to_win(table, to_win)
+    heading = phrases.mistake_count(judged, MISTAKES)
+    note = phrases.FOR_POINTS if len(table.seats) > 1 else None
+    if any(move.by in playing_to_win and move.goal == POINTS for move in judged.mistakes):
+        heading = phrases.WORDS["departures"].format(count=len(judged.mistakes))
+        note = phrases.WORDS["plays_to_win"]
     return _given_up(judged) | {
         "score": judged.score,
         "optimum": judged.optimum,
         "luck": judged.luck,
         "players": [{"name": name} | _given_up(own) for name, own in judged.by_player().items()],
-        "heading": phrases.mistake_count(judged, MISTAKES),
+        "heading": heading,
         "mistakes": [
             _when(move)
             | {
-                "played": _hint(move.card, move.position.dice, played),
+                "played": _hint(move.card, move.position.dice, played, move.by in playing_to_win),
                 "best": _hint(move.card, move.position.dice, best),
             }
             for move, played, best in judged.explained(MISTAKES)
         ],
-        "note": phrases.FOR_POINTS if for_points else None,
+        "note": note,
     }
+
+
+def _playing_to_win(table: Table, to_win: Collection[str]) -> set[str]:
+    """The names under which agents that play to win make their moves at this table. Alone, none does."""
+    if len(table.seats) == 1:
+        return set()
+    seated = {seat.player for seat in table.seats if seat.agent in to_win}
+    return {*to_win, *seated} - {seat.name for seat in table.seats if seat.person}
+
+
+def _hints_at(table: Table, *also: int) -> list[Hint]:
+    game = table.game
+    return hints(game.card, game.position, *also, goal=goal_at(table), rivals=rivals_in(game))
 
 
 def _seat(table: Table, number: int) -> View:
     card = table.game.cards[number]
     typed = zip(table.throwers, table.saved.throws, strict=True) if table.saved.real_dice else ()
     return table.seats[number].model_dump() | {
+        "player": table.seats[number].player,
         "final_dice": {throw.box: throw.dice for seat, throw in typed if seat == number and throw.box},
         "entries": card.filled,
         "upper_total": card.upper_total,
@@ -143,18 +189,22 @@ def _given_up(judged: Review) -> View:
     return {"given_up": judged.given_up, "chance_given_up": sum(chances) if chances else None}
 
 
-def _verdict(move: Cost, is_best: bool) -> View:
+def _verdict(move: Cost, is_best: bool, plays_to_win: bool) -> View:
+    """What a move gives up. One that `departs` gives up points, but no exact figure makes it a mistake."""
+    mistake = is_mistake(move.loss) and not (plays_to_win and move.goal == POINTS)
     return {
+        "judged_by": move.goal.name,
         "loss": move.regret,
         "chance_loss": move.chance_regret,
         "verdict": phrases.regret(move.loss, is_best, "%" if move.goal.figure.is_chance else ""),
-        "mistake": is_mistake(move.loss),
+        "mistake": mistake,
+        "departs": is_mistake(move.regret) and not mistake,
     }
 
 
-def _valued(card: Card, dice: Dice, one: Hint) -> View:
+def _valued(card: Card, dice: Dice, one: Hint, plays_to_win: bool) -> View:
     chance = one.value if one.goal.figure.is_chance else None
-    return _verdict(one, one.is_best) | {
+    return _verdict(one, one.is_best, plays_to_win) | {
         "move": move_for_players(card, dice, one.action),
         "expected_score": one.expected_score,
         "chance": chance,
@@ -162,10 +212,10 @@ def _valued(card: Card, dice: Dice, one: Hint) -> View:
     }
 
 
-def _hint(card: Card, dice: Dice, one: Hint) -> View:
+def _hint(card: Card, dice: Dice, one: Hint, plays_to_win: bool = False) -> View:
     """One move with the coach's figures. A hold has endings to list, and a box has its trade."""
     endings = [] if one.trade else one.endings[:ENDINGS]
-    return _valued(card, dice, one) | {
+    return _valued(card, dice, one, plays_to_win) | {
         "keep": dice_kept_by(card.rules, one.action, dice),
         "box": box_filled_by(card.rules, one.action),
         "endings": [
@@ -178,14 +228,4 @@ def _hint(card: Card, dice: Dice, one: Hint) -> View:
         ],
         "trade": one.trade and one.trade._asdict(),
         "upper_bonus": None if one.upper_bonus_chance is None else phrases.percent(one.upper_bonus_chance),
-    }
-
-
-def _analysed(table: Table, shown: AgentMove, one: Hint) -> View:
-    """One move with the agent's probability for it, where that is known."""
-    probability = shown.probabilities[one.action] if shown.probabilities else None
-    return _valued(table.game.card, table.dice, one) | {
-        "probability": probability,
-        "odds": None if probability is None else phrases.percent(probability),
-        "chosen": one.action == shown.action,
     }

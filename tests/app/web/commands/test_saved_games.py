@@ -37,7 +37,7 @@ def test_a_watch_s_seed_gives_the_command_s_game_and_each_past_move_is_as_it_was
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("name", ["game-format-1.json", "game-format-2.json"])
+@pytest.mark.parametrize("name", ["game-format-1.json", "game-format-2.json", "game-format-3.json"])
 def test_a_loaded_game_is_whole_however_it_was_saved(browser, name, encoding):
     ana, text = browser(), (DATA / name).read_text()
     table = upload(ana, text.encode(encoding), watch=True).json()["id"]
@@ -55,7 +55,7 @@ def test_a_whole_game_of_eight_loads_though_it_is_over_the_limit_of_other_reques
     ("data", "message"),
     [
         (b"{", "422 That file is damaged: its JSON breaks at line 1."),
-        (b'{"format": 3, "started": 0}', "422 That file is from a newer version"),
+        (b'{"format": 4, "started": 0}', "422 That file is from a newer version"),
         (
             table_of("Ana", rules="mini,rolls=2").saved.as_bytes(),
             "start the server with --rules mini,rolls=2",
@@ -101,3 +101,25 @@ def test_a_stored_game_finds_its_agent_by_the_short_name_that_it_had(serving, tm
         ana = browser()
         table = ana.make({"agent": "seed0.safetensors 2"}, kind="watch")
         assert ana.look(table)["seats"][0]["agent"] == "b/seed0.safetensors"
+
+
+def test_a_game_that_is_listed_is_not_loaded_again_but_one_that_has_gone_further_is(browser):
+    ana = browser()
+    begun = table_of("Ana", rules="mini", seed=1).roll()
+    finished = played_out(begun)
+    first, again = (upload(ana, begun.saved.as_bytes()).json()["id"] for _ in range(2))
+    assert again == first
+    further = upload(ana, finished.saved.as_bytes()).json()["id"]
+    assert further != first
+    ana.ask(f"tables/{first}", method="DELETE")
+    assert upload(ana, begun.saved.as_bytes()).json()["id"] == further
+    assert upload(ana, finished.saved.as_bytes(), watch=True).json()["kind"] == "watch"
+    assert upload(browser(), finished.saved.as_bytes()).json()["id"] != further
+
+
+def test_an_online_game_s_file_opens_its_own_table_for_a_player_who_lists_it(browser):
+    ana, ben = browser(), browser()
+    table = ana.make("Ana", kind="online")
+    ben.do(table, "join", name="Ben")
+    ana.do(table, "start")
+    assert upload(ben, ben.ask(f"tables/{table}/game.json").content).json()["id"] == table

@@ -133,16 +133,11 @@ def test_the_host_hands_over_an_absent_seat_and_its_holder_takes_it_back(browser
     ana, ben = browser(), browser()
     table = online(ana, ben)
     ana.take_turn(table)
-    with ben.follow(table) as line:
-        assert line.receive_json()["seats"][1]["present"]
-        assert "409 Only the seat of an absent" in refusal(
-            ana.attempt(table, "hand_over", seat=1, agent="ppo")
-        )
-        assert ben.attempt(table, "hand_over", seat=0, agent="ppo").status_code == 403
-        with monkeypatch.context() as patch:
-            patch.setattr(presence, "IDLE_SECONDS", 0)
-            assert ana.look(table)["seats"][1]["replaceable"]
-    ana.wait(table, lambda view: not view["seats"][1]["present"])
+    assert not ana.look(table)["seats"][1]["present"]
+    assert "409 Only the seat of an absent" in refusal(ana.attempt(table, "hand_over", seat=1, agent="ppo"))
+    monkeypatch.setattr(presence, "IDLE_SECONDS", 0)
+    assert ben.attempt(table, "hand_over", seat=0, agent="ppo").status_code == 403
+    assert ana.look(table)["seats"][1]["replaceable"]
     ana.do(table, "hand_over", seat=1, agent="ppo")
     seat = ana.wait(table, lambda view: view["turn"] == 1)["seats"][1]
     assert seat["name"] == "Ben"
@@ -185,7 +180,9 @@ def test_a_watch_shows_probabilities_beside_exact_values_and_waits_for_each_step
         table = ana.make({"agent": own}, kind="watch")
         view = ana.wait(table, lambda view: view["analysis"])
         moves = view["analysis"]
-        assert sum(move["probability"] for move in moves) == pytest.approx(1)
+        assert sum(move["probability"] for move in moves) == pytest.approx(
+            1, abs=len(moves) * 5e-7
+        )  # each has 6 decimals
         assert max(moves, key=lambda move: move["probability"])["chosen"]
         assert moves[-1]["loss"] == pytest.approx(moves[0]["expected_score"] - moves[-1]["expected_score"])
         assert view["throws"] == 1

@@ -15,6 +15,7 @@ from tests.app.web.visitor import Visitor
 from tests.disks import posix
 from tests.support import launched, wait_until
 from tools.server import Server
+from yahtzee_app.web.agents.turns import RESTART
 from yahtzee_app.web.http.server import HALVES, announce
 from yahtzee_app.web.http.site import Site
 
@@ -59,7 +60,7 @@ def test_agents_that_hang_die_or_raise_hold_up_no_other_table(tmp_path):
         faults = ("crashed: its process died", "raised KeyError")
         for table, name, fault in zip(broken, names[1:], faults, strict=True):
             trouble = ana.wait(table, lambda view: view["trouble"])["trouble"]
-            assert trouble == f"{name} {fault}. The server's console has more."
+            assert trouble == f"{name} {fault}. The server's console has more. {RESTART}"
             ana.do(table, "hand_over", seat=0, agent="greedy")
             assert ana.wait(table, lambda view: view["to_move"] == 1)["news"].startswith("greedy scored")
 

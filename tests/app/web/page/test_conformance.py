@@ -15,8 +15,9 @@ from yahtzee_agents.coach.review import Form
 from yahtzee_agents.network.weights import Weights
 from yahtzee_agents.tabletop import judged_game
 from yahtzee_agents.tabletop.agent_move import ask_for_move
-from yahtzee_agents.tabletop.corrections import corrected
+from yahtzee_agents.tabletop.corrections import corrected, with_dice_changed
 from yahtzee_agents.tabletop.saved import Saved
+from yahtzee_agents.tabletop.table import Table
 from yahtzee_app.cli import phrases
 from yahtzee_app.web.offline.bundle import bundle
 from yahtzee_app.web.offline.contents import Contents
@@ -83,7 +84,8 @@ def run(run_each):
 
 @pytest.fixture(autouse=True)
 def _matches_are_judged_by_points(monkeypatch):
-    monkeypatch.setattr(judged_game, "_has_win_chances", lambda rules: False)
+    monkeypatch.setattr(judged_game, "has_win_chances", lambda rules: False)
+    monkeypatch.setattr(game_views, "has_win_chances", lambda rules: False)
 
 
 def assert_same(ours, theirs, place="the view"):
@@ -139,7 +141,7 @@ def test_legal_moves_scores_wording_and_values_are_the_same(run, run_each, rules
             for code, view in (
                 ("parts.review(table, solver, 0)", game_views.review(table, 0)),
                 ("parts.history(table, solver)", game_views.history(table)),
-                ("parts.pastMove(table, solver, 2)", game_views.past_move(table, 2)),
+                ("parts.pastMove(table, solver, 2)", game_views.past_move(*table.before_move(2))),
             ):
                 assert_same(run(code, table), to_jsonable_python(view), code)
     assert len(notes) > 2 or Rules(rules).joker == "none"
@@ -198,10 +200,42 @@ def test_undo_and_corrections_leave_the_same_game(run):
                 expected = corrected(table, 0, box, faces, to).saved
                 assert Saved.from_bytes(run(code, table).encode()) == expected
                 outcomes.append("corrected")
+                undone = run("parts.asText(table.undo().saved)", Table(expected))
+                assert Saved.from_bytes(undone.encode()) == Table(expected).undo().saved
             except InputError as error:
                 assert run(code, table) == str(error)  # noqa: PT017
                 outcomes.append("refused")
     assert set(outcomes) == {"corrected", "refused"}
+
+
+def test_changed_dice_leave_the_same_game(run):
+    table = table_of("Ana", real_dice=True, scores_only=True).roll("11111")
+    ours = run("parts.asText(table.withDiceChanged('66612').saved)", table)
+    assert Saved.from_bytes(ours.encode()) == with_dice_changed(table, "66612").saved
+
+
+def test_moves_by_a_stand_in_an_earlier_agent_and_one_that_plays_to_win_are_told_the_same(run):
+    greedy = [load("greedy")] * 2
+    table = played_by(greedy, table_of("Ana", "random", seed=1), 2).with_seat(0, agent="optimal")
+    table = table.with_seat_renamed(1, "Hard rival").with_seat(1, agent="ppo-to-win")
+    table = played_by(greedy, table)
+    to_win = {"ppo-to-win"}
+    views = {
+        "parts.history(table, solver)": game_views.history(table, to_win),
+        "parts.review(table, solver, 1)": game_views.review(table, 1, to_win),
+    }
+    assert {move["by"] for move in views["parts.history(table, solver)"]} >= {
+        "random",
+        "optimal",
+        "Hard rival",
+    }
+    assert views["parts.review(table, solver, 1)"]["heading"].startswith("Departures")
+    for number in range(0, 24, 2):
+        views[f"parts.pastMove(table, solver, {number})"] = game_views.past_move(
+            *table.before_move(number), to_win
+        )
+    for code, view in views.items():
+        assert_same(run(code, table), to_jsonable_python(view), code)
 
 
 @pytest.mark.parametrize("count", [0, 1, 4, 9])

@@ -3,6 +3,8 @@
 import json
 import re
 import shutil
+from http.server import SimpleHTTPRequestHandler
+from urllib.parse import urljoin
 
 import pytest
 from playwright.sync_api import expect
@@ -262,6 +264,7 @@ def test_a_stored_game_of_the_first_format_opens(device, host):
     ana.page.get_by_role("link", name=re.compile("Zoë 24.*Turn 2")).tap()
     ana.ready()
     assert ana.dice() == [(1, True), (2, True), (3, True), (4, True), (6, False)]
+    assert GameFile.open(ana.download()).table.saved.coach is False
 
 
 def test_an_own_run_is_watched_and_real_dice_are_corrected(device, host):
@@ -308,3 +311,40 @@ def test_the_server_offers_the_offline_page_too(phone):
     ana.page.reload()
     ana.begin(rules="yatzy")
     ana.roll()
+
+
+def test_the_server_s_offline_page_opens_without_its_slash(phone, server):
+    phone(f"{server.url}offline").sees("yahtzee serve")
+
+
+def test_a_file_that_the_site_lacks_is_named(device, host):
+    next(host.folder.glob("v-*/icon-512.png")).unlink()
+    ana = device(host.url)
+    ana.sees(re.compile(r"failed\. The site lacks its file v-\w+/icon-512\.png \(404\)"))
+    for table in host.folder.glob("v-*/data/*.safetensors"):
+        table.unlink()
+    ana = device(host.url, service_workers="block")
+    ana.begin()
+    ana.roll()
+    ana.tap("Coach", "Show hints")
+    ana.sees("The site lacks its file data/")
+
+
+def test_the_manifest_keeps_its_address_and_an_iphone_is_told_to_open_the_app_once(device, host):
+    def manifest():
+        ana = device(host.url)
+        ana.sees("On an iPhone, open it from there once while you are online")
+        address = ana.page.evaluate("document.querySelector('[rel=manifest]').href")
+        fields = ana.page.request.get(address).json()
+        assert urljoin(address, fields["start_url"]) == host.url
+        assert all(ana.page.request.get(urljoin(address, icon["src"])).ok for icon in fields["icons"])
+        return address
+
+    before = manifest()
+    write_site(host.folder, bundle(Contents(rules=["mini"])))
+    assert manifest() == before
+
+
+def test_a_host_that_sends_modules_as_plain_text_is_named_as_the_cause(device, host, monkeypatch):
+    monkeypatch.setitem(SimpleHTTPRequestHandler.extensions_map, ".js", "text/plain")
+    device(host.url).sees("The web server sends this page's .js files as text/plain")

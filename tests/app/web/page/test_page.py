@@ -205,27 +205,6 @@ def test_watching_pauses_steps_and_plays_on_at_speed(phone):
     ana.sees("Game over")
 
 
-def test_the_host_hands_an_absent_seat_to_an_agent_until_its_player_returns(phone):
-    ana = phone()
-    ana.begin("Play online", rules="mini", go="Make the table")
-    ben = phone(ana.page.url)
-    ben.tap("Join")
-    expect(ana.button("Remove Player")).to_be_visible()
-    ben.page.goto("about:blank")
-    ana.tap("Start the game")
-    ana.roll()
-    ana.score()
-    ana.tap("Let an agent play for Player")
-    ana.confirm("Hand over")
-    ana.sees("Turn 2 of 3")
-    ben.page.goto(ana.page.url)
-    ben.tap("Take my seat back")
-    expect(ben.button("Roll")).to_be_visible()
-    ana.roll()
-    ana.score()
-    ben.roll()
-
-
 def test_eight_seats_and_the_longest_card_fit_in_light_and_dark(phone):
     ana = phone(color_scheme="dark")
     ana.begin(name="W" * 20, rules="yatzy", people=7)

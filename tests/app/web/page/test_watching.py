@@ -10,6 +10,8 @@ from tests.app.web.page.phone import DESKTOP
 from tests.support import DATA, played_out, table_of
 from yahtzee_agents import evaluate, load
 from yahtzee_agents.tabletop.judged_game import play_judged_game
+from yahtzee_env import Rules
+from yahtzee_env.wording import move_for_players
 
 pytestmark = pytest.mark.slow
 
@@ -20,8 +22,8 @@ from yahtzee_app.web.agents import chance_tables
 from yahtzee_app.web.agents import workers
 workers.THINKING_SECONDS = 20
 compute = chance_tables.ChanceTables._compute
-async def slowly(tables, rules, target):
-    await asyncio.gather(compute(tables, rules, target), asyncio.sleep(4 if rules.preset == "yacht" else 0))
+async def slowly(tables, needed):
+    await asyncio.gather(compute(tables, needed), asyncio.sleep(4 if needed.rules.preset == "upper" else 0))
 chance_tables.ChanceTables._compute = slowly
 """
 AGENTS = """
@@ -56,31 +58,56 @@ def chosen(one):
     return one.page.locator("tr.chosen")
 
 
-def first_to_trade_points_for_a_win():
-    """A match of `to-win` under `mini`, and the first move in it that gives up a point or more."""
+def match_to_win(rules="mini"):
+    """A match of `to-win`, and its first move that gives up a point or more before the last turn."""
     for seed in range(100):
-        moves = play_judged_game([load("to-win", "mini")] * 2, seed)
-        if number := next((n for n, move in enumerate(moves) if move.regret > 1), None):
-            return seed, number
+        moves = play_judged_game([load("to-win", rules)] * 2, seed)
+        early = (n for n, move in enumerate(moves) if move.regret > 1 and len(move.card.open_boxes) > 1)
+        if number := next(early, None):
+            table = table_of("to-win", "to-win", rules=rules, seed=seed)
+            return played_out(table, "to-win"), number, moves[number]
     raise AssertionError
 
 
-def test_a_match_is_judged_by_the_chance_to_win_in_the_move_table_and_the_review(phone):
-    seed, number = first_to_trade_points_for_a_win()
-    match = played_out(table_of("A", "B", rules="mini", seed=seed), "to-win")
-    ana = phone(**DESKTOP)
+def test_an_agent_that_plays_to_win_is_shown_beside_an_estimate_and_the_best_move_for_points(phone):
+    match, number, move = match_to_win()
+    ana = phone()
     ana.load(match, "Watch it")
     ana.tap("Moves so far")
-    ana.sheet.get_by_role("listitem").nth(number).tap()
+    departure = ana.sheet.get_by_role("listitem").nth(number)
+    expect(departure).to_contain_text(f"Departs from the best for points by {move.regret:.1f}")
+    expect(ana.sheet.locator(".loss")).to_have_count(0)
+    departure.tap()
+    expect(ana.page.get_by_role("columnheader", name="Estimated win chance")).to_be_visible()
+    expect(chosen(ana)).to_contain_text(re.compile(rf"\d\.\d%\u2212{move.regret:.1f}$"))
+    for_points = ana.page.get_by_role("row").filter(has_text="best for points")
+    expect(for_points).to_contain_text(move_for_players(move.card, move.position.dice, move.best_action))
+    expect(for_points.locator("small")).to_be_in_viewport(ratio=1)
+    ana.fits(boxes=3)
+    ana.page.keyboard.press("End")
+    ana.tap("Step back")
     expect(ana.page.get_by_role("columnheader", name="Chance to win")).to_be_visible()
-    expect(chosen(ana)).to_contain_text(re.compile(r"\d\.\d%best$"))
-    ana.sees(re.compile(r"Given up so far: 0\.0% and [1-9]\d*\.\d\d points"))
     ana.page.keyboard.press("End")
     ana.tap("Review")
-    ana.sees("No mistakes: no move lowered the chance")
+    ana.sheet.locator(".chip").nth(move.seat).tap()
+    ana.sees("Departures from the best move")
 
 
-def test_the_coach_of_a_match_counts_chances(phone):
+def test_a_person_in_a_match_is_judged_by_points_and_waits_for_no_table(phone):
+    boxes = [
+        box for box in Rules("official").boxes if box not in ("sixes", "three_of_a_kind", "large_straight")
+    ]
+    turns = [f"{faces} {box}" for box in boxes for faces in ("12246", "34456")]
+    ana = phone()
+    ana.load(entered(*turns, names=("Ana", "random"), then="33334"))
+    ana.tap("Coach", "Show hints", "Sixes, would score 0")
+    best, yours = ana.page.locator(".explained").first, ana.page.locator(".explained.mistake")
+    expect(yours).to_contain_text(re.compile(r"^Yours: 0 in Sixes\u2212\d+\.\dExpected total"))
+    expect(best).to_contain_text("Expected total")
+    expect(ana.page.get_by_text("Chance to win", exact=True)).to_have_count(0)
+
+
+def test_the_coach_counts_chances_in_the_last_turn_of_two(phone):
     # Ana needs 19 to win. Her four sixes make 24 for sure, and rolling all five would risk that.
     turns = [
         "12345 large_straight",
@@ -96,6 +123,13 @@ def test_the_coach_of_a_match_counts_chances(phone):
     expect(ana.page.locator(".explained.mistake")).to_have_count(0)
     ana.tap("Die 5")
     expect(ana.page.locator(".explained.mistake")).to_contain_text(re.compile(r"Keep 1\u2212\d\d\.\d%"))
+    ana.tap("Roll")
+    ana.enter("1234")
+    ana.score()
+    ana.tap("Review")
+    ana.sheet.get_by_role("button", name="Ana").tap()
+    ana.sees("The last turn is judged by the chance to win")
+    expect(ana.sheet.locator(".mistakes summary").first).to_contain_text(re.compile(r"Turn 3, roll 1.*%$"))
 
 
 def test_a_target_is_judged_by_its_chance(phone, server):
@@ -140,17 +174,22 @@ def test_an_agent_that_has_raised_can_be_tried_again(phone, server):
     ana = phone()
     ana.watch("mine.py:raises")
     ana.sees("mine.py:raises raised KeyError.")
+    ana.sees("To try an edited file, restart the server.")
+    ana.fits()
     assert str(server.folder) not in ana.page.content()
     (server.folder / "mended").touch()
     ana.tap("Try again")
     expect(chosen(ana)).to_contain_text("in Chance")
 
 
-def test_a_clock_runs_while_the_table_of_chances_is_computed(phone):
-    ana = phone()
-    ana.watch("greedy", "greedy", rules="yacht")
-    ana.sees(re.compile(r"Computing the table of chances.* 0:\d\d"))
-    expect(chosen(ana)).to_be_visible()
+def test_while_a_table_of_chances_is_computed_a_clock_runs_and_nothing_false_is_shown(phone):
+    live, ana = phone(), phone()
+    ana.load(played_out(table_of("to-win", "greedy", rules="upper", seed=1)), "Watch it")
+    live.watch("to-win", "greedy", rules="upper")
+    live.sees(re.compile(r"Computing the table of chances.* 0:\d\d"))
+    assert "Game over" not in ana.page.locator("body").inner_text()
+    ana.sees("Turn 1 of 6")
+    expect(chosen(live)).to_be_visible()
 
 
 def test_after_a_hand_over_each_agent_answers_for_its_own_moves(phone):
@@ -245,6 +284,17 @@ def test_watches_stay_listed_and_like_named_runs_are_told_apart(phone, server, t
         expect(seat).to_have_value("lr3e-4/seed0")
         ana.page.goto(opened)
         expect(chosen(ana)).to_be_visible()
+
+
+def test_the_report_says_what_an_illegal_move_tried(browser, tmp_path):
+    def stubborn(position):
+        return 2**5 + position.rules.boxes.index("sixes")
+
+    evaluate(stubborn, 20, rules="mini", report=tmp_path / "report.html")
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.set_content((tmp_path / "report.html").read_text(encoding="utf-8"))
+        expect(page.get_by_text("Tried Sixes, which the rules forbid, so").first).to_be_visible()
 
 
 def test_the_report_is_true_to_its_games_and_readable_on_a_phone(browser, tmp_path):

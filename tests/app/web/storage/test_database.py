@@ -50,12 +50,25 @@ def test_format_2_opens_whole(serving, tmp_path):
         assert rematch["waiting"] is True
         assert finished["rematch_by"] == "Zoë"
         assert finished["seats"][1]["handed_by"] == "Zoë"
+        assert [seat["covered"] for seat in ana.get("home")["tables"][2]["seats"]] == [False, True]
+        assert ana.get(f"tables/{finished['id']}/game.json")["coach"] is False
+
+
+def test_format_3_opens_whole(serving, tmp_path):
+    shutil.copy(DATA / "tables-format-3.sqlite", tmp_path / NAME)
+    with serving() as browser:
+        ana, ben, cleo = (browser(letter * 43) for letter in "abc")
+        corrected, online = (one["id"] for one in ana.get("home")["tables"])
+        assert ben.look(online)["note"] == "Zoë removed you from this table."
+        assert [(claim["seat"], claim["mine"]) for claim in cleo.look(online)["claims"]] == [(0, True)]
+        assert ana.look(corrected)["seats"][0]["entries"] == {"sixes": 24}
+        assert ana.do(corrected, "undo")["seats"][0]["entries"] == {"sixes": 18}
 
 
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda path: execute(path, "PRAGMA user_version = 3"), "from a newer version (format 3)"),
+        (lambda path: execute(path, "PRAGMA user_version = 4"), "from a newer version (format 4)"),
         (lambda path: execute(path, "PRAGMA application_id = 7"), "another program's database"),
         (lambda path: path.write_text("not a database, " * 99), "cannot be opened"),
         (lambda path: path.write_bytes(path.read_bytes()[:5000]), "left as it is"),

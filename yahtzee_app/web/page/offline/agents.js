@@ -1,22 +1,23 @@
 // An agent's move.
 
-import { load } from "./files.js";
+import { load, site } from "./files.js";
 import { moveDraw } from "./luck.js";
 import { Policy } from "./policy.js";
 import { Refusal } from "./refusal.js";
 import { solverFor } from "./solver.js";
+import { agentName } from "./table.js";
 
 /** Resolves with the `action` that an agent chooses for the seat to move, and its `probabilities` for each. */
 export async function askForMove(name, table) {
   const { rules, position } = table;
   if (!rules.agents.some((one) => one.name === name))
-    throw new Refusal(`This site does not have ${name.split(/[/\\]/).at(-1)}.`);
+    throw new Refusal(`This site does not have ${agentName(name)}.`);
   const solver = await solverFor(rules, name === "optimal");
   const legal = solver.legalActions(position);
   const chosen = (action, weightOf) => {
     const sum = legal.reduce((total, one) => total + weightOf(one), 0);
     const probabilities = Array.from({ length: rules.actions }, (_, one) =>
-      legal.includes(one) ? weightOf(one) / sum : 0,
+      legal.includes(one) ? Number((weightOf(one) / sum).toFixed(site.constants.decimals)) : 0,
     );
     return { action, probabilities };
   };

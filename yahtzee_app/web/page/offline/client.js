@@ -20,9 +20,12 @@ worker.onmessage = ({ data: { number, answer, error, view } }) => {
 };
 
 worker.onerror = () => {
-  broken = Object.assign(new Error("The game could not start. Reload, or update your browser."), {
-    status: 500,
-  });
+  broken = Object.assign(
+    new Error("The game could not start: a file of the site is missing, or this browser is too old."),
+    {
+      status: 500,
+    },
+  );
   awaited.forEach(({ reject }) => reject(broken));
 };
 

@@ -1,5 +1,5 @@
 // What the page may ask for. Each request gives the room as it should become, or is refused.
-// A room is a `table` with its `id`, `kind`, `step`, and whether the coach is allowed.
+// A room is a `table` with its `id`, `kind` and `step`.
 
 import { site } from "./files.js";
 import { randomNumber } from "./luck.js";
@@ -26,8 +26,8 @@ export const COMMANDS = {
     return { ...room, table: table.hold(held) };
   }),
   roll: atStep((room, { held, faces }, table) => {
-    const ready = !table.rolled ? table : table.saved.scores_only ? table.undo() : table.hold(held);
-    return moved(room, ready.roll(faces));
+    if (table.rolled && table.saved.scores_only) return moved(room, table.withDiceChanged(faces));
+    return moved(room, (table.rolled ? table.hold(held) : table).roll(faces));
   }),
   score: atStep((room, { box }, table) => moved(room, table.score(box))),
   undo: atStep((room, _, table) => moved(room, table.undo())),
@@ -60,7 +60,7 @@ export async function newRoom({
   seats: asked,
   real_dice = false,
   scores_only = false,
-  coach,
+  coach = false,
   seed,
   key,
 }) {
@@ -74,6 +74,7 @@ export async function newRoom({
     started: new Date().toISOString().replace(/\.\d+/, ""),
     real_dice,
     scores_only,
+    coach,
     seed: kind === "watch" ? (seed ?? Number(randomNumber() % SEEDS)) : null,
     seats,
   });
@@ -81,7 +82,6 @@ export async function newRoom({
     id: key.replaceAll("-", ""),
     kind,
     step: 0,
-    coach,
     table: new Table(await rulesNamed(rules), saved),
   };
 }
@@ -95,7 +95,6 @@ export async function roomOfSavedGame(file, watch) {
     id: String(randomNumber()),
     kind,
     step: 0,
-    coach: true,
     table: new Table(await rulesNamed(saved.rules), saved),
   };
 }

@@ -17,14 +17,21 @@ export function load(path) {
 }
 
 async function fetched(path) {
+  let response;
   try {
-    const response = await fetch(new URL(`../${path}`, import.meta.url));
-    if (!response.ok) throw new Error(response.statusText);
-    return path.endsWith(".json") ? await response.json() : tensors(await response.arrayBuffer());
+    response = await fetch(new URL(`../${path}`, import.meta.url));
+    if (response.ok)
+      return path.endsWith(".json") ? await response.json() : tensors(await response.arrayBuffer());
   } catch {
-    kept.delete(path);
-    throw new Refusal("A part of the game is not on this device yet. Find a signal, and reload.", 503);
+    response = null;
   }
+  kept.delete(path);
+  if (response)
+    throw new Refusal(
+      `The site lacks its file ${path} (${response.status}). Reload, or tell its owner.`,
+      503,
+    );
+  throw new Refusal("A part of the game is not on this device yet. Find a signal, and reload.", 503);
 }
 
 /** The format is a header's length in eight bytes, that header in JSON, and then the arrays. */

@@ -4,7 +4,7 @@ import { loadSite } from "./files.js";
 import { Live } from "./live.js";
 import { Refusal } from "./refusal.js";
 import { rulesNamed } from "./rules.js";
-import { asText, fromText } from "./saved.js";
+import { asText, fromText, includes } from "./saved.js";
 import { solverFor } from "./solver.js";
 import * as store from "./store.js";
 import { Table } from "./table.js";
@@ -13,6 +13,7 @@ import { game, isJudged, isUnaided, pointsGivenUp } from "./views.js";
 const tabs = new BroadcastChannel(store.NAME);
 let followed = null; // the `Live` of the table that this tab has open
 let serial = 0;
+let loading = Promise.resolve(); // the latest load of a file
 
 tabs.onmessage = ({ data: id }) => id === followed?.id && publish();
 
@@ -20,16 +21,32 @@ export async function open(id) {
   await loadSite();
   const stored = await store.record(id);
   if (!stored) throw new Refusal("There is no such game in this browser.", 404);
-  const saved = fromText(stored.game);
+  const saved = { ...fromText(stored.game), coach: stored.coach }; // which the game's format 2 lacks
   const table = new Table(await rulesNamed(saved.rules), saved);
-  const { kind, step, coach, revision } = stored;
-  return { id, kind, step, coach, revision, table, live: id === followed?.id ? followed : new Live(id) };
+  const { kind, step, revision } = stored;
+  return { id, kind, step, revision, table, live: id === followed?.id ? followed : new Live(id) };
 }
 
 /** Stores a new room, or returns the one that a repeated request has already made. */
 export async function make(room) {
   await save(room);
   return open(room.id);
+}
+
+/** The same for a game from a file, which gets no new room if it is listed already. Loads take turns. */
+export function makeLoaded(room) {
+  const hasIt = ({ kind, game: text }) => {
+    try {
+      return kind === room.kind && includes(fromText(text), room.table.saved);
+    } catch {
+      return false; // a file may stand in for a damaged record
+    }
+  };
+  const load = async () => {
+    const found = (await store.records()).find(hasIt);
+    return found ? open(found.id) : make(room);
+  };
+  return (loading = loading.then(load, load));
 }
 
 /** Replaces a room with the one that `apply` makes of it. If another tab is quicker, it applies to theirs. */
@@ -71,7 +88,11 @@ export async function listed() {
       const saved = fromText(text);
       if (!rules.some((one) => one.name === saved.rules))
         throw new Error("This site no longer has its rules.");
-      return { ...summary, id, seats: [...summary.seats] };
+      return {
+        ...summary,
+        id,
+        seats: summary.seats.map((seat, number) => ({ ...seat, covered: saved.seats[number].covered })),
+      };
     } catch (error) {
       const problem = error instanceof TypeError ? "This game's record is damaged." : error.message;
       return { id, kind: "local", updated: summary?.updated ?? 0, rules: summary?.rules, seats: [], problem };
@@ -98,7 +119,7 @@ async function publish() {
   }
 }
 
-export function viewOf({ id, kind, step, coach, table, live }) {
+export function viewOf({ id, kind, step, table, live }) {
   const now = (state) => (state?.step === step ? state : null);
   const [shown, slow, trouble] = [live.shown, live.slow, live.trouble].map(now);
   const view = game(table, shown?.move, shown?.solver);
@@ -111,8 +132,8 @@ export function viewOf({ id, kind, step, coach, table, live }) {
   return {
     ...view,
     ...{ id, kind, step, serial: ++serial, seats: view.seats.map(sitter) },
-    ...{ host: true, waiting: false, absent_in: null, claims: [] }, // nobody else is at the table
-    coach: isJudged(table) && (coach || table.seats.filter((seat) => seat.person).length < 2),
+    ...{ host: true, waiting: false, claims: [] }, // nobody else is at the table
+    coach: isJudged(table) && (table.saved.coach || table.seats.filter((seat) => seat.person).length < 2),
     seed: kind === "watch" ? table.saved.seed : null,
     can_undo: kind === "local" && table.canUndo,
     slow: slow && { work: "loading", seconds: (performance.now() - slow.since) / 1000 },
@@ -120,7 +141,7 @@ export function viewOf({ id, kind, step, coach, table, live }) {
   };
 }
 
-function save({ id, kind, step, coach, revision, table }) {
+function save({ id, kind, step, revision, table }) {
   const standing = (seat, number) => ({
     name: seat.name,
     mine: seat.person && kind !== "watch",
@@ -142,7 +163,7 @@ function save({ id, kind, step, coach, revision, table }) {
     id,
     kind,
     step,
-    coach,
+    coach: saved.coach,
     revision: (revision ?? 0) + 1,
     summary,
     game: asText(saved),

@@ -7,19 +7,26 @@ import { redraw, tell } from "../ui.js";
 const workers = navigator.serviceWorker; // only over HTTPS, or on localhost
 let registration = null;
 let failed = false;
+let cause = ""; // of that failure, if the service worker has told it
 
 export async function install() {
   if (!workers) return;
   workers.addEventListener("controllerchange", redraw);
-  workers.onmessage = () => tell("Close this game's other tabs first. One of them may be in a game.");
+  workers.onmessage = ({ data }) => {
+    if (data === "others") return tell("Close this game's other tabs first. One of them may be in a game.");
+    cause = data.cause;
+    redraw();
+  };
   failed = false;
+  cause = "";
   try {
     registration = await workers.register("service-worker.js");
     registration.onupdatefound = watchInstalling;
     watchInstalling();
     await registration.update();
-  } catch {
+  } catch (error) {
     failed = !registration?.active && !registration?.installing;
+    cause ||= error.message;
   }
   redraw();
 }
@@ -43,10 +50,11 @@ export function installation() {
     return line(
       h("b.gain", "✓ Ready to play with no signal."),
       " Your browser's menu can add it to the home screen.",
+      " On an iPhone, open it from there once while you are online, since it shares nothing with Safari.",
     );
   if (!failed) return line("Downloading, to play with no signal…");
   return [
-    line("The download for playing with no signal failed. Storage may be full."),
+    line("The download for playing with no signal failed. ", cause),
     button("", install, {}, "Try again"),
   ];
 }

@@ -22,10 +22,12 @@ const GAME = {
   started: [isMoment, REQUIRED],
   real_dice: [isFlag, false],
   scores_only: [isFlag, false],
+  coach: [isFlag, true],
   target: [isCount, null],
   seed: [isCount, null],
   seats: [(value) => listOf(isObject)(value) && value.length > 0 && value.length <= site.max_seats, REQUIRED],
   throws: [listOf(isObject), []],
+  corrections: [listOf(isObject), []],
 };
 const SEAT = {
   name: [isName, REQUIRED],
@@ -43,6 +45,11 @@ const THROW = {
   tried: [isCount, null],
   by: [isName, null],
   probabilities: [isOdds, null],
+};
+const CORRECTION = {
+  after: [isCount, REQUIRED],
+  at: [isCount, REQUIRED],
+  throws: [(value) => listOf(isObject)(value) && [1, 2].includes(value.length), REQUIRED],
 };
 
 /** These fields with the defaults of the rest. It refuses one that is unknown, missing or wrong. */
@@ -62,9 +69,34 @@ export const newThrow = (fields) => checked(THROW, fields);
 
 export function newSaved(fields) {
   const saved = checked(GAME, fields);
-  const seats = saved.seats.map((seat, number) => checked(SEAT, seat, `seats.${number}.`));
-  const throws = saved.throws.map((one, number) => checked(THROW, one, `throws.${number}.`));
-  return { ...saved, format: site.constants.format, seats, throws };
+  const each = (schema, list, place) =>
+    list.map((one, number) => checked(schema, one, `${place}.${number}.`));
+  const corrections = each(CORRECTION, saved.corrections, "corrections").map((one, number) => ({
+    ...one,
+    throws: each(THROW, one.throws, `corrections.${number}.throws`),
+  }));
+  const [seats, throws] = [each(SEAT, saved.seats, "seats"), each(THROW, saved.throws, "throws")];
+  return { ...saved, format: site.constants.format, seats, throws, corrections };
+}
+
+/** The steps that these throws took, in order: each roll's dice, and the name of each box filled. */
+export const rollsAndBoxes = (throws) => throws.flatMap(({ dice, box }) => (box ? [dice, box] : [dice]));
+
+/** Whether a game is the same as another, played at least as far. */
+export function includes(game, other) {
+  const count = rollsAndBoxes(other.throws).length;
+  const opening = ({ started, rules, seed, target, seats, throws }) => {
+    const people = seats.map((seat) => seat.person && seat.name);
+    return JSON.stringify([
+      Date.parse(started),
+      rules,
+      seed,
+      target,
+      people,
+      rollsAndBoxes(throws).slice(0, count),
+    ]);
+  };
+  return opening(game) === opening(other);
 }
 
 export function fromText(text) {
@@ -82,12 +114,13 @@ export function fromText(text) {
   return newSaved(fields);
 }
 
-/** JSON, with a line for each seat and throw. */
-export function asText({ seats, throws, ...fields }) {
+/** JSON, with a line for each seat, throw and correction. */
+export function asText({ seats, throws, corrections, ...fields }) {
   const json = JSON.stringify;
   const brief = (schema) => (item) =>
     `\n    ${json(Object.fromEntries(Object.entries(item).filter(([key, value]) => json(value) !== json(schema[key][1]))))}`;
   const lines = Object.entries(fields).map(([key, value]) => `"${key}": ${json(value)}`);
   lines.push(`"seats": [${seats.map(brief(SEAT))}\n  ]`, `"throws": [${throws.map(brief(THROW))}\n  ]`);
+  lines.push(`"corrections": [${corrections.map(brief(CORRECTION))}\n  ]`);
   return `{\n  ${lines.join(",\n  ")}\n}\n`;
 }

@@ -1,9 +1,16 @@
 // A game on a table, as in tabletop/table.py. A table never changes: a move gives a new one.
 
+import { site } from "./files.js";
 import { nextFaces } from "./luck.js";
 import { Refusal } from "./refusal.js";
-import { newThrow } from "./saved.js";
+import { newThrow, rollsAndBoxes } from "./saved.js";
 import { worded } from "./words.js";
+
+/** An agent's name at a table is the last part of its path. */
+export const agentName = (agent) => agent.split(/[/\\]/).at(-1);
+
+/** The name of whoever makes a seat's moves now, which may be a person's stand-in. */
+export const playerOf = (seat) => (seat.person && seat.agent ? agentName(seat.agent) : seat.name);
 
 export class Table {
   /** Plays a saved game again, and refuses one that breaks the rules. */
@@ -90,10 +97,16 @@ export class Table {
     return this.but({ throws: this.positions.map(signed) }).withSeat(number, { name });
   }
 
-  /** The table as it was before a move, with that move's dice on it. */
+  /** The table and its players as they were before a move, with that move's dice on it. */
   beforeMove(number) {
     const { throws } = this.saved;
-    return this.but({ throws: [...throws.slice(0, number), newThrow({ dice: throws[number].dice })] });
+    const asItWas = (seat, place) => {
+      const next = this.positions.slice(number).find((position) => position.seat === place)?.throw;
+      if (next && seat.person) return { ...seat, agent: next.by };
+      return next?.by ? { ...seat, name: next.by, agent: next.by } : seat;
+    };
+    const pending = newThrow({ dice: throws[number].dice });
+    return this.but({ seats: this.seats.map(asItWas), throws: [...throws.slice(0, number), pending] });
   }
 
   /** An action as the places to hold, or the box to pick. Of equal dice, it takes those already held. */
@@ -129,8 +142,8 @@ export class Table {
 
   /** An agent's move: a hold with its roll, or a box. */
   play({ action, probabilities }) {
-    const by = this.mover.person ? this.mover.agent : null;
-    const odds = probabilities?.map((p, one) => [one, Number(p.toFixed(6))]).filter(([, p]) => p);
+    const by = this.mover.person && this.mover.agent ? playerOf(this.mover) : null;
+    const odds = probabilities?.map((p, one) => [one, p]).filter(([, p]) => p);
     const noted = this.#withPending({ by, probabilities: odds ? Object.fromEntries(odds) : null });
     const table = by ? noted.withSeat(this.seat, { covered: true }) : noted;
     const { held, box } = this.holdsOrBox(action);
@@ -141,37 +154,55 @@ export class Table {
     return this.saved.real_dice && this.positions.some(({ seat }) => !this.seats[seat].agent);
   }
 
-  /** Takes back a person's last roll or box, and whatever agents have done since. */
+  /** Takes back a person's last step: a correction, or a roll or box with the agents' moves since. */
   undo() {
     const number = this.positions.map(({ seat }) => this.seats[seat].agent).lastIndexOf(null);
-    const { throws } = this.saved;
-    return throws[number].box ? this.beforeMove(number) : this.but({ throws: throws.slice(0, number) });
+    const { dice, box } = this.saved.throws[number];
+    const throws = [...this.saved.throws.slice(0, number), ...(box ? [newThrow({ dice })] : [])];
+    const { corrections } = this.saved;
+    const last = corrections.at(-1);
+    if (!last || last.after <= rollsAndBoxes(throws).length) return this.but({ throws });
+    return this.#withThrowsAt(last.at, last.throws, corrections.slice(0, -1));
+  }
+
+  /** The table with these faces in place of the roll that has just been entered. */
+  withDiceChanged(typed) {
+    return this.#replaced(this.saved.throws.length - 1, newThrow({ dice: [...typed].map(Number) }));
   }
 
   /** The table as if the turn that filled `box` had ended on these faces, and had filled the box `to`. */
   corrected(seat, box, typed, to) {
-    const throws = [...this.saved.throws];
     const number = this.positions.findIndex(
       (position) => position.seat === seat && position.throw.box === box,
     );
-    let dice = [...typed].map(Number);
-    const before = throws[number - 1];
-    if (before?.box === null) {
-      // The throw before holds only dice that these faces have, and they keep their places.
-      const rolled = dice;
-      const held = before.held.filter(
-        (place) =>
-          rolled.includes(before.dice[place]) && rolled.splice(rolled.indexOf(before.dice[place]), 1),
-      );
-      dice = before.dice.map((face, place) => (held.includes(place) ? face : rolled.shift()));
-      throws[number - 1] = { ...before, held };
-    }
-    throws[number] = newThrow({ dice, box: to });
+    const faces = [...typed].map(Number);
+    const before = this.saved.throws[number - 1];
+    if (before?.box !== null) return this.#replaced(number, newThrow({ dice: faces, box: to }));
+    // The throw before holds only dice that these faces have, and they keep their places.
+    const held = before.held.filter(
+      (place) => faces.includes(before.dice[place]) && faces.splice(faces.indexOf(before.dice[place]), 1),
+    );
+    const dice = before.dice.map((face, place) => (held.includes(place) ? face : faces.shift()));
+    return this.#replaced(number - 1, { ...before, held }, newThrow({ dice, box: to }));
+  }
+
+  /** The table with other throws from this index on. It keeps those that they replace, for an undo. */
+  #replaced(at, ...throws) {
+    const replaced = this.saved.throws.slice(at, at + throws.length);
+    if (JSON.stringify(replaced) === JSON.stringify(throws)) return this;
+    const correction = { after: rollsAndBoxes(this.saved.throws).length, at, throws: replaced };
+    const corrections = [...this.saved.corrections, correction].slice(-site.constants.most_corrections);
     try {
-      return this.but({ throws });
+      return this.#withThrowsAt(at, throws, corrections);
     } catch {
       throw new Refusal(worded("breaks_a_joker"));
     }
+  }
+
+  #withThrowsAt(at, some, corrections) {
+    const throws = [...this.saved.throws];
+    throws.splice(at, some.length, ...some);
+    return this.but({ throws, corrections });
   }
 
   #withPending(changes) {

@@ -1,7 +1,9 @@
 // What the page is told of a game: the views of game_views.py, with every game judged by points.
 
+import { fixed, percent } from "../percent.js";
 import { site } from "./files.js";
 import { hints, ranked } from "./hints.js";
+import { playerOf } from "./table.js";
 import * as words from "./words.js";
 
 const CARD = ["name", "label", "boxes", "dice", "rolls", "upper_bonus", "upper_threshold", "yahtzee_bonus"];
@@ -21,8 +23,10 @@ export function game(table, shown = null, solver = null) {
   const { held, box } = shown ? table.holdsOrBox(shown.action) : { held: table.held, box: null };
   const analysed = (move) => {
     const probability = shown.probabilities?.[move.action] ?? null;
-    const odds = probability === null ? null : words.percent(probability);
-    return { ...valued(solver, position, move), probability, odds, chosen: move.action === shown.action };
+    const odds = probability === null ? null : percent(probability);
+    const chosen = move.action === shown.action;
+    const toWin = playsToWin(table, playerOf(table.mover));
+    return { ...valued(solver, position, move, toWin), probability, odds, estimate: null, chosen };
   };
   return {
     real_dice: saved.real_dice,
@@ -73,7 +77,7 @@ export function pastMove(table, solver, number) {
 export const history = (table, solver) =>
   judgedMoves(table, solver).map((move) => ({
     ...when(table, move),
-    ...verdict(move.regret),
+    ...verdict(move.regret, playsToWin(table, move.by)),
     seat: move.seat,
     move: moveInWords(solver, move, move.action),
   }));
@@ -92,11 +96,16 @@ export function review(table, solver, number) {
     .filter((move) => words.isMistake(move.regret))
     .sort((a, b) => Number((b.regret - a.regret).toFixed(6)));
   const shown = site.constants.mistakes;
-  const heading = mistakes.length > shown ? "some_mistakes" : mistakes.length ? "mistakes" : "no_mistakes";
+  const departs = mistakes.some((move) => playsToWin(table, move.by));
+  const counted = mistakes.length > shown ? "some_mistakes" : mistakes.length ? "mistakes" : "no_mistakes";
   const explained = (move) => {
     const all = hints(solver, move, move.action);
     const played = all.find((one) => one.action === move.action);
-    return { ...when(table, move), played: hint(solver, move, played), best: hint(solver, move, all[0]) };
+    return {
+      ...when(table, move),
+      played: hint(solver, move, played, playsToWin(table, move.by)),
+      best: hint(solver, move, all[0]),
+    };
   };
   const score = table.cards[number].total;
   const optimum = solver.pointsToCome(table.rules.emptyCard);
@@ -109,9 +118,9 @@ export function review(table, solver, number) {
       name,
       ...sum(moves.filter((move) => move.by === name)),
     })),
-    heading: words.worded(heading, { shown, count: mistakes.length }),
+    heading: words.worded(departs ? "departures" : counted, { shown, count: mistakes.length }),
     mistakes: mistakes.slice(0, shown).map(explained),
-    note: table.seats.length > 1 ? words.worded("for_points") : null,
+    note: table.seats.length > 1 ? words.worded(departs ? "plays_to_win" : "for_points") : null,
   };
 }
 
@@ -130,6 +139,13 @@ export function form(table, number, listed) {
   return { games, text: words.form(games), counted: isUnaided(player) };
 }
 
+/** Whether the moves that are made under this name are those of an agent that plays to win. Alone, none does. */
+function playsToWin({ rules, seats }, name) {
+  if (seats.length === 1 || seats.some((seat) => seat.person && seat.name === name)) return false;
+  const names = [name, ...seats.filter((seat) => playerOf(seat) === name).map((seat) => seat.agent)];
+  return rules.agents.some((one) => one.to_win && names.includes(one.name));
+}
+
 const judgedMoves = (table, solver) =>
   table.moves.map((move) => ({
     ...move,
@@ -142,6 +158,7 @@ function seat(table, number) {
   const typed = table.moves.filter((move) => table.saved.real_dice && move.seat === number && move.throw.box);
   return {
     ...table.seats[number],
+    player: playerOf(table.seats[number]),
     final_dice: Object.fromEntries(typed.map((move) => [move.throw.box, move.throw.dice])),
     entries: byBoxName(table.rules, card.entries),
     upper_total: card.upperTotal,
@@ -159,11 +176,13 @@ const when = ({ rules }, move) => ({
   fault: move.throw.forfeit ? words.fault(rules, move.throw.tried) : null,
 });
 
-const verdict = (loss) => ({
+const verdict = (loss, toWin) => ({
+  judged_by: "points",
   loss,
   chance_loss: null,
   verdict: loss === null ? null : words.verdict(loss),
-  mistake: words.isMistake(loss),
+  mistake: words.isMistake(loss) && !toWin,
+  departs: words.isMistake(loss) && toWin,
 });
 
 function moveInWords({ rules, keep_words, keep_of_hold }, { card, roll }, action) {
@@ -173,30 +192,30 @@ function moveInWords({ rules, keep_words, keep_of_hold }, { card, roll }, action
     : rules.entries[box][rules.choices(card, roll)[box]];
 }
 
-const valued = (solver, position, { action, expected, regret }) => ({
-  ...verdict(regret),
+const valued = (solver, position, { action, expected, regret }, toWin) => ({
+  ...verdict(regret, toWin),
   move: moveInWords(solver, position, action),
   expected_score: expected,
   chance: null,
   chance_text: null,
 });
 
-function hint(solver, position, one) {
+function hint(solver, position, one, toWin = false) {
   const { rules } = solver;
   const ending = ({ box, chance, points }) => {
     const exact = !points || Object.keys(rules.entries[box]).length === 2; // nothing, or the box's fixed points
     const text = words.worded("ending", {
       label: rules.boxes[box].label,
-      points: `${exact ? "" : "~"}${words.fixed(points, 0)}`,
+      points: `${exact ? "" : "~"}${fixed(points, 0)}`,
     });
-    return { text, chance, odds: words.percent(chance) };
+    return { text, chance, odds: percent(chance) };
   };
   return {
-    ...valued(solver, position, one),
+    ...valued(solver, position, one, toWin),
     keep: one.trade ? null : [...position.throw.dice].sort().filter((_, rank) => (one.action >> rank) & 1),
     box: one.trade ? rules.boxes[one.action - rules.holds].name : null,
     endings: one.endings.slice(0, site.constants.endings).map(ending),
     trade: one.trade,
-    upper_bonus: one.upperBonusChance === null ? null : words.percent(one.upperBonusChance),
+    upper_bonus: one.upperBonusChance === null ? null : percent(one.upperBonusChance),
   };
 }

@@ -1,19 +1,9 @@
 // Filling in Python's sentences, and writing figures as phrases.py does.
 
+import { fixed } from "../percent.js";
 import { site } from "./files.js";
 
-const HALF_UP = 1e-9;
-
 export const worded = (key, values) => site.words[key].replace(/\{(\w+)\}/g, (_, name) => values[name]);
-
-export const fixed = (number, digits) => (number + HALF_UP).toFixed(digits);
-
-/** Only a certainty shows as 0% or 100%. */
-export function percent(chance) {
-  const doubt = Math.min(chance, 1 - chance);
-  if (doubt > 1e-9 && doubt < 0.005) return chance < 0.5 ? "<1%" : ">99%";
-  return `${fixed(100 * chance, 0)}%`;
-}
 
 export const isMistake = (loss) => loss >= site.constants.mistake;
 
@@ -49,7 +39,7 @@ export function news(table) {
   const last = table.lastScored;
   if (!last) return null;
   const sentence = worded(last.throw.forfeit ? "forfeited" : "scored", {
-    name: table.seats[last.seat].name,
+    name: last.throw.by ?? table.seats[last.seat].name,
     fault: fault(table.rules, last.throw.tried),
     entry: table.rules.entries[last.box][table.cards[last.seat].entries[last.box]],
   });

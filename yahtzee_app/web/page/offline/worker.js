@@ -2,8 +2,9 @@
 
 import { COMMANDS, newRoom, roomOfSavedGame } from "./commands.js";
 import { loadSite, site } from "./files.js";
-import { change, follow, forget, listed, make, noteResult, open, viewOf } from "./hall.js";
+import { change, follow, forget, listed, make, makeLoaded, noteResult, open, viewOf } from "./hall.js";
 import { Refusal } from "./refusal.js";
+import { asText } from "./saved.js";
 import { solverFor } from "./solver.js";
 import { record } from "./store.js";
 import * as views from "./views.js";
@@ -11,11 +12,12 @@ import * as views from "./views.js";
 const ROUTES = {
   "GET home": async () => ({ ...site, tables: await listed() }),
   "POST tables": async (body) => viewOf(await make(await newRoom(body))),
-  "POST games?watch=true": async (file) => viewOf(await make(await roomOfSavedGame(file, true))),
-  "POST games?watch=false": async (file) => viewOf(await make(await roomOfSavedGame(file, false))),
+  "POST games?watch=true": async (file) => viewOf(await makeLoaded(await roomOfSavedGame(file, true))),
+  "POST games?watch=false": async (file) => viewOf(await makeLoaded(await roomOfSavedGame(file, false))),
   "GET tables/ID": async (_, id) => viewOf(await open(id)),
   "POST tables/ID": async (body, id) => viewOf(await change(id, (room) => COMMANDS[body.do](room, body))),
   "DELETE tables/ID": (_, id) => forget(id),
+  "POST tables/ID/preview": async (body, id) => views.game(COMMANDS.correct(await open(id), body).table),
   "POST tables/ID/hints": async (body, id) => {
     const solver = await solverFor((await open(id)).table.rules);
     const { table } = await change(id, (room) => COMMANDS.ask(room, body));
@@ -29,13 +31,12 @@ const ROUTES = {
       kind === "local" && table.seats[seat].person ? views.form(table, seat, await listed()) : null;
     return { ...views.review(table, await solverFor(table.rules), seat), form };
   },
-  // It hands over what is stored, even if that is damaged or from a newer version.
+  // A game that is damaged, or from a newer version, is handed over as it is stored.
   "GET tables/ID/game.json": async (_, id) => {
     const stored = await record(id);
-    return {
-      name: `yahtzee-${id}.json`,
-      text: typeof stored?.game === "string" ? stored.game : JSON.stringify(stored),
-    };
+    const asStored = () => (typeof stored?.game === "string" ? stored.game : JSON.stringify(stored));
+    const text = await open(id).then(({ table }) => asText(table.saved), asStored);
+    return { name: `yahtzee-${id}.json`, text };
   },
 };
 
