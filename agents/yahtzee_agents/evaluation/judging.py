@@ -62,6 +62,7 @@ class PlayedMove:
     rivals: tuple[Card, ...] = ()  # from the next to move
     by: str = ""  # the name of who made it, at a table
     tried: int | None = None  # the illegal action that it is a forfeit for, where that is known
+    to_win: bool = False  # whether an agent that plays to win made it, at a table
 
     @property
     def card_after(self) -> Card:

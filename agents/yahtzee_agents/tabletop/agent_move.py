@@ -22,6 +22,7 @@ class AgentMove(NamedTuple):
     forfeit: bool  # whether it gave no legal move
     probabilities: list[float] | None = None  # of each action, legal or not, if they were asked for
     tried: int | None = None  # the illegal action, if it gave one
+    to_win: bool = False  # whether it looked at its rivals' cards, and so may give up points on purpose
 
 
 def ask_for_move(
@@ -41,7 +42,12 @@ def ask_for_move(
     meant = _lowest_equal_actions(positions)
     asked = chosen if chosen == FORFEIT else int(meant[chosen])
     played = int(after_forfeits(game.rules, positions.states, [asked])[0])
-    move = AgentMove(played, forfeit=played != asked, tried=None if asked in (played, FORFEIT) else asked)
+    move = AgentMove(
+        played,
+        forfeit=played != asked,
+        tried=None if asked in (played, FORFEIT) else asked,
+        to_win=agent.watches_rivals and len(game.cards) > 1,
+    )
     if not with_probabilities:
         return move
     chances = agent.probabilities(positions, mask)

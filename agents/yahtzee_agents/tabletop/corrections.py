@@ -1,6 +1,6 @@
 """Putting right one turn of a game with real dice, and leaving every other turn as it was."""
 
-from yahtzee_agents.tabletop.saved import Correction, Throw, rolls_and_boxes
+from yahtzee_agents.tabletop.saved import MOST_CORRECTIONS, Correction, Throw, rolls_and_boxes
 from yahtzee_agents.tabletop.table import Table
 from yahtzee_env.boxes import Dice
 from yahtzee_env.errors import InputError
@@ -8,7 +8,6 @@ from yahtzee_env.rules import sheet
 from yahtzee_env.support.parsing import read_box, read_faces
 
 BREAKS_A_JOKER = "That would put five alike where the joker's rules forbid it, so nothing was changed."
-MOST_CORRECTIONS = 100  # that can be undone
 
 
 def corrected(table: Table, seat: int, box: str, faces: str, to: str) -> Table:
@@ -29,8 +28,8 @@ def corrected(table: Table, seat: int, box: str, faces: str, to: str) -> Table:
     index = list(zip(table.throwers, (throw.box for throw in throws), strict=True)).index((seat, box))
     if index and throws[index - 1].box is None:
         before, dice = _fitted(throws[index - 1], dice)
-        return _replaced(table, index - 1, before, Throw(dice=dice, box=to))
-    return _replaced(table, index, Throw(dice=dice, box=to))
+        return _replaced(table, index - 1, before, throws[index].but(dice=dice, box=to))
+    return _replaced(table, index, throws[index].but(dice=dice, box=to))
 
 
 def with_dice_changed(table: Table, faces: str | None) -> Table:
@@ -44,8 +43,6 @@ def _replaced(table: Table, index: int, *throws: Throw) -> Table:
     """The table with other throws from this index on. It keeps those that they replace, for an undo."""
     saved = table.saved
     replaced = saved.throws[index : index + len(throws)]
-    if replaced == throws:
-        return table
     correction = Correction(after=len(rolls_and_boxes(saved.throws)), at=index, throws=replaced)
     corrections = (*saved.corrections, correction)[-MOST_CORRECTIONS:]
     try:

@@ -65,7 +65,9 @@ def _moves_on(table: Table) -> list[PlayedMove]:
     for (faces, action), throw in zip(table.game.moves, table.saved.throws, strict=False):
         game.roll(faces)
         by = throw.by or table.seats[game.seat].name
-        moves.append(replace(_play(game, action, throw.forfeit), by=by, tried=throw.tried))
+        moves.append(
+            replace(_play(game, action, throw.forfeit), by=by, tried=throw.tried, to_win=throw.to_win)
+        )
     return moves
 
 

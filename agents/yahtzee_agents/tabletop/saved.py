@@ -14,6 +14,7 @@ from yahtzee_env.winners import MAX_PLAYERS
 
 FORMAT = 3  # each format only adds fields to the one before, each with a default
 MAX_BYTES = 1_000_000  # eight whole cards take under 30,000, or ten times that with probabilities
+MOST_CORRECTIONS = 100  # that can be undone
 
 # Within these years, every system can give the local time.
 Moment = Annotated[
@@ -64,6 +65,7 @@ class Throw(Frozen):
     box: str | None = None
     forfeit: bool = False  # the box stands for an agent's illegal move
     tried: Action | None = None  # that illegal move
+    to_win: bool = False  # an agent that plays to win made the move
     by: Name | None = None  # who made the move, if not the seat's present name
     probabilities: dict[Action, Probability] | None = None  # a watched agent's, for each action that had any
 
@@ -94,7 +96,7 @@ class Saved(Frozen):
     seed: int | None = Field(default=None, ge=0)  # without one, the system's randomness rolls
     seats: tuple[Seat, ...] = Field(min_length=1, max_length=MAX_PLAYERS)
     throws: tuple[Throw, ...] = ()
-    corrections: tuple[Correction, ...] = ()  # the latest comes last
+    corrections: tuple[Correction, ...] = Field(default=(), max_length=MOST_CORRECTIONS)  # oldest first
 
     @property
     def over(self) -> bool:
@@ -106,8 +108,13 @@ class Saved(Frozen):
         """The game with these throws in place of as many others, from this index on."""
         return self.but(throws=(*self.throws[:index], *throws, *self.throws[index + len(throws) :]))
 
+    def uncorrected(self) -> Self:
+        """The game with its last correction taken back."""
+        *earlier, last = self.corrections
+        return self.with_throws_at(last.at, last.throws).but(corrections=tuple(earlier))
+
     def includes(self, other: Self) -> bool:
-        """Whether this is the same game as another, played at least as far."""
+        """Whether this is the same game as another, played at least as far, and perhaps corrected since."""
         starts = [
             (
                 game.started,
@@ -119,7 +126,9 @@ class Saved(Frozen):
             for game in (self, other)
         ]
         steps = rolls_and_boxes(other.throws)
-        return starts[0] == starts[1] and rolls_and_boxes(self.throws)[: len(steps)] == steps
+        if starts[0] == starts[1] and rolls_and_boxes(self.throws)[: len(steps)] == steps:
+            return True
+        return bool(self.corrections) and self.uncorrected().includes(other)
 
     def as_bytes(self) -> bytes:
         """JSON, with a line for each seat, throw and correction."""

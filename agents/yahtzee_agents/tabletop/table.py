@@ -111,7 +111,7 @@ class Table:
         *earlier, throw = self.saved.throws[: number + 1]
         odds = throw.probabilities
         listed = None if odds is None else [odds.get(one, 0.0) for one in range(self.game.rules.n_actions)]
-        move = AgentMove(self.game.moves[number].action, throw.forfeit, listed, throw.tried)
+        move = AgentMove(self.game.moves[number].action, throw.forfeit, listed, throw.tried, throw.to_win)
         to_come = list(zip(self.throwers, self.saved.throws, strict=True))[number:]
         next_throws = dict(reversed(to_come))  # each seat's first
         seats = (
@@ -187,11 +187,14 @@ class Table:
         forfeit: bool = False,
         probabilities: Sequence[float] | None = None,
         tried: int | None = None,
+        to_win: bool = False,
     ) -> Self:
         """An agent's move: a hold with its roll, or a box. The arguments are an `AgentMove`'s fields."""
         stand_in = self.mover.player if self.mover.person and self.mover.agent else None
         odds = probabilities and {one: share for one, share in enumerate(probabilities) if share}
-        noted = self._pending().but(forfeit=forfeit, tried=tried, by=stand_in, probabilities=odds)
+        noted = self._pending().but(
+            forfeit=forfeit, tried=tried, to_win=to_win, by=stand_in, probabilities=odds
+        )
         table = self._with(self.game, self.saved.throws[:-1], noted)
         if stand_in:
             table = table.with_seat(self.game.seat, covered=True)
@@ -207,8 +210,7 @@ class Table:
         corrections = self.saved.corrections
         if not corrections or corrections[-1].after <= len(rolls_and_boxes(throws)):
             return type(self)(self.saved.but(throws=throws))
-        restored = self.saved.with_throws_at(corrections[-1].at, corrections[-1].throws)
-        return type(self)(restored.but(corrections=corrections[:-1]))
+        return type(self)(self.saved.uncorrected())
 
     def with_seat(self, number: int, **changes: object) -> Self:
         """The table with these fields of one seat changed."""

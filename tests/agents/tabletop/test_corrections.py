@@ -84,9 +84,16 @@ def test_undo_takes_back_rolls_boxes_and_corrections_in_the_order_that_they_were
         assert after.undo().saved == before.saved
 
 
-def test_a_correction_that_changes_nothing_leaves_nothing_to_undo():
-    table = real().roll("61626").score("sixes")
-    assert corrected(table, 0, "sixes", "61626", "sixes").saved == table.saved
+def test_a_correction_that_changes_nothing_is_still_what_an_undo_takes_back():
+    table = real().roll("61626").score("sixes").roll("12345")
+    assert corrected(table, 0, "sixes", "61626", "sixes").undo().saved == table.saved
+
+
+def test_a_corrected_game_includes_its_earlier_self_and_not_the_other_way():
+    before = real().roll("61626").score("sixes")
+    after = corrected(before, 0, "sixes", "66662", "sixes").roll("12345")
+    assert after.saved.includes(before.saved)
+    assert not before.saved.includes(after.saved)
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ from yahtzee_app.web.agents.chance_tables import ChanceTables, Needed
 from yahtzee_app.web.agents.workers import Question, Source, Workers
 from yahtzee_app.web.limits import RefusedError
 from yahtzee_app.web.views.catalog import OPPONENTS, Opponent, View, built_in_opponents, offer
-from yahtzee_app.web.views.game_views import goal_at, is_estimated
+from yahtzee_app.web.views.game_views import goal_at, has_estimates
 from yahtzee_env import Card, Position
 from yahtzee_env.agent.base import BaseAgent, RandomAgent
 from yahtzee_env.encoding.tables import highest_score
@@ -59,15 +59,12 @@ class Roster:
         self._chance_tables = ChanceTables()
         for source, agent in zip(own, agents, strict=True):
             name = distinct(agent_name(source, own), [*self._own, *ours])
-            self._own[name] = Opponent(
-                name, name, "the host's own", target=agent.goal.target, to_win=agent.watches_rivals
-            )
+            self._own[name] = Opponent(name, name, "the host's own", target=agent.goal.target)
             self._short_names[distinct(agent_name(source), [*self._short_names, *ours])] = name
             if type(agent) in QUICK:
                 self._loaded[name, self.rules] = agent
             else:
                 self._workers[name] = Workers(Source.of(source, agent, trust))
-        self.to_win = {one.name for one in (*OPPONENTS, *self._own.values()) if one.to_win}
         # Compiling would stall every table, so it comes first.
         self._loaded["optimal", self.rules] = load("optimal", self.rules)
         warm_up(self._loaded["optimal", self.rules], 1)
@@ -121,20 +118,20 @@ class Roster:
     async def on_a_thread(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
-    async def prepare_chances(self, table: Table, estimates: bool = False) -> None:
+    async def prepare_chances(self, table: Table, to_win: bool = False) -> None:
         """Wait for any table of chances that judges the moves so far, and the next one.
 
-        With `estimates`, wait also for the table that an agent which plays to win is shown beside.
+        `to_win` says that the next move is played to win, and so needs estimates of that chance.
         """
         rules = table.game.rules
-        if estimates and is_estimated(table, self.to_win):
+        if to_win and has_estimates(table):
             await self._chance_tables.prepare(Needed(rules, Win()))
         elif (goal := goal_at(table)).figure.is_chance:
             await self._chance_tables.prepare(Needed(rules, goal, last_turn=goal == Win()))
 
-    async def judging(self, table: Table, work: Callable[[], T], estimates: bool = False) -> T:
+    async def judging(self, table: Table, work: Callable[[], T], to_win: bool = False) -> T:
         """Run work that judges this table's moves on a thread, once its table of chances is ready."""
-        await self.prepare_chances(table, estimates)
+        await self.prepare_chances(table, to_win)
         return await self.on_a_thread(work)
 
     async def ask_for_move(self, name: str, table: Table, with_probabilities: bool) -> AgentMove:

@@ -63,13 +63,14 @@ class AgentStep:
         if not table.rolled:
             await self.change(live, lambda: live.room.moved(live.room.table.roll()))
             return
-        if watched or name in NEED_CHANCES:
+        if name in NEED_CHANCES:
             with self._clock("chances"):
-                await self.roster.prepare_chances(table, estimates=True)
+                await self.roster.prepare_chances(table, to_win=True)
         with self._clock("move"):
             move = await self.roster.ask_for_move(name, table, watched)
         if watched:
-            live.analysis = await self.roster.on_a_thread(lambda: analysis(table, move, self.roster.to_win))
+            with self._clock("chances"):
+                live.analysis = await self.roster.judging(table, lambda: analysis(table, move), move.to_win)
         live.agent_move = move
         live.publish()
         if not watched:

@@ -65,7 +65,7 @@ class Remove(Stepped):
             _require_leader(live, browser, self.step)
         if room.members == {room.owners[self.seat]}:
             raise RefusedError(403, "The last person keeps a seat.")
-        note = f"{room.name_of(browser)} removed you from this table."
+        note = f"{room.name_of(browser)} removed you from the table."
         return _telling_who_lost_a_seat(room, room.with_seat_removed(self.seat), browser, note)
 
 

@@ -5,7 +5,6 @@ import io
 from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import Annotated
 
 import segno
@@ -35,7 +34,6 @@ REFUSED = 4000  # plus the HTTP status: a WebSocket's close code
 
 def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
     api = APIRouter(prefix="/api/v1")
-    to_win = hall.roster.to_win
 
     def link(live: Live, request: HTTPConnection) -> str:
         return site.link(live.room.id, request.headers["host"])
@@ -120,7 +118,7 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
     @api.get("/tables/{table}/moves")
     async def history(table: str) -> Response:
         at = (await watched(table)).table
-        return _json({"moves": await hall.roster.judging(at, lambda: game_views.history(at, to_win))})
+        return _json({"moves": await hall.roster.judging(at, lambda: game_views.history(at))})
 
     @api.get("/tables/{table}/moves/{number}")
     async def past_move(table: str, number: int) -> Response:
@@ -128,8 +126,9 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
         if not 0 <= number < len(at.game.moves):
             raise RefusedError(404, "There is no such move.")
         before, move = at.before_move(number)
-        shown = partial(game_views.past_move, before, move, to_win)
-        return _json(await hall.roster.judging(before, shown, estimates=True))
+        return _json(
+            await hall.roster.judging(before, lambda: game_views.past_move(before, move), move.to_win)
+        )
 
     @api.get("/tables/{table}/reviews/{seat}")
     async def review(request: Request, table: str, seat: int) -> Response:
@@ -142,7 +141,7 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
             raise RefusedError(409, phrases.NOT_JUDGED)
         mine = room.owners[seat] == browser
         form = browser_views.form(room, seat, await hall.store.listed(browser)) if mine else None
-        judged = await hall.roster.judging(room.table, lambda: game_views.review(room.table, seat, to_win))
+        judged = await hall.roster.judging(room.table, lambda: game_views.review(room.table, seat))
         return _json(judged | {"form": form})
 
     @api.get("/tables/{table}/game.json")

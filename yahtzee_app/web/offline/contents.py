@@ -24,7 +24,7 @@ from yahtzee_agents.players.loading import (
 )
 from yahtzee_agents.tabletop import saved
 from yahtzee_agents.tabletop.agent_move import DECIMALS
-from yahtzee_agents.tabletop.corrections import BREAKS_A_JOKER, MOST_CORRECTIONS
+from yahtzee_agents.tabletop.corrections import BREAKS_A_JOKER
 from yahtzee_agents.tabletop.names import NO_NAME, agent_name, distinct
 from yahtzee_app.cli import phrases
 from yahtzee_app.web.offline import networks, tables
@@ -52,7 +52,7 @@ CONSTANTS = networks.CONSTANTS | {
     "form_games": FORM_GAMES,
     "recent_games": RECENT_GAMES,
     "decimals": DECIMALS,
-    "most_corrections": MOST_CORRECTIONS,
+    "most_corrections": saved.MOST_CORRECTIONS,
     "format": saved.FORMAT,
     "max_bytes": saved.MAX_BYTES,
 }
@@ -157,7 +157,7 @@ def _own(name: str, agent: LearnedAgent, rules: Rules) -> Opponent:
         facts.append(f"learned {agent.trained_under}")
     if agent.goal.target is not None:
         facts.append(f"plays for {agent.goal.target}, but is judged by points here")
-    return Opponent(name, name, ", ".join(facts), to_win=agent.watches_rivals)
+    return Opponent(name, name, ", ".join(facts))
 
 
 def _as_json(data: View) -> bytes:

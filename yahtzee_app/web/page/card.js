@@ -83,7 +83,7 @@ export function seatButtons(sitting) {
       seat.person && seat.agent && `played by ${seat.player}`,
     ];
     const props = {
-      class: { moving: isMoving(view, number), offline, winner: view.winners.includes(number) },
+      class: { moving: isMoving(view, number), disconnected: offline, winner: view.winners.includes(number) },
       "aria-pressed": number === sitting.cardShown,
       "aria-label": [`${seat.name} ${seat.total} points`, ...notes.filter(Boolean), "show card"].join(", "),
     };

@@ -57,7 +57,7 @@ export function endButtons(sitting) {
   ];
 }
 
-export async function playAgain(sitting) {
+async function playAgain(sitting) {
   const { home, offer } = sitting;
   const { kind, real_dice, scores_only, coach, target, rules } = sitting.latest;
   if (kind === "online") {

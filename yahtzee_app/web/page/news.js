@@ -2,7 +2,7 @@
 
 import { h, patch } from "./dom.js";
 import { recall } from "./memory.js";
-import { speak, tell } from "./ui.js";
+import { inDialog, speak, tell } from "./ui.js";
 
 const CHEER_MS = 2400;
 const CONFETTI = 28;
@@ -14,7 +14,7 @@ let audio, cheering;
 export function announce(sitting, old) {
   const view = sitting.latest;
   const company = view.kind === "online" ? view.seats.flatMap((seat) => comingAndGoing(seat, old)) : [];
-  if (view.rematch?.begun && !old.rematch?.begun) company.push(rematchNews(view));
+  if (view.rematch_news !== old.rematch_news && inDialog()) company.push(view.rematch_news);
   if (company.length) tell(company.join(" "));
   if (view.step === old.step || view.waiting) return;
   const cheers = boxesFilled(view) > boxesFilled(old) ? [...view.moments, ...victory(view)] : [];
@@ -51,9 +51,6 @@ export function handedOver(seat) {
   const whose = seat.mine ? "your seat" : `${seat.name}'s seat`;
   return `${seat.handed_by ?? "The host"} handed ${whose} to the agent ${seat.agent}.`;
 }
-
-export const rematchNews = ({ rematch, rematch_by }) =>
-  rematch?.begun ? "The rematch has begun." : `${rematch_by} offers a rematch.`;
 
 function comingAndGoing(seat, old) {
   const was = old.seats.find((one) => one.name === seat.name);

@@ -13,6 +13,7 @@ const SETTLE_MS = 400; // after any command, so that a double tap cannot hit wha
 const FLICKER_MS = 80;
 const TICK_MS = 500; // of clocks and countdowns
 const SIGNS_MS = 5000; // between two signs of life
+const CUT_OFF_SECONDS = 20; // with no view, which is twice the longest that the server stays silent
 
 export class Sitting {
   latest = null;
@@ -192,12 +193,13 @@ export class Sitting {
   receive(view, first = false) {
     const old = this.latest;
     if (this.#left || (!first && (view.step - old.step || view.serial - old.serial) < 0)) return;
+    const wasCutOff = this.age > CUT_OFF_SECONDS; // so the player could not be warned of a wait
     this.latest = view;
     this.#receivedAt = performance.now();
     if (view.kind === "watch") this.watch ??= new Watch(this);
     if (view.step !== old?.step) this.#beginStep(old);
     if (old) announce(this, old);
-    else if (!document.hidden) this.showLife();
+    if ((!old || wasCutOff) && !document.hidden) this.showLife();
     document.title = this.myTurn && view.kind === "online" ? "Your turn · Yahtzee" : "Yahtzee";
     this.watch?.update();
     redraw();

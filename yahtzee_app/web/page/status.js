@@ -2,8 +2,8 @@
 
 import { awaiting, clock } from "./controls.js";
 import { h } from "./dom.js";
-import { handedOver, rematchNews } from "./news.js";
-import { WARNING_SECONDS } from "./notice.js";
+import { handedOver } from "./news.js";
+import { warning, WARNING_SECONDS } from "./notice.js";
 
 const WORK = {
   move: "Thinking…",
@@ -15,7 +15,9 @@ export function status(sitting) {
   const { view } = sitting;
   const alarm = alarmFor(sitting);
   if (alarm) return h(".status", { role: "alert" }, h("p.alarm", alarm));
-  const [headline, note] = view.over ? [view.result, endNote(view)] : [whoseTurn(sitting), noteFor(sitting)];
+  const [headline, note] = view.over
+    ? [view.result, view.rematch_news ?? view.news]
+    : [whoseTurn(sitting), noteFor(sitting)];
   const late = sitting.watch?.isLate && awaiting("Going over the game…", sitting.watch.askedAt);
   return h(".status", h("p.headline", headline), h("p.note", late || note));
 }
@@ -25,6 +27,7 @@ function alarmFor(sitting) {
   if (!sitting.connected) return "Reconnecting… Your game is safe.";
   if (sitting.outbox.stalled) return "Waiting… Your last tap is not saved yet.";
   if (view.trouble) return view.trouble;
+  if (warning(sitting)) return warning(sitting);
   if (view.fault) return `${mover.player} ${view.fault}. It forfeits the turn.`;
   return !sitting.tumbling && view.joker;
 }
@@ -67,5 +70,3 @@ function task({ picked, held, view }) {
   if (held.length === view.rules.dice) return "Let a die go, or pick a box.";
   return "Tap dice to hold them, or pick a box.";
 }
-
-const endNote = (view) => (view.rematch_by ? rematchNews(view) : view.news);

@@ -62,8 +62,10 @@ class Live:
     def saw(self, browser: str) -> None:
         """Note a browser's sign of life, which the others at an online table are told of."""
         self.presence.saw(browser)
+        if self.rematch:  # they are still here, reading the results
+            self.rematch.presence.wait_again_for(browser)
         if self.room.kind == "online" and browser in self.room.members:
-            self.publish()
+            (self.rematch or self).publish()
 
     def wait_to_hand_over(self, browser: str, number: int) -> float | None:
         """The seconds until a browser may give a seat to an agent, or None if waiting will not allow it."""

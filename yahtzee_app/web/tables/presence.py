@@ -45,9 +45,12 @@ class Presence:
         self._began = {need: self._began.get(need, monotonic()) for need in self._needs(room)}
 
     def saw(self, browser: str) -> None:
-        """Note a sign of life, such as a tap or a command. Every wait for that person begins again."""
+        """Note a sign of life at this table, such as a tap or a command."""
         self._not_come.discard(browser)
         self._began.pop(Need(browser, "come"), None)
+        self.wait_again_for(browser)
+
+    def wait_again_for(self, browser: str) -> None:
         self._began |= {need: monotonic() for need in self._began if need.browser == browser}
 
     def open(self, viewer: Viewer) -> None:

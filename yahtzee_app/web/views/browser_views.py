@@ -40,7 +40,7 @@ def table(live: Live, browser: str) -> View:
         "can_undo": browser == room.host and room.kind == "local" and room.table.can_undo,
         "onlookers": sum(viewer.browser not in room.members for viewer in presence.viewers),
         "starts_in": presence.wait_for("come") or 0,
-        "needed": _needed(live, browser),
+        "needed": _needed(live, browser) or (live.rematch and _needed(live.rematch, browser)),
         "claims": [
             {"seat": room.owners.index(claim.owner), "code": claim.code, "mine": claimant == browser}
             for claimant, claim in room.claims.items()
@@ -48,8 +48,7 @@ def table(live: Live, browser: str) -> View:
         ],
         "note": room.notes.get(browser),
         "rematch_by": room.rematch_by,
-        "rematch": live.rematch
-        and {"begun": not live.rematch.room.waiting, "needed": _needed(live.rematch, browser)},
+        "rematch_news": room.rematch_by and _rematch_news(live, browser),
         "thinking": live.slow is not None,
         "slow": live.slow and {"work": live.slow.work, "seconds": time.monotonic() - live.slow.since},
         "trouble": live.trouble,
@@ -79,6 +78,19 @@ def _needed(live: Live, browser: str) -> View | None:
         return None
     left, to = min(waits)
     return {"to": to, "away_in": left}
+
+
+def _rematch_news(live: Live, browser: str) -> str:
+    """What a browser that is still at a finished game should know of its rematch."""
+    offer = f"{live.room.rematch_by} offers a rematch."
+    if not live.rematch:
+        return offer
+    room = live.rematch.room
+    if browser in room.notes:
+        return f"At the rematch, {room.notes[browser]}"
+    if browser in room.owners and (seat := room.table.seats[room.owners.index(browser)]).agent:
+        return f"At the rematch, {seat.handed_by} handed your seat to an agent."
+    return offer if room.waiting else "The rematch has begun."
 
 
 def _sitter(live: Live, number: int, browser: str) -> View:

@@ -20,7 +20,6 @@ class Opponent(NamedTuple):
     about: str
     level: int = 0  # the page lists a user's own agents first, and then ours from the easiest
     target: int | str | None = None  # the score that a user's own agent has learned to reach
-    to_win: bool = False  # whether it plays to win, and so may give up points on purpose
 
 
 OPPONENTS = (
@@ -28,8 +27,8 @@ OPPONENTS = (
     Opponent("optimal", "Perfect", "perfect for points", 5),
     Opponent("greedy", "Medium", "thinks only of this turn", 2),
     Opponent("random", "Easy", "moves at random", 1),
-    Opponent("to-win", "Perfect rival", "plays to beat you", 6, to_win=True),
-    Opponent("ppo-to-win", "Hard rival", "learned to win", 4, to_win=True),
+    Opponent("to-win", "Perfect rival", "plays to beat you", 6),
+    Opponent("ppo-to-win", "Hard rival", "learned to win", 4),
     Opponent("to-target", "Perfect for a target", "plays to reach a score", 7),
 )
 RULES_LABELS = {

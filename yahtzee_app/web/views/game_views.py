@@ -1,10 +1,9 @@
 """What a page is told of a game, with all scoring done. No view has a die that is not yet rolled.
 
 `page/offline/views.js` makes the same views in the browser, and a test holds the two together.
-Throughout, `to_win` has the names of the agents that play to win.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from yahtzee_agents.coach.hints import Hint, hints
 from yahtzee_agents.coach.review import Review, reviews
@@ -70,10 +69,9 @@ def goal_at(table: Table) -> Goal:
     return exact_goal(table.saved, table.game.card, rivals_in(table.game))
 
 
-def is_estimated(table: Table, to_win: Collection[str]) -> bool:
-    """Whether the next move's analysis has an estimate of the chance to win, beside its points."""
-    plays_to_win = table.mover.player in _playing_to_win(table, to_win)
-    return plays_to_win and goal_at(table) == POINTS and has_win_chances(table.saved.rules)
+def has_estimates(table: Table) -> bool:
+    """Whether the next move has estimates of the chance to win: it is in a match, and has no exact chance."""
+    return len(table.seats) > 1 and goal_at(table) == POINTS and has_win_chances(table.saved.rules)
 
 
 def advice(table: Table) -> list[View]:
@@ -83,18 +81,17 @@ def advice(table: Table) -> list[View]:
     ]
 
 
-def analysis(table: Table, shown: AgentMove, to_win: Collection[str] = ()) -> list[View]:
+def analysis(table: Table, shown: AgentMove) -> list[View]:
     """Every move beside the one that is about to be made, with the agent's probability if it is known."""
     game = table.game
-    plays_to_win = table.mover.player in _playing_to_win(table, to_win)
     estimates = {}
-    if is_estimated(table, to_win):
+    if shown.to_win and has_estimates(table):
         ranked = rank_moves(Win(len(game.cards)), [game.card, *rivals_in(game)], game.position, shown.action)
         estimates = {move.action: phrases.percent(move.value, 1) for move in ranked}
 
     def analysed(one: Hint) -> View:
         probability = shown.probabilities[one.action] if shown.probabilities else None
-        return _valued(game.card, table.dice, one, plays_to_win) | {
+        return _valued(game.card, table.dice, one, shown.to_win) | {
             "probability": probability,
             "odds": None if probability is None else phrases.percent(probability),
             "estimate": estimates.get(one.action),
@@ -104,28 +101,26 @@ def analysis(table: Table, shown: AgentMove, to_win: Collection[str] = ()) -> li
     return [analysed(one) for one in _hints_at(table, shown.action)]
 
 
-def past_move(before: Table, move: AgentMove, to_win: Collection[str] = ()) -> View:
+def past_move(before: Table, move: AgentMove) -> View:
     """The game as it was before one of its moves, with that move on show."""
-    return game(before, move, analysis(before, move, to_win))
+    return game(before, move, analysis(before, move))
 
 
-def history(table: Table, to_win: Collection[str] = ()) -> list[View]:
+def history(table: Table) -> list[View]:
     """Every move so far, with what it gave up."""
-    playing_to_win = _playing_to_win(table, to_win)
     return [
         _when(move)
-        | _verdict(move, is_best=True, plays_to_win=move.by in playing_to_win)
+        | _verdict(move, is_best=True, plays_to_win=move.to_win)
         | {"seat": move.seat, "move": move_for_players(move.card, move.position.dice, move.action)}
         for move in judge_exactly(table)
     ]
 
 
-def review(table: Table, seat: int, to_win: Collection[str] = ()) -> View:
+def review(table: Table, seat: int) -> View:
     judged = reviews(table, judge_exactly)[seat]
-    playing_to_win = _playing_to_win(table, to_win)
     heading = phrases.mistake_count(judged, MISTAKES)
     note = phrases.FOR_POINTS if len(table.seats) > 1 else None
-    if any(move.by in playing_to_win and move.goal == POINTS for move in judged.mistakes):
+    if any(move.to_win and move.goal == POINTS for move in judged.mistakes):
         heading = phrases.WORDS["departures"].format(count=len(judged.mistakes))
         note = phrases.WORDS["plays_to_win"]
     return _given_up(judged) | {
@@ -137,21 +132,13 @@ def review(table: Table, seat: int, to_win: Collection[str] = ()) -> View:
         "mistakes": [
             _when(move)
             | {
-                "played": _hint(move.card, move.position.dice, played, move.by in playing_to_win),
+                "played": _hint(move.card, move.position.dice, played, move.to_win),
                 "best": _hint(move.card, move.position.dice, best),
             }
             for move, played, best in judged.explained(MISTAKES)
         ],
         "note": note,
     }
-
-
-def _playing_to_win(table: Table, to_win: Collection[str]) -> set[str]:
-    """The names under which agents that play to win make their moves at this table. Alone, none does."""
-    if len(table.seats) == 1:
-        return set()
-    seated = {seat.player for seat in table.seats if seat.agent in to_win}
-    return {*to_win, *seated} - {seat.name for seat in table.seats if seat.person}
 
 
 def _hints_at(table: Table, *also: int) -> list[Hint]:

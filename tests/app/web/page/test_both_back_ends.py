@@ -44,7 +44,7 @@ def abandoned_watch():
 def test_on_a_wide_screen_a_tap_acts_on_its_own_cell_and_a_correction_is_undone(either):
     ana = either(**DESKTOP)
     turns = ["44412 fours", "44123 fours", "11123 ones", "22213 twos"]
-    ana.load(entered(*turns, names=("Ana", "Ben"), then="33322"))
+    ana.load(table := entered(*turns, names=("Ana", "Ben"), then="33322"))
     ana.ready()
     cell(ana, "Threes", 1).tap()
     expect(ana.button("Threes")).to_have_attribute("aria-pressed", "false")
@@ -60,7 +60,9 @@ def test_on_a_wide_screen_a_tap_acts_on_its_own_cell_and_a_correction_is_undone(
     ana.confirm("Done")
     expect(cell(ana, "Fours", 1)).to_have_text("12")
 
-    ana.page.reload()
+    address = ana.page.url
+    ana.load(table)  # the file from before the correction
+    ana.page.wait_for_url(address)
     ana.tap("Undo")
     expect(cell(ana, "Fours", 1)).to_have_text("8")
     assert [face for face, _ in ana.dice()] == [3, 3, 3, 2, 2]
@@ -125,6 +127,20 @@ def test_a_game_counts_once_however_often_it_is_loaded_and_not_at_all_with_a_sta
     score = str(own.game.cards[0].total)
     figures = ana.page.get_by_role("row").filter(has_text="Ana").get_by_role("cell")
     expect(figures).to_have_text(["1", score, score, f"{int(0 in own.game.winners)}/1"])
+
+
+def test_the_departures_of_an_agent_that_played_to_win_are_no_mistakes_even_where_it_is_missing(either):
+    matches = (
+        played_out(table_of("to-win", "to-win", rules="mini", seed=seed), "to-win") for seed in range(99)
+    )
+    match = next(one for one in matches if reviews(one)[0].mistakes)
+    ana = either()
+    ana.load(match.with_seat(0, name="gone", agent="gone"), "Watch it")
+    ana.tap("Moves so far")
+    expect(
+        ana.sheet.get_by_role("listitem").filter(has_text="gone").filter(has_text="Departs")
+    ).not_to_have_count(0)
+    expect(ana.sheet.locator(".loss")).to_have_count(0)
 
 
 def test_a_loaded_game_keeps_its_coach_off(either):

@@ -160,6 +160,7 @@ def test_each_agent_makes_the_same_move_but_for_ties(run, run_each, rules):
         agent = load(OWN.get(name, name), rules)
         for table, ours in zip(tables, run_each(f"parts.askForMove({name!r}, table)", tables), strict=True):
             theirs = ask_for_move(agent, table.game, table.draws(), with_probabilities=True)
+            assert ours.get("to_win", False) == theirs.to_win
             if hasattr(agent, "solution"):
                 values = agent.solution.action_values(table.game.position)
                 assert (
@@ -218,11 +219,10 @@ def test_moves_by_a_stand_in_an_earlier_agent_and_one_that_plays_to_win_are_told
     greedy = [load("greedy")] * 2
     table = played_by(greedy, table_of("Ana", "random", seed=1), 2).with_seat(0, agent="optimal")
     table = table.with_seat_renamed(1, "Hard rival").with_seat(1, agent="ppo-to-win")
-    table = played_by(greedy, table)
-    to_win = {"ppo-to-win"}
+    table = played_by([load("greedy"), load("ppo-to-win")], table)
     views = {
-        "parts.history(table, solver)": game_views.history(table, to_win),
-        "parts.review(table, solver, 1)": game_views.review(table, 1, to_win),
+        "parts.history(table, solver)": game_views.history(table),
+        "parts.review(table, solver, 1)": game_views.review(table, 1),
     }
     assert {move["by"] for move in views["parts.history(table, solver)"]} >= {
         "random",
@@ -231,9 +231,7 @@ def test_moves_by_a_stand_in_an_earlier_agent_and_one_that_plays_to_win_are_told
     }
     assert views["parts.review(table, solver, 1)"]["heading"].startswith("Departures")
     for number in range(0, 24, 2):
-        views[f"parts.pastMove(table, solver, {number})"] = game_views.past_move(
-            *table.before_move(number), to_win
-        )
+        views[f"parts.pastMove(table, solver, {number})"] = game_views.past_move(*table.before_move(number))
     for code, view in views.items():
         assert_same(run(code, table), to_jsonable_python(view), code)
 

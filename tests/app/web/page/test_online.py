@@ -35,7 +35,9 @@ def test_a_game_goes_on_while_its_host_idles_and_another_player_has_left(phone):
     ana.tap("Start the game")
     take_turn(ana)
     ben.page.goto("about:blank")
+    height = cleo.button("Ben 0").bounding_box()["height"]
     cleo.sees("Ben is offline.")
+    assert cleo.button("Ben 0").bounding_box()["height"] == height
     cleo.tap("Let an agent play for Ben")
     cleo.confirm("Hand over")
     take_turn(cleo)
@@ -180,7 +182,9 @@ def test_a_rival_can_give_a_seat_away_only_after_its_holder_has_been_warned_for_
     other = phone(ana.page.url)
     ben.page.wait_for_timeout(12_500)  # he has waited for his turn for longer than a wait
     claim(other, "Ben")
-    ben.sees(re.compile(r"Someone asks for your seat. In \d+ s the others can give it away."))
+    ben.sees(re.compile(r"In \d+ s the others can give your seat away."))
+    ben.sees("Someone asks for your seat.")
+    ben.button("Ana 0 points").tap(trial=True)  # the request covers no player
     assert ana.page.request.get(ana.route).json()["claims"] == []
     ana.tap("Agree")
     ana.confirm("Give the seat")
@@ -194,16 +198,19 @@ def test_a_rematch_waits_for_a_friend_who_is_reading_and_tells_them_when_it_has_
     ana.tap("Review")
     ben.tap("Play again")
     expect(ben.button("Waiting for everyone")).to_be_disabled()
-    expect(ana.sheet).to_contain_text(
-        re.compile(r"Ben offers a rematch. In \d+ s the others can start without you.")
-    )
+    expect(ana.sheet).to_contain_text("Ben offers a rematch.")
+    for _ in range(14):  # she reads for longer than the wait
+        ana.sheet.locator(".terms").tap()
+        ana.page.wait_for_timeout(1000)
+        assert ben.button("Start the game").count() == 0
+    expect(ana.sheet).to_contain_text(re.compile(r"In \d+ s the others can start the rematch without you."))
     ben.tap("Start the game")
     ben.sees(re.compile(r"An agent can take over in \d+ s"))
     assert ben.button("Let an agent play").count() == 0
-    expect(ana.sheet).to_contain_text(
-        re.compile(r"The rematch has begun. In \d+ s the others can hand your seat")
-    )
-    ana.confirm("Go there")
+    expect(ana.sheet).to_contain_text("The rematch has begun.")
+    expect(ana.sheet).to_contain_text(re.compile(r"In \d+ s the others can hand your seat"))
+    ana.page.keyboard.press("Escape")
+    ana.tap("Join the rematch")
     take_turn(ana)
 
 
@@ -212,7 +219,7 @@ def test_neither_a_sheet_a_dropped_line_nor_an_outage_costs_a_player_their_seat(
     ana.tap("Remove Cleo")
     ana.confirm("Remove")
     cleo.page.reload()
-    cleo.sees("Ana removed you from this table.")
+    cleo.sees("Ana removed you from the table.")
     cleo.tap("OK")
     expect(cleo.page.locator(".request")).to_have_count(0)
 

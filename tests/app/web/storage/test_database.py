@@ -59,7 +59,7 @@ def test_format_3_opens_whole(serving, tmp_path):
     with serving() as browser:
         ana, ben, cleo = (browser(letter * 43) for letter in "abc")
         corrected, online = (one["id"] for one in ana.get("home")["tables"])
-        assert ben.look(online)["note"] == "Zoë removed you from this table."
+        assert ben.look(online)["note"] == "Zoë removed you from the table."
         assert [(claim["seat"], claim["mine"]) for claim in cleo.look(online)["claims"]] == [(0, True)]
         assert ana.look(corrected)["seats"][0]["entries"] == {"sixes": 24}
         assert ana.do(corrected, "undo")["seats"][0]["entries"] == {"sixes": 18}

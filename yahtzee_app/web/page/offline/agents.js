@@ -30,5 +30,6 @@ export async function askForMove(name, table) {
   const [observation, weights] = await Promise.all([load(rules.observation), load(network.file)]);
   const logits = new Policy(rules, observation, weights, network).logits(table);
   const action = legal.reduce((best, one) => (logits[one] > logits[best] ? one : best));
-  return chosen(action, (one) => Math.exp(logits[one] - logits[action]));
+  const to_win = network.policy === "versus" && table.seats.length > 1;
+  return { ...chosen(action, (one) => Math.exp(logits[one] - logits[action])), to_win };
 }

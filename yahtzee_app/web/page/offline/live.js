@@ -62,7 +62,7 @@ export class Live {
     this.publish();
     if (watched) return;
     await this.#pause();
-    return make((latest) => latest.play({ action: move.action }));
+    return make((latest) => latest.play({ ...move, probabilities: null }));
   }
 
   #pause() {

@@ -27,7 +27,7 @@ const GAME = {
   seed: [isCount, null],
   seats: [(value) => listOf(isObject)(value) && value.length > 0 && value.length <= site.max_seats, REQUIRED],
   throws: [listOf(isObject), []],
-  corrections: [listOf(isObject), []],
+  corrections: [(value) => listOf(isObject)(value) && value.length <= site.constants.most_corrections, []],
 };
 const SEAT = {
   name: [isName, REQUIRED],
@@ -43,6 +43,7 @@ const THROW = {
   box: [isText, null],
   forfeit: [isFlag, false],
   tried: [isCount, null],
+  to_win: [isFlag, false],
   by: [isName, null],
   probabilities: [isOdds, null],
 };
@@ -82,7 +83,18 @@ export function newSaved(fields) {
 /** The steps that these throws took, in order: each roll's dice, and the name of each box filled. */
 export const rollsAndBoxes = (throws) => throws.flatMap(({ dice, box }) => (box ? [dice, box] : [dice]));
 
-/** Whether a game is the same as another, played at least as far. */
+/** A game with some other throws in place of as many of its own, from this index on. */
+export function withThrowsAt(game, at, some) {
+  return { ...game, throws: [...game.throws.slice(0, at), ...some, ...game.throws.slice(at + some.length)] };
+}
+
+/** A game with its last correction taken back. */
+export function uncorrected(game) {
+  const { at, throws } = game.corrections.at(-1);
+  return { ...withThrowsAt(game, at, throws), corrections: game.corrections.slice(0, -1) };
+}
+
+/** Whether a game is the same as another, played at least as far, and perhaps corrected since. */
 export function includes(game, other) {
   const count = rollsAndBoxes(other.throws).length;
   const opening = ({ started, rules, seed, target, seats, throws }) => {
@@ -96,7 +108,9 @@ export function includes(game, other) {
       rollsAndBoxes(throws).slice(0, count),
     ]);
   };
-  return opening(game) === opening(other);
+  return (
+    opening(game) === opening(other) || (game.corrections.length > 0 && includes(uncorrected(game), other))
+  );
 }
 
 export function fromText(text) {

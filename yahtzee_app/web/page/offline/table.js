@@ -3,7 +3,7 @@
 import { site } from "./files.js";
 import { nextFaces } from "./luck.js";
 import { Refusal } from "./refusal.js";
-import { newThrow, rollsAndBoxes } from "./saved.js";
+import { newThrow, rollsAndBoxes, uncorrected, withThrowsAt } from "./saved.js";
 import { worded } from "./words.js";
 
 /** An agent's name at a table is the last part of its path. */
@@ -141,10 +141,10 @@ export class Table {
   }
 
   /** An agent's move: a hold with its roll, or a box. */
-  play({ action, probabilities }) {
+  play({ action, probabilities, to_win = false }) {
     const by = this.mover.person && this.mover.agent ? playerOf(this.mover) : null;
     const odds = probabilities?.map((p, one) => [one, p]).filter(([, p]) => p);
-    const noted = this.#withPending({ by, probabilities: odds ? Object.fromEntries(odds) : null });
+    const noted = this.#withPending({ to_win, by, probabilities: odds ? Object.fromEntries(odds) : null });
     const table = by ? noted.withSeat(this.seat, { covered: true }) : noted;
     const { held, box } = this.holdsOrBox(action);
     return box ? table.score(box) : table.hold(held).roll();
@@ -159,10 +159,9 @@ export class Table {
     const number = this.positions.map(({ seat }) => this.seats[seat].agent).lastIndexOf(null);
     const { dice, box } = this.saved.throws[number];
     const throws = [...this.saved.throws.slice(0, number), ...(box ? [newThrow({ dice })] : [])];
-    const { corrections } = this.saved;
-    const last = corrections.at(-1);
+    const last = this.saved.corrections.at(-1);
     if (!last || last.after <= rollsAndBoxes(throws).length) return this.but({ throws });
-    return this.#withThrowsAt(last.at, last.throws, corrections.slice(0, -1));
+    return this.but(uncorrected(this.saved));
   }
 
   /** The table with these faces in place of the roll that has just been entered. */
@@ -176,33 +175,26 @@ export class Table {
       (position) => position.seat === seat && position.throw.box === box,
     );
     const faces = [...typed].map(Number);
-    const before = this.saved.throws[number - 1];
-    if (before?.box !== null) return this.#replaced(number, newThrow({ dice: faces, box: to }));
+    const [before, last] = [this.saved.throws[number - 1], this.saved.throws[number]];
+    if (before?.box !== null) return this.#replaced(number, { ...last, dice: faces, box: to });
     // The throw before holds only dice that these faces have, and they keep their places.
     const held = before.held.filter(
       (place) => faces.includes(before.dice[place]) && faces.splice(faces.indexOf(before.dice[place]), 1),
     );
     const dice = before.dice.map((face, place) => (held.includes(place) ? face : faces.shift()));
-    return this.#replaced(number - 1, { ...before, held }, newThrow({ dice, box: to }));
+    return this.#replaced(number - 1, { ...before, held }, { ...last, dice, box: to });
   }
 
   /** The table with other throws from this index on. It keeps those that they replace, for an undo. */
   #replaced(at, ...throws) {
     const replaced = this.saved.throws.slice(at, at + throws.length);
-    if (JSON.stringify(replaced) === JSON.stringify(throws)) return this;
     const correction = { after: rollsAndBoxes(this.saved.throws).length, at, throws: replaced };
     const corrections = [...this.saved.corrections, correction].slice(-site.constants.most_corrections);
     try {
-      return this.#withThrowsAt(at, throws, corrections);
+      return this.but({ ...withThrowsAt(this.saved, at, throws), corrections });
     } catch {
       throw new Refusal(worded("breaks_a_joker"));
     }
-  }
-
-  #withThrowsAt(at, some, corrections) {
-    const throws = [...this.saved.throws];
-    throws.splice(at, some.length, ...some);
-    return this.but({ throws, corrections });
   }
 
   #withPending(changes) {

@@ -25,8 +25,7 @@ export function game(table, shown = null, solver = null) {
     const probability = shown.probabilities?.[move.action] ?? null;
     const odds = probability === null ? null : percent(probability);
     const chosen = move.action === shown.action;
-    const toWin = playsToWin(table, playerOf(table.mover));
-    return { ...valued(solver, position, move, toWin), probability, odds, estimate: null, chosen };
+    return { ...valued(solver, position, move, shown.to_win), probability, odds, estimate: null, chosen };
   };
   return {
     real_dice: saved.real_dice,
@@ -77,7 +76,7 @@ export function pastMove(table, solver, number) {
 export const history = (table, solver) =>
   judgedMoves(table, solver).map((move) => ({
     ...when(table, move),
-    ...verdict(move.regret, playsToWin(table, move.by)),
+    ...verdict(move.regret, move.throw.to_win),
     seat: move.seat,
     move: moveInWords(solver, move, move.action),
   }));
@@ -96,14 +95,14 @@ export function review(table, solver, number) {
     .filter((move) => words.isMistake(move.regret))
     .sort((a, b) => Number((b.regret - a.regret).toFixed(6)));
   const shown = site.constants.mistakes;
-  const departs = mistakes.some((move) => playsToWin(table, move.by));
+  const departs = mistakes.some((move) => move.throw.to_win);
   const counted = mistakes.length > shown ? "some_mistakes" : mistakes.length ? "mistakes" : "no_mistakes";
   const explained = (move) => {
     const all = hints(solver, move, move.action);
     const played = all.find((one) => one.action === move.action);
     return {
       ...when(table, move),
-      played: hint(solver, move, played, playsToWin(table, move.by)),
+      played: hint(solver, move, played, move.throw.to_win),
       best: hint(solver, move, all[0]),
     };
   };
@@ -137,13 +136,6 @@ export function form(table, number, listed) {
     .reverse()
     .map((one) => one.given_up);
   return { games, text: words.form(games), counted: isUnaided(player) };
-}
-
-/** Whether the moves that are made under this name are those of an agent that plays to win. Alone, none does. */
-function playsToWin({ rules, seats }, name) {
-  if (seats.length === 1 || seats.some((seat) => seat.person && seat.name === name)) return false;
-  const names = [name, ...seats.filter((seat) => playerOf(seat) === name).map((seat) => seat.agent)];
-  return rules.agents.some((one) => one.to_win && names.includes(one.name));
 }
 
 const judgedMoves = (table, solver) =>
