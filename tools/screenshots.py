@@ -110,7 +110,7 @@ def main() -> None:
         "duel": played(SEED, 6, "ppo"),
         "three": played(SEED, 6, "ppo", "optimal"),
         "watch": played(WATCH_SEED, 5, "ppo", person=None),
-        "match": played(WATCH_SEED, 11, "ppo", "to-win", person=None),
+        "match": played(WATCH_SEED, 10, "to-win", "ppo", person=None),
     }
     with tempfile.TemporaryDirectory() as data:
         asyncio.run(store(Path(data), tables))

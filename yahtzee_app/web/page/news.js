@@ -2,7 +2,7 @@
 
 import { h, patch } from "./dom.js";
 import { recall } from "./memory.js";
-import { inDialog, speak, tell } from "./ui.js";
+import { speak, tell } from "./ui.js";
 
 const CHEER_MS = 2400;
 const CONFETTI = 28;
@@ -14,7 +14,7 @@ let audio, cheering;
 export function announce(sitting, old) {
   const view = sitting.latest;
   const company = view.kind === "online" ? view.seats.flatMap((seat) => comingAndGoing(seat, old)) : [];
-  if (view.rematch_news !== old.rematch_news && inDialog()) company.push(view.rematch_news);
+  if (view.rematch_news !== old.rematch_news) company.push(view.rematch_news);
   if (company.length) tell(company.join(" "));
   if (view.step === old.step || view.waiting) return;
   const cheers = boxesFilled(view) > boxesFilled(old) ? [...view.moments, ...victory(view)] : [];

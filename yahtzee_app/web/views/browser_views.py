@@ -99,7 +99,7 @@ def _sitter(live: Live, number: int, browser: str) -> View:
     return {
         "mine": room.owners[number] == browser,
         "host": room.owners[number] == room.host,
-        "present": live.presence.has_page(room.owners[number]),
+        "present": any(one.presence.has_page(room.owners[number]) for one in (live, live.rematch) if one),
         "replaceable": wait == 0,
         "replaceable_in": wait if room.kind == "online" else None,
     }

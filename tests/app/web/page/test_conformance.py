@@ -219,7 +219,7 @@ def test_moves_by_a_stand_in_an_earlier_agent_and_one_that_plays_to_win_are_told
     greedy = [load("greedy")] * 2
     table = played_by(greedy, table_of("Ana", "random", seed=1), 2).with_seat(0, agent="optimal")
     table = table.with_seat_renamed(1, "Hard rival").with_seat(1, agent="ppo-to-win")
-    table = played_by([load("greedy"), load("ppo-to-win")], table)
+    table = played_by([load("optimal"), load("ppo-to-win")], table)
     views = {
         "parts.history(table, solver)": game_views.history(table),
         "parts.review(table, solver, 1)": game_views.review(table, 1),
