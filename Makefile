@@ -40,9 +40,9 @@ quick: lint
 test: .venv/dev-installed
 	@$(MAKE) --no-print-directory --jobs 2 pytest types lint lint-page docs
 
-# Three workers suit two cores, since the browser's tests mostly wait.
+# Four workers suit two cores, since the browser's tests mostly wait.
 pytest: chromium
-	$(PYTEST) --numprocesses 3
+	$(PYTEST) --numprocesses 4
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .
