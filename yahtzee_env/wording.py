@@ -6,6 +6,12 @@ from yahtzee_env.dice import spaced
 from yahtzee_env.encoding.actions import box_filled_by, dice_kept_by
 from yahtzee_env.rules import Rules, sheet
 
+FAULT_WORDS = {
+    "tried": "tried {attempt}, which the rules forbid",
+    "another_roll": "another roll",
+    "no_move": "gave no legal move",
+}
+
 
 def move_as_command(rules: Rules, dice: Dice, action: int) -> str:
     """A move as `Position.parse_move` reads it: `keep 6 6 6`, `keep none` or `score full_house`."""
@@ -38,3 +44,13 @@ def all_dice(rules: Rules) -> str:
 def entry_in_box(rules: Rules, box: str, points: int) -> str:
     """A filled box as a player would say it: `25 in Full house`."""
     return f"{points} in {sheet(rules)[box].label}"
+
+
+def fault_for_players(rules: Rules, tried: int | None) -> str:
+    """Why an agent forfeited, to follow its name: `tried Chance, which the rules forbid`."""
+    if tried is None:
+        return FAULT_WORDS["no_move"]
+    box = box_filled_by(rules, tried)
+    return FAULT_WORDS["tried"].format(
+        attempt=sheet(rules)[box].label if box else FAULT_WORDS["another_roll"]
+    )

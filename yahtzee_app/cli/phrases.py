@@ -9,22 +9,18 @@ from yahtzee_agents.evaluation.judging import MISTAKE, is_mistake
 from yahtzee_agents.tabletop.table import Table
 from yahtzee_env.card import possible_entries
 from yahtzee_env.drawing.scene import announce_winners
-from yahtzee_env.encoding.actions import box_filled_by
 from yahtzee_env.rules import Rules, sheet
-from yahtzee_env.wording import entry_in_box
+from yahtzee_env.wording import FAULT_WORDS, entry_in_box, fault_for_players
 
 FOR_POINTS = "The coach counts points. In a close finish, the way to win can differ."
 NOT_JUDGED = "This game keeps only the score, so no move is judged."
 HALF_UP = 1e-9  # makes an exact half round up, as it does in a browser
-WORDS = {
+WORDS = FAULT_WORDS | {
     "best": "best",
     "as_good": "as good",
     "ending": "{label} ({points})",
     "scored": "{name} scored {entry}.",
     "forfeited": "{name} {fault}, and took {entry}.",
-    "tried": "tried {attempt}, which the rules forbid",
-    "another_roll": "another roll",
-    "no_move": "gave no legal move",
     "all_alike": "{label}!",
     "yahtzee_bonus": "{label} bonus: +{points}!",
     "upper_bonus": "Upper bonus: +{points}!",
@@ -75,14 +71,6 @@ def rules_and_dice(table: Table) -> str:
     return f"{table.saved.rules}, real dice" if table.saved.real_dice else table.saved.rules
 
 
-def fault(rules: Rules, tried: int | None) -> str:
-    """Why an agent forfeited, to follow its name: `tried Chance, which the rules forbid`."""
-    if tried is None:
-        return WORDS["no_move"]
-    box = box_filled_by(rules, tried)
-    return WORDS["tried"].format(attempt=label(rules, box) if box else WORDS["another_roll"])
-
-
 def last_box(table: Table) -> str | None:
     """The news of the box that ended the last turn, with any bonus that it earned."""
     scored = table.last_scored
@@ -92,7 +80,7 @@ def last_box(table: Table) -> str | None:
     seat = table.game.seat - 1
     news = WORDS["forfeited" if scored.forfeit else "scored"].format(
         name=scored.by or table.seats[seat].name,
-        fault=fault(rules, scored.tried),
+        fault=fault_for_players(rules, scored.tried),
         entry=entry_in_box(rules, scored.box, table.game.cards[seat].filled[scored.box]),
     )
     return " ".join([news, *moments(table)])

@@ -18,7 +18,7 @@ from yahtzee_env.card import Card
 from yahtzee_env.drawing.scene import joker_note
 from yahtzee_env.encoding.actions import box_filled_by, dice_kept_by
 from yahtzee_env.goals import POINTS, Goal, Win
-from yahtzee_env.wording import move_for_players
+from yahtzee_env.wording import fault_for_players, move_for_players
 
 ENDINGS = 4
 MISTAKES = 10
@@ -56,7 +56,7 @@ def game(
         "last_box": table.last and table.last.box,
         "news": phrases.last_box(table),
         "moments": phrases.moments(table),
-        "fault": phrases.fault(card.rules, shown.tried) if shown and shown.forfeit else None,
+        "fault": fault_for_players(card.rules, shown.tried) if shown and shown.forfeit else None,
         "analysis": moves or None,
         "over": table.game.over,
         "winners": table.game.winners,
@@ -167,7 +167,7 @@ def _when(move: JudgedMove) -> View:
         "roll": rules.rolls - move.position.rolls_left,
         "dice": move.position.dice,
         "by": move.by,
-        "fault": phrases.fault(rules, move.tried) if move.illegal else None,
+        "fault": fault_for_players(rules, move.tried) if move.illegal else None,
     }
 
 

@@ -27,7 +27,7 @@ from yahtzee_env.rules import Rules, sheet
 from yahtzee_env.solver.judges import Judge
 from yahtzee_env.solver.solution import Values
 from yahtzee_env.support.files import write_atomically
-from yahtzee_env.wording import move_for_players
+from yahtzee_env.wording import fault_for_players, move_for_players
 
 EXAMPLES = 6
 LEGEND_WIDTH = 30
@@ -127,11 +127,8 @@ def _shown(habit: Habit) -> dict[str, object]:
 
 def _fault(forfeit: JudgedMove) -> str:
     """What an illegal move tried, worded to come before the box that it cost."""
-    if forfeit.tried is None:
-        return "Gave no legal move, so"
-    rules = forfeit.card.rules
-    box = box_filled_by(rules, forfeit.tried)
-    return f"Tried {sheet(rules)[box].label if box else 'another roll'}, which the rules forbid, so"
+    fault = fault_for_players(forfeit.card.rules, forfeit.tried)
+    return f"{fault[0].upper()}{fault[1:]}, so"
 
 
 def _move(mistake: JudgedMove, action: int) -> dict[str, object]:
