@@ -40,6 +40,12 @@ export function select(label, options, value, change) {
   return h("select", { "aria-label": label, value, onchange: (event) => change(event.target.value) }, items);
 }
 
+/** A list of the rules on offer. `change` gets the chosen one's offer. */
+export function rulesChoice(offers, chosen, change) {
+  const options = offers.map(({ name, label }) => [name, label]);
+  return select("Rules", options, chosen.name, (name) => change(offers.find((one) => one.name === name)));
+}
+
 export const checkbox = (label, checked, change) =>
   h("label.check", h("input", { type: "checkbox", checked, onchange: () => change(!checked) }), label);
 

@@ -1,6 +1,6 @@
 // How to play, in the words that the back end makes from the chosen rules.
 
-import { select } from "./controls.js";
+import { rulesChoice } from "./controls.js";
 import { h } from "./dom.js";
 import { openDialog } from "./ui.js";
 
@@ -27,7 +27,6 @@ export const openGuide = (rules) => openDialog(`How to play: ${rules.label}`, ()
 /** The same, with a choice among these rules. */
 export function openGuides(offers) {
   let [rules] = offers;
-  const options = offers.map(({ name, label }) => [name, label]);
-  const choose = (name) => (rules = offers.find((one) => one.name === name));
-  openDialog("How to play", () => [select("Rules", options, rules.name, choose), guide(rules)]);
+  const choose = (chosen) => (rules = chosen);
+  openDialog("How to play", () => [rulesChoice(offers, rules, choose), guide(rules)]);
 }

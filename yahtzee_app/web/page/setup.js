@@ -1,7 +1,7 @@
 // The sheet that makes a table. It begins with the choices that were last made for the same way of playing.
 
 import { request } from "./api.js";
-import { button, checkbox, iconButton, select } from "./controls.js";
+import { button, checkbox, iconButton, rulesChoice, select } from "./controls.js";
 import { h } from "./dom.js";
 import { guide } from "./guide.js";
 import { knownNames, recall, remember, rememberNames } from "./memory.js";
@@ -129,7 +129,6 @@ export function openSetup(home, { title, kind, real_dice }, given = null) {
     });
   }
 
-  const rulesOptions = home.rules.map(({ name, label }) => [name, label]);
   const goals = () => [["", "The most points"], ...targets().map((one) => [String(one), `${one} or more`])];
   const seedField = {
     inputmode: "numeric",
@@ -150,12 +149,7 @@ export function openSetup(home, { title, kind, real_dice }, given = null) {
       h(".buttons", kind === "local" && add("Add a person", aPerson), add("Add an agent", anAgent)),
       field(
         "Rules",
-        select(
-          "Rules",
-          rulesOptions,
-          rules.name,
-          (name) => (rules = home.rules.find((one) => one.name === name)),
-        ),
+        rulesChoice(home.rules, rules, (chosen) => (rules = chosen)),
         h("small", rules.name, rules.note && ` · ${rules.note}`),
       ),
       real_dice &&
