@@ -125,7 +125,7 @@ def router(hall: Hall, site: Site, rates: Rates) -> APIRouter:
         at = (await watched(table)).table
         if not 0 <= number < len(at.game.moves):
             raise RefusedError(404, "There is no such move.")
-        before, move = at.before_move(number)
+        before, move = await hall.roster.on_a_thread(lambda: at.before_move(number))
         return _json(
             await hall.roster.judging(before, lambda: game_views.past_move(before, move), move.to_win)
         )
