@@ -135,9 +135,14 @@ def test_the_host_hands_over_an_absent_seat_and_its_holder_takes_it_back(browser
     ana.take_turn(table)
     assert not ana.look(table)["seats"][1]["present"]
     assert "409 Only the seat of an absent" in refusal(ana.attempt(table, "hand_over", seat=1, agent="ppo"))
-    monkeypatch.setattr(presence, "IDLE_SECONDS", 0)
-    assert ben.attempt(table, "hand_over", seat=0, agent="ppo").status_code == 403
-    assert ana.look(table)["seats"][1]["replaceable"]
+    with ben.follow(table) as line:
+        assert line.receive_json()["seats"][1]["present"]
+        assert "409 Only the seat of an absent" in refusal(
+            ana.attempt(table, "hand_over", seat=1, agent="ppo")
+        )
+        monkeypatch.setattr(presence, "IDLE_SECONDS", 0)
+        assert ben.attempt(table, "hand_over", seat=0, agent="ppo").status_code == 403
+        assert ana.look(table)["seats"][1]["replaceable"]
     ana.do(table, "hand_over", seat=1, agent="ppo")
     seat = ana.wait(table, lambda view: view["turn"] == 1)["seats"][1]
     assert seat["name"] == "Ben"

@@ -147,7 +147,7 @@ def finished_game(phone):
     return ana, ben
 
 
-def test_a_request_for_a_seat_outlives_its_page_and_is_refused_withdrawn_or_granted_in_sight(phone):
+def test_a_request_for_a_seat_outlives_its_page_and_is_refused_or_withdrawn_in_sight(phone):
     ana, ben = lobby(phone, "Ben")
     other = phone(ana.page.url)
     code = claim(other, "Ben")

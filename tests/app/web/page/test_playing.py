@@ -160,7 +160,7 @@ def test_the_coach_warns_first_leaves_the_card_in_view_and_says_what_a_box_would
     expect(ana.page.locator(".explained")).to_contain_text(["Best: 2 in Ones"])
     ana.tap("Chance, would score 15")
     ones, chance = (
-        float(re.search(r"bring later\s*([\d.]+)", text)[1])
+        float(re.search(r"bring later\s+([\d.]+)", text)[1])
         for text in ana.page.locator(".explained").all_inner_texts()
     )
     assert chance - ones > 15 - 2

@@ -87,13 +87,16 @@ def test_an_agent_that_plays_to_win_is_shown_beside_an_estimate_and_the_best_mov
     ana.page.keyboard.press("End")
     ana.tap("Step back")
     expect(ana.page.get_by_role("columnheader", name="Chance to win")).to_be_visible()
+    expect(chosen(ana)).to_contain_text(re.compile(r"\d\.\d%best$"))
+    ana.page.locator(".seat").nth(move.seat).tap()
+    ana.sees(re.compile(r"Given up so far: 0\.0% and [1-9]\d*\.\d\d points"))
     ana.page.keyboard.press("End")
     ana.tap("Review")
     ana.sheet.locator(".chip").nth(move.seat).tap()
     ana.sees("Departures from the best move")
 
 
-def test_a_person_in_a_match_is_judged_by_points_and_waits_for_no_table(phone):
+def test_a_person_in_a_match_is_judged_by_points(phone):
     boxes = [
         box for box in Rules("official").boxes if box not in ("sixes", "three_of_a_kind", "large_straight")
     ]
@@ -143,6 +146,8 @@ def test_a_target_is_judged_by_its_chance(phone, server):
         ana.tap("Play")
         ana.sees(re.compile("60 is reached|short of 60"))
         ana.sees("Given up so far: 0.0%")
+        ana.tap("Review")
+        ana.sees("No mistakes: no move lowered the chance")
 
 
 def test_an_illegal_move_is_shown_as_tried_and_forfeited(phone):

@@ -244,6 +244,7 @@ def test_a_rematch_is_one_table_whoever_asks(browser):
     first, second = (one.get(f"tables/{table}/rematch", {}) for one in (ben, ana))
     assert first["id"] == second["id"] != table
     assert [seat["mine"] for seat in second["seats"]] == [True, False]
+    assert ana.look(table)["rematch_by"] == "Ben"
     assert ana.look(table)["rematch_news"] == "Ben offers a rematch."
     ben.do(first["id"], "remove", seat=0)
     assert ana.look(table)["rematch_news"] == "At the rematch, Ben removed you from the table."
