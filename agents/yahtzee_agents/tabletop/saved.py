@@ -115,20 +115,15 @@ class Saved(Frozen):
 
     def includes(self, other: Self) -> bool:
         """Whether this is the same game as another, played at least as far, and perhaps corrected since."""
-        starts = [
-            (
-                game.started,
-                game.rules,
-                game.seed,
-                game.target,
-                [one.person and one.name for one in game.seats],
-            )
-            for game in (self, other)
-        ]
         steps = rolls_and_boxes(other.throws)
-        if starts[0] == starts[1] and rolls_and_boxes(self.throws)[: len(steps)] == steps:
+        if self._start() == other._start() and rolls_and_boxes(self.throws)[: len(steps)] == steps:
             return True
         return bool(self.corrections) and self.uncorrected().includes(other)
+
+    def _start(self) -> tuple[object, ...]:
+        """What a game begins with and keeps. An agent's seat may be renamed, so it has no name here."""
+        people = [seat.name if seat.person else None for seat in self.seats]
+        return self.started, self.rules, self.seed, self.target, people
 
     def as_bytes(self) -> bytes:
         """JSON, with a line for each seat, throw and correction."""

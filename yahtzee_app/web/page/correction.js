@@ -17,25 +17,23 @@ export function openCorrection(sitting, number, { name, label }) {
 
   /** Asks the back end what these faces would score, since the page does no scoring. */
   async function preview(faces, box) {
-    const key = `${faces} ${box.name}`;
-    outcomes.set(key, "…");
     try {
       const { entries, total } = (await request(`${sitting.path}/preview`, command(faces))).seats[number];
-      outcomes.set(key, `${entries[box.name]} points in ${box.label}, for a total of ${total}.`);
+      return `${entries[box.name]} points in ${box.label}, for a total of ${total}.`;
     } catch (error) {
-      outcomes.set(key, error.message);
+      return error.message;
     }
-    redraw();
   }
 
   function outcome(faces) {
     if (faces.length < rules.dice) return `It has ${seat.entries[name]} points now.`;
-    if (!outcomes.has(`${faces} ${to}`))
-      preview(
-        faces,
-        boxes.find((box) => box.name === to),
-      );
-    return outcomes.get(`${faces} ${to}`);
+    const key = `${faces} ${to}`;
+    if (!outcomes.has(key)) {
+      const box = boxes.find((one) => one.name === to);
+      outcomes.set(key, "…");
+      preview(faces, box).then((sentence) => (outcomes.set(key, sentence), redraw()));
+    }
+    return outcomes.get(key);
   }
 
   askForFaces(rules.dice, (faces) => sitting.send(command(faces)), {

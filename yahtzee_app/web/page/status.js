@@ -27,7 +27,8 @@ function alarmFor(sitting) {
   if (!sitting.connected) return "Reconnecting… Your game is safe.";
   if (sitting.outbox.stalled) return "Waiting… Your last tap is not saved yet.";
   if (view.trouble) return view.trouble;
-  if (warning(sitting)) return warning(sitting);
+  const warned = warning(sitting);
+  if (warned) return warned;
   if (view.fault) return `${mover.player} ${view.fault}. It forfeits the turn.`;
   return !sitting.tumbling && view.joker;
 }

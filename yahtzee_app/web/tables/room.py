@@ -94,10 +94,9 @@ class Room:
     def told(self, browser: str, note: str | None) -> Self:
         """The room with no claim by this browser, and with this note for it in place of any other."""
         claims = {one: claim for one, claim in self.claims.items() if one != browser}
-        notes = [
-            *(item for item in self.notes.items() if item[0] != browser),
-            *([(browser, note)] if note else []),
-        ]
+        notes = [(one, text) for one, text in self.notes.items() if one != browser]
+        if note:
+            notes.append((browser, note))
         return replace(self, claims=claims, notes=dict(notes[-MOST_NOTES:]))
 
     def rematch(self, browser: str) -> "Room":
