@@ -102,5 +102,5 @@ examples: .venv/examples/installed
 .venv/dev-installed: pyproject.toml constraints.txt
 	$(call check,dev)
 	$(MAKE_VENV)
-	$(INSTALL) --no-compile --editable ".[sweep,multiplayer,plots,web,datasets,dev]"
+	$(INSTALL) --no-compile --editable ".[dev]"
 	@echo done > $@

@@ -46,7 +46,8 @@ def installed_by(extra):
 @pytest.mark.parametrize(
     ("extra", "package"),
     [
-        ("sweep", "ray"),
+        ("ray", "ray"),
+        ("ray", "optuna"),
         ("sweep", "torch"),
         ("train", "cloudpickle"),
         ("train", "tensorboard"),
@@ -55,6 +56,14 @@ def installed_by(extra):
 )
 def test_an_extra_installs(extra, package):
     assert package in installed_by(extra)
+
+
+def test_local_sweeps_install_no_ray():
+    assert "ray" not in installed_by("sweep")
+
+
+def test_the_dev_extra_has_every_other():
+    assert installed_by("dev") >= set().union(*map(installed_by, EXTRAS))
 
 
 def test_ray_is_one_whose_clusters_ask_for_a_token():

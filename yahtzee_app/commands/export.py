@@ -22,7 +22,9 @@ def command(
     rules: Annotated[
         str,
         typer.Option(
-            "--rules", metavar="RULES", help="For ppo, which shipped agent to export: official or yatzy."
+            "--rules",
+            metavar="RULES",
+            help="For ppo, which shipped agent to export: official, yatzy or maxi-yatzy.",
         ),
     ] = "official",
     trust: TrustOption = False,

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 _TRAIN = ("torch", "stable_baselines3", "sb3_contrib", "tensorboard")
 MODULES = {
     "train": _TRAIN,
-    "sweep": (*_TRAIN, "optuna"),  # it installs Ray too, which local sweeps do not need
+    "sweep": (*_TRAIN, "optuna"),
     "ray": ("ray",),
     "plots": ("jinja2", "matplotlib", "tensorboard"),
     "multiplayer": ("pettingzoo",),

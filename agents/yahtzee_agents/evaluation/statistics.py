@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from yahtzee_env.solver.solution import Values
 
 QUANTILE = 0.975  # the upper end of a 95% interval
 SKEW_FACTOR = (2 * 1.96**2 + 1) / 6  # how far skew moves that end, by Cornish and Fisher's expansion
+MOST_FREEDOM = 1e7  # with more degrees of freedom, Student's t is the normal distribution to six decimals
+NODES, WEIGHTS = np.polynomial.legendre.leggauss(48)  # for integrals from -1 to 1
 
 
 class Variance(NamedTuple):
@@ -77,14 +80,32 @@ def standard_error(*parts: Variance) -> float:
     return math.sqrt(sum(part.size for part in parts))
 
 
+def student_quantile(freedom: float) -> float:
+    """The t at which Student's distribution reaches `QUANTILE`, for one degree of freedom or more.
+
+    SciPy has it, but would add 125 MB to every install. Newton's method finds it from the normal quantile.
+    """
+    freedom = min(freedom, MOST_FREEDOM)
+    peak = math.exp(math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2)) / math.sqrt(freedom * math.pi)
+
+    def density(t: Array) -> Array:
+        return peak * (1 + t**2 / freedom) ** (-(freedom + 1) / 2)
+
+    t = NormalDist().inv_cdf(QUANTILE)
+    step = math.inf
+    while step > 1e-6:
+        area_from_zero = t / 2 * float(WEIGHTS @ density(t / 2 * (NODES + 1)))
+        step = (QUANTILE - 0.5 - area_from_zero) / density(t)
+        t += step
+    return t
+
+
 def interval(mean: float, *parts: Variance) -> list[float]:
     """A mean's 95% interval, by Student's t, with Welch and Satterthwaite's degrees of freedom."""
-    from scipy.special import stdtrit
-
     error = standard_error(*parts)
     denominator = sum(part.size**2 / part.freedom for part in parts)
     freedom = error**4 / denominator if denominator else math.inf
-    margin = error * float(stdtrit(freedom, QUANTILE))
+    margin = error * student_quantile(freedom)
     return [mean - margin, mean + margin]
 
 

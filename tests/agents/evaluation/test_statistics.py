@@ -2,12 +2,19 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from yahtzee_agents import compare, evaluate
-from yahtzee_agents.evaluation.statistics import Variance, skewed_interval
+from yahtzee_agents.evaluation.statistics import Variance, skewed_interval, student_quantile
 from yahtzee_env import solve
 from yahtzee_env.goals import POINTS
 from yahtzee_env.simulation.observations import decoded
+
+
+def test_student_s_quantile_is_scipy_s_from_one_degree_of_freedom_to_infinity():
+    freedoms = [*np.linspace(1, 10, 91), *np.geomspace(10, 1e18, 200), np.inf]
+    ours = [student_quantile(float(freedom)) for freedom in freedoms]
+    assert ours == pytest.approx(stats.t.ppf(0.975, freedoms), abs=1e-6)
 
 
 @pytest.mark.parametrize(("rate", "size"), [(0.001, 2.0), (0.02, 1.0), (0.5, 1.0)])
