@@ -10,38 +10,46 @@ theme:
 
 extra_css: [site.css]
 
+# The README lists the pages in the same order.
 nav:
   - index.md
-  - installing.md
-  - study.md
-  - Using:
-      - environment.md
-      - arrays.md
-      - rules.md
-      - ladder.md
-      - solver.md
-      - target.md
+  - Getting started:
+      - getting-started.md
+      - The notebook: examples/first-evening.ipynb
+      - study.md
+  - Guides:
+      - installing.md
+      - training.md
       - agents.md
       - your-agent.md
-      - language-models.md
       - comparing.md
-      - multiplayer.md
-  - Training:
-      - training.md
       - hooks.md
       - recorder.md
       - other-libraries.md
       - sweeps.md
       - ray.md
-  - Playing:
+      - wrappers.md
+      - datasets.md
+      - target.md
+      - multiplayer.md
+      - language-models.md
       - playing.md
       - serving.md
       - offline.md
   - Reference:
+      - environment.md
+      - arrays.md
+      - rules.md
+      - solver.md
+      - settings.md
+      - evaluation.md
+      - formats.md
+      - server.md
       - api.md
+      - results.md
       - performance.md
       - CHANGELOG.md
-  - Developing:
+      - SECURITY.md
       - architecture.md
       - contributing.md
 

@@ -1,4 +1,4 @@
-# The default recipe, with every setting spelt out. docs/training.md explains them.
+# The default recipe, with every setting spelt out. docs/settings.md explains them.
 # It uses the odds of the dice (average_rolls), and never the solver.
 format: 1
 rules: official

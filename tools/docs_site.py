@@ -9,8 +9,9 @@ ROOT = Path(__file__).parents[1]
 
 
 def on_files(files: Files, config: Any) -> None:
-    """Add the README as the home page, and the changelog, examples and recipes."""
-    for source, page in (("README.md", "index.md"), ("CHANGELOG.md", "CHANGELOG.md")):
+    """Add the README as the home page, and the changelog, security policy, examples and recipes."""
+    pages = {"README.md": "index.md", "CHANGELOG.md": "CHANGELOG.md", "SECURITY.md": "SECURITY.md"}
+    for source, page in pages.items():
         text = (ROOT / source).read_text(encoding="utf-8")
         files.append(File.generated(config, page, content=text.replace("](docs/", "](")))
     for path in (*ROOT.glob("examples/*.*"), *ROOT.glob("configs/*.yaml")):

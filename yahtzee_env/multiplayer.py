@@ -43,7 +43,7 @@ STATE = ("game", "slot_key", "games", "key", "last_dice", "illegal", "openings")
 
 
 class YahtzeeAECEnv(Dealt, Storable, AECEnv):  # type: ignore[misc]
-    """A player keeps the move until it fills a box. docs/multiplayer.md has the details."""
+    """A player keeps the move until it fills a box. docs/environment.md has the details."""
 
     __slots__ = ("_arguments", "_reward", *(f"_{name}" for name in STATE))
     metadata = METADATA | {"name": "yahtzee_v0", "is_parallelizable": False}

@@ -8,7 +8,7 @@ from yahtzee_env.rules import RulesLike
 
 
 class TargetEnv(YahtzeeEnv):
-    """Solitaire Yahtzee, in which all that counts is reaching a score. docs/target.md has the details.
+    """Solitaire Yahtzee, in which all that counts is reaching a score. docs/environment.md has the details.
 
     ## Actions
     As in `Yahtzee-v0`.

@@ -122,7 +122,7 @@ class VersusVectorEnv(YahtzeeVectorEnv):
 
 
 class VersusEnv(Dealt, PlainSpec, gymnasium.Env[Observation, SupportsIndex]):
-    """Two-player Yahtzee, from one side. docs/multiplayer.md has the details.
+    """Two-player Yahtzee, from one side. docs/environment.md has the details.
 
     ## Actions
     As in `Yahtzee-v0`. Within the step that fills a box, the opponent plays its whole turn.

@@ -1,4 +1,4 @@
-# A search for the best short run. docs/sweeps.md explains the keys.
+# A search for the best short run. docs/settings.md explains the keys.
 format: 1
 config: default
 set:

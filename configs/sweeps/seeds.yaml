@@ -1,4 +1,4 @@
-# The default recipe on three seeds. docs/sweeps.md explains the keys.
+# The default recipe on three seeds. docs/settings.md explains the keys.
 format: 1
 config: default
 seeds: [0, 1, 2]

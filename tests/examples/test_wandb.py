@@ -12,7 +12,7 @@ import pytest
 
 pytestmark = [pytest.mark.other_libraries, pytest.mark.slow]
 
-PAGE = Path(__file__).parents[2] / "docs" / "other-libraries.md"
+PAGE = Path(__file__).parents[2] / "docs" / "recorder.md"
 CURVE = "validation/expected_score"
 
 # A .wandb file is a LevelDB log: blocks of chunks, each with a checksum, a length and a kind.

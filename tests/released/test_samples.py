@@ -1,4 +1,4 @@
-"""What a release stored still opens, and plays on as it did then. tests/data/README.md lists the samples."""
+"""What 0.1.0 stored still opens, and plays on as it did then. tests/data/README.md lists the samples."""
 
 import json
 import pickle

@@ -1,4 +1,4 @@
-"""What the server refuses, and how. docs/serving.md states each limit."""
+"""What the server refuses, and how. docs/server.md states each limit."""
 
 from collections import OrderedDict
 from time import monotonic

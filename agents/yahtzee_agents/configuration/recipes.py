@@ -19,7 +19,7 @@ _OWN_FEATURES = "Compute features of your own in `actor` or `critic`: see docs/h
 _OWN_GAME = "To change the rewards, the features or where games start, see docs/hooks.md."
 # What people look for among the keys, and where it is.
 ELSEWHERE = {
-    "n_timesteps": "Did you mean 'steps'? docs/training.md lists the keys.",
+    "n_timesteps": "Did you mean 'steps'? docs/settings.md lists the keys.",
     **dict.fromkeys(("algorithm", "algo"), _OWN_LEARNER),
     **dict.fromkeys(("observation", "features", "policy_kwargs", "activation_fn", "network"), _OWN_FEATURES),
     **dict.fromkeys(("wrappers", "wrapper", "env_wrapper", "env_kwargs", "curriculum"), _OWN_GAME),

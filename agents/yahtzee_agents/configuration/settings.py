@@ -1,4 +1,4 @@
-"""A training run's settings. docs/training.md explains each; the defaults are `configs/default.yaml`."""
+"""A training run's settings. docs/settings.md explains each; the defaults are `configs/default.yaml`."""
 
 import math
 import os
@@ -109,7 +109,7 @@ Widths = Annotated[
 
 
 class Config(BaseModel):
-    """Every setting of a run, checked. A new key also goes in `configs/default.yaml` and docs/training.md."""
+    """Every setting of a run, checked. A new key also goes in `configs/default.yaml` and docs/settings.md."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 

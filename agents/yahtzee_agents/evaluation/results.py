@@ -1,4 +1,4 @@
-"""What an evaluation returns, whether from games or exact. docs/agents.md explains each key."""
+"""What an evaluation returns, whether from games or exact. docs/evaluation.md explains each key."""
 
 from collections.abc import Mapping
 from typing import NotRequired, cast

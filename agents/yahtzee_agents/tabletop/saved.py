@@ -84,7 +84,7 @@ def rolls_and_boxes(throws: Iterable[Throw]) -> list[tuple[int, ...] | str]:
 
 
 class Saved(Frozen):
-    """A whole game, as it is stored. docs/playing.md shows the JSON."""
+    """A whole game, as it is stored. docs/formats.md shows the JSON."""
 
     format: Annotated[Literal[1, 2, 3], AfterValidator(lambda read: FORMAT)] = 3
     rules: str

@@ -33,7 +33,7 @@ def test_the_default_recipe_spells_out_every_default():
 
 
 def test_the_docs_explain_every_setting():
-    manual = (ROOT / "docs" / "training.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "settings.md").read_text(encoding="utf-8")
     assert [key for key in Config.model_fields if f"`{key}`" not in manual] == []
 
 

@@ -198,7 +198,7 @@ def test_python_trains_as_the_command_does(yahtzee, tmp_path):
 
 def test_tensorboard_gets_the_settings_and_the_curves_that_the_docs_explain(yahtzee, tmp_path):
     train(yahtzee, "--out", tmp_path, *TINY, "--steps", "1024", "--set", "gamma=0.75")
-    manual = (ROOT / "docs" / "training.md").read_text(encoding="utf-8").partition("## TensorBoard")[2]
+    manual = (ROOT / "docs" / "settings.md").read_text(encoding="utf-8").partition("## TensorBoard")[2]
     assert set(curves(tmp_path)) == set(re.findall(r"`((?:validation|train|rollout|time)/\w+)`", manual))
     start = EventAccumulator(str(tmp_path / "tensorboard")).Reload().PluginTagToContent("hparams")
     settings = HParamsPluginData.FromString(start["_hparams_/session_start_info"]).session_start_info.hparams

@@ -1,4 +1,4 @@
-"""What a sweep is to try, and the YAML file that says so. docs/sweeps.md explains each key."""
+"""What a sweep is to try, and the YAML file that says so. docs/settings.md explains each key."""
 
 import math
 import os

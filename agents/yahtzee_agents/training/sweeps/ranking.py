@@ -11,7 +11,7 @@ from yahtzee_env.migrations import Fields
 
 
 def ranking(record: Record, folder: Path) -> list[Fields]:
-    """Each trial and its runs, as `yahtzee sweep` prints them in JSON. docs/sweeps.md explains the keys."""
+    """Each trial and its runs, as `yahtzee sweep` prints them in JSON."""
     key = record.plan.base.goal.figure.key
     return [
         {

@@ -43,7 +43,7 @@ def add(record, scores=(None,), curve=(), state="complete"):
 
 
 def test_the_docs_explain_every_key():
-    manual = (ROOT / "docs" / "sweeps.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "settings.md").read_text(encoding="utf-8")
     assert [key for key in _File.model_fields if f"`{key}`" not in manual] == []
 
 

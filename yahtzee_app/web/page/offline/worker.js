@@ -1,4 +1,4 @@
-// The server's routes, answered in the browser. docs/serving.md lists them.
+// The server's routes, answered in the browser. docs/server.md lists them.
 
 import { COMMANDS, newRoom, roomOfSavedGame } from "./commands.js";
 import { loadSite, site } from "./files.js";
