@@ -1,4 +1,8 @@
-"""`ArrayGame` in NumPy beside `Position.sample`, and in JAX. All play random legal moves."""
+"""`ArrayGame` in NumPy beside `Position.sample`, and in JAX. All play random legal moves.
+
+NumPy is limited by a pass over memory for each operation. Finding every game's forfeit, which cannot be
+skipped without a branch, takes about a fifth of a step. On a GPU, JAX gets a million games.
+"""
 
 import time
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""What the default recipe gains from more cores, beside the same run on one thread."""
+"""What the default recipe gains from more cores, beside the same run on one thread.
+
+The games, the actor's moves and its gradients must follow each other, so the critic's thread is idle a third
+of the time. The operations are so short that passing Python's lock costs what any finer sharing would save.
+"""
 
 import json
 import subprocess

@@ -1,4 +1,10 @@
-"""The single environment and the batch, beside pyhtzee. All play random legal moves."""
+"""The single environment and the batch, beside pyhtzee. All play random legal moves.
+
+The interpreter limits the single environment, which compiles nothing so that it starts quickly.
+Making its three new arrays takes the most, then choosing the move, and hashing the dice.
+Copying limits the batch: writing the observations and masks, 1.5 MB, takes about half of a step.
+Each call also has a fixed cost in Python, of which a small batch pays more.
+"""
 
 import random
 import time

@@ -1,4 +1,8 @@
-"""Maxi Yatzy and a target of 300, each beside our own solve of `official`, and against published figures."""
+"""Maxi Yatzy and a target of 300, each beside our own solve of `official`, and against published figures.
+
+They have the same limit as the small solve, with a hundred times the states or more.
+Each time is of a whole command, with its start-up and the writing of its cache.
+"""
 
 import json
 import tempfile

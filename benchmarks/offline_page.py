@@ -1,4 +1,8 @@
-"""A hint on the offline page, with the processor slowed four times, beside the same hint in Python."""
+"""A hint on the offline page, with the processor slowed four times, beside the same hint in Python.
+
+Each hint is for a turn's first roll, on a card not seen before, with the tables loaded.
+Chromium slows only a page's own thread, so the worker's code runs there.
+"""
 
 import tempfile
 from collections.abc import Iterator

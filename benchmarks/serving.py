@@ -2,6 +2,9 @@
 
 The peer is a FastAPI route that does nothing, under the same requests. A move's time runs from when it was
 due, so a server that falls behind cannot hide it.
+
+Afterwards the server is killed and restarted, and each confirmed move is checked against what it stored.
+It uses one core at most, which agents' turns nearly fill, so their tail follows the machine's load.
 """
 
 import asyncio

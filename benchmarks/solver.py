@@ -1,4 +1,9 @@
-"""The solver, beside yatzy-solver, which is in Rust. Each may use every core."""
+"""The solver, beside yatzy-solver, which is in Rust. Each may use every core.
+
+Loads and stores limit ours, since each addition or maximum reads a row that is picked from a table.
+About half of the time goes to finding each roll's best box, where the look-up of the next card is scalar.
+The rest backs up eight cards side by side, and the benchmark looks for vector instructions in that code.
+"""
 
 import re
 from collections.abc import Iterator

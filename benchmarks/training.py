@@ -1,4 +1,8 @@
-"""`yahtzee train` from launch to exit, beside an earlier release, and beside stock `MaskablePPO`."""
+"""`yahtzee train` from launch to exit, beside an earlier release, and beside stock `MaskablePPO`.
+
+It takes that release from git, so it needs a checkout with its history.
+Of a default run's updates, two fifths go to rollouts, as much to gradients, and an eighth to the optimizer.
+"""
 
 import json
 import os

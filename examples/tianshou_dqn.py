@@ -1,6 +1,8 @@
 """Tianshou's DQN, which finds the mask in an observation with the keys `obs` and `mask`.
 
 python examples/tianshou_dqn.py [STEPS] [--seed N] [--out FOLDER]
+
+The mask then applies to the greedy move, to exploration and to the targets.
 """
 
 import argparse

@@ -1,6 +1,8 @@
 """TorchRL's PPO on the compiled vector environment, with the mask read from `info`.
 
 python examples/torchrl_ppo.py [STEPS] [--seed N] [--out FOLDER]
+
+Leave `on_illegal` at its default, since TorchRL plays a few unmasked moves to learn the spaces.
 """
 
 import argparse

@@ -2,6 +2,9 @@
 
 python examples/zoo_train.py --algo maskable_ppo --env Yahtzee-v0 --conf-file examples/zoo.yml \
     --eval-freq -1 --seed 0
+
+`--eval-freq -1` turns off the Zoo's own evaluation, which plays without the mask.
+zoo.yml has the hyperparameters, and names the recorder's folder, `runs/zoo-ppo`.
 """
 
 from rl_zoo3.train import train
