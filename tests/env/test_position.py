@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from tests.support import box_action, card_with_open, starts
-from yahtzee_env import Card, Position
+from yahtzee_env import Card, Game, Position
 
 
 def test_positions_with_the_same_future_are_equal():
@@ -56,6 +56,21 @@ def test_every_legal_move_has_whole_odds_and_survives_being_put_in_words(data, r
     for action in position.legal_actions():
         assert position.parse_move(position.format_move(action)) == action
         assert sum(p for p, _, _ in position.outcomes(action)) == pytest.approx(1)
+
+
+def test_an_action_may_be_the_array_that_predict_returns():
+    position = Position.of(Card.of(), "11666")
+    assert position.format_move(np.array(28)) == "keep 6 6 6"
+    assert position.outcomes(np.array(28)) == position.outcomes(28)
+    game = Game()
+    game.roll([1, 1, 6, 6, 6])
+    assert game.play(np.array(37)) == 18
+
+
+@pytest.mark.parametrize("action", [np.array([28, 29]), np.array(28.0), 28.0, "28", True, np.True_])
+def test_an_action_is_one_whole_number(action):
+    with pytest.raises(ValueError, match="action must be a whole number from 0 to 44"):
+        Position.of(Card.of(), "11666").format_move(action)
 
 
 def test_the_description_gives_all_that_a_text_agent_needs():
