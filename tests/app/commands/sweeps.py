@@ -1,7 +1,12 @@
 """A small sweep for the tests, and the check that a sweep changes nothing about a run."""
 
+from concurrent.futures import Future
+from contextlib import contextmanager
+
 from tests.support import curves, tensors
 from yahtzee_agents.configuration.recipes import read_config
+from yahtzee_agents.training.sweeps import pools
+from yahtzee_agents.training.sweeps.segments import train_segment
 from yahtzee_agents.training.train import begin
 
 SMALL = """
@@ -30,3 +35,17 @@ def assert_as_if_trained_alone(run, scratch):
     for name in ("best.safetensors", "last.safetensors"):
         assert tensors(run / name) == tensors(scratch / name)
     assert curves(run)["validation/expected_score"] == curves(scratch)["validation/expected_score"]
+
+
+def run_segments_in_this_process(monkeypatch):
+    """This spares the start of a worker."""
+
+    def submit(segment):
+        future = Future()
+        try:
+            future.set_result(train_segment(segment))
+        except Exception as error:
+            future.set_exception(error)
+        return future
+
+    monkeypatch.setattr(pools, "local_pool", contextmanager(lambda *_: (yield pools.Pool(1, submit))))

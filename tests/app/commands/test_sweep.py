@@ -5,18 +5,16 @@ import os
 import shutil
 import signal
 import sys
-from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import psutil
 import pytest
 
-from tests.app.commands.sweeps import assert_as_if_trained_alone, write
+from tests.app.commands.sweeps import assert_as_if_trained_alone, run_segments_in_this_process, write
 from tests.support import DATA, curves, launched, wait_until
 from yahtzee_agents.configuration.recipes import read_config
-from yahtzee_agents.training.sweeps import pools
 from yahtzee_agents.training.sweeps.record import Record
 from yahtzee_agents.training.sweeps.segments import Segment, train_segment
 
@@ -27,17 +25,7 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals"
 
 @pytest.fixture
 def inline(monkeypatch):
-    """Segments run in this process, which spares the start of a worker."""
-
-    def submit(segment):
-        future = Future()
-        try:
-            future.set_result(train_segment(segment))
-        except Exception as error:
-            future.set_exception(error)
-        return future
-
-    monkeypatch.setattr(pools, "local_pool", contextmanager(lambda *_: (yield pools.Pool(1, submit))))
+    run_segments_in_this_process(monkeypatch)
 
 
 def states(folder):
