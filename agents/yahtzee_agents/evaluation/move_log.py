@@ -177,6 +177,7 @@ class LoggedAgent(Replay):
         self._agent = agent
         self._file = file
         self.logged_moves = 0  # that have been played from the file
+        self._last_logged = range(0)  # the latest games in which any move came from the file
         ours = Header.of(agent, seed)
         if file.read(1):
             file.seek(0)
@@ -195,9 +196,16 @@ class LoggedAgent(Replay):
         actions = self._logged_actions(places)
         new = np.flatnonzero(actions == NO_MOVE)
         self.logged_moves += len(actions) - len(new)
+        if len(new) < len(actions):
+            self._last_logged = self._games
         if len(new):
             asked = positions if len(new) == len(actions) else positions.take(new)
             chosen = self._agent.act(asked, mask[new], draws[new])
+            if self._agent.memory is not None and self._last_logged == self._games:
+                raise self._refusal(
+                    f"This agent remembers, so it must play game {self._games.start} again from its start, "
+                    "and the log still has lines of that game"
+                )
             for row, fields in zip(new, self._described(asked, chosen), strict=True):
                 self._write(entry := places[row] | fields)
                 actions[row] = self._action_of(self._line, entry, places[row])

@@ -130,6 +130,22 @@ def test_so_it_does_with_a_log_and_as_a_single_environment_s_opponent(tmp_path):
     assert list(rival_scores(Recurrent())) == list(rival_scores(recurrent_as_a_function()))
 
 
+def test_a_model_with_state_resumes_a_log_only_between_games(tmp_path):
+    log = tmp_path / "log"
+    whole = evaluate(Recurrent(), 3, rules="mini", log=log, per_game=True)
+    lines = log.read_text().splitlines(keepends=True)
+    second_game = next(number for number, line in enumerate(lines) if '"game": 1' in line)
+
+    log.write_text("".join(lines[: second_game + 1]))
+    with pytest.raises(ValueError, match="remembers, so it must play game 1 again"):
+        evaluate(Recurrent(), 3, rules="mini", log=log, resume=True)
+    assert log.read_text() == "".join(lines[: second_game + 1])
+
+    log.write_text("".join(lines[:second_game]))
+    resumed = evaluate(Recurrent(), 3, rules="mini", log=log, resume=True, per_game=True)
+    assert resumed["regrets"] == whole["regrets"]
+
+
 def test_where_its_games_cannot_be_kept_apart_a_model_with_state_is_refused():
     with pytest.raises(ValueError, match="remembers"):
         gymnasium.make_vec("YahtzeeVersus-v0", 4, rules="mini", opponent=Recurrent(), seat=1).reset()
