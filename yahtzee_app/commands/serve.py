@@ -44,7 +44,7 @@ def command(
             "--rules",
             metavar="RULES",
             help=f"{options.RULES_HELP} Your agents play these, and the page lists them first.",
-            show_default="official, or your agents' own if their card differs",
+            show_default="those that your agents learned, or else official",
         ),
     ] = None,
     target: Annotated[

@@ -26,13 +26,14 @@ if TYPE_CHECKING:
 EXAMPLE = "yahtzee train model-free --out runs/mine --steps 2M --set learning_rate=3e-3"
 CONFIG_HELP = (
     "A YAML file of settings, or a recipe: default, strong, model-free, baseline, a2c, champion, gpu, "
-    "yatzy, maxi-yatzy, versus or target."
+    "yatzy, maxi-yatzy, versus or target. Without one, --target takes the recipe target."
 )
 
 
 def command(
     config: Annotated[
-        str | None, typer.Argument(metavar="CONFIG", help=CONFIG_HELP, show_default="default")
+        str | None,
+        typer.Argument(metavar="CONFIG", help=CONFIG_HELP, show_default="default"),
     ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A new folder for the run.", show_default="runs/CONFIG")
