@@ -1,10 +1,9 @@
 """The error for a user's mistake, and the checks that raise it."""
 
 import difflib
-import operator
 from collections.abc import Callable, Iterable
-from contextlib import suppress
-from typing import NamedTuple, SupportsIndex, cast
+from numbers import Integral
+from typing import NamedTuple
 
 
 class Argument(NamedTuple):
@@ -69,13 +68,11 @@ def one_of(kind: str, name: object, choices: Iterable[str]) -> str:
 
 
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
-    """Return `value` as an int if it is a whole number from `low` to `high`. If not, raise.
-
-    Whatever Python takes as an index will do, such as the array of one action that `predict` returns.
-    """
-    with suppress(TypeError):
-        number = operator.index(cast("SupportsIndex", value))
-        if not isinstance(value, bool) and low <= number and (high is None or number <= high):
+    """Return `value` as an int if it is a whole number from `low` to `high`. If not, raise."""
+    plain = value.tolist() if hasattr(value, "tolist") else value  # `predict` gives one action as an array
+    if isinstance(plain, int | Integral) and not isinstance(plain, bool):  # `int` is the quicker test
+        number = int(plain)
+        if low <= number and (high is None or number <= high):
             return number
     bounds = f"of {low:,} or more" if high is None else f"from {low:,} to {high:,}"
     raise InputError(f"{name} must be a whole number {bounds}, not {quoted(value)}.")
