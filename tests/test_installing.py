@@ -104,11 +104,11 @@ def test_a_wheel_plays_without_torch_and_trains_with_it(source, tmp_path):
 def test_a_git_url_trains_evaluates_and_watches(source, tmp_path):
     form = "yahtzee-env[train] @ git+file://localhost"
     assert f'pip install "{form}/' in (ROOT / "docs" / "installing.md").read_text(encoding="utf-8")
-    environment = Environment(tmp_path / "venv", form + source.as_uri().removeprefix("file://"))
+    head = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=source, text=True).strip()
+    environment = Environment(tmp_path / "venv", f"{form}{source.as_uri().removeprefix('file://')}@{head}")
     environment.provide("train")
     environment.check_the_main_job()
-    head = subprocess.run(["git", "rev-parse", "HEAD"], cwd=source, capture_output=True, text=True).stdout
-    assert Weights.load(environment.folder / "run" / "best.safetensors").header.commit == head.strip()
+    assert Weights.load(environment.folder / "run" / "best.safetensors").header.commit == head
 
 
 def test_kernels_compile_where_no_cache_can_be_written(source, tmp_path):

@@ -123,3 +123,4 @@ def _print_breakdown(result: "Evaluation") -> None:
             for name, box in by_box
         ],
     )
+    say("A box's regret is that of every move in the turn that filled it.")
