@@ -24,6 +24,8 @@ MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 RULES = "mini"
 MAX_NEW_TOKENS = 14  # room for any move, but not for reasoning; a larger model deserves far more
 GROUP = 4  # the replies that GRPO samples for each prompt
+# On a processor without instructions for bfloat16, float32 is many times faster.
+BFLOAT16 = torch.cuda.is_available() or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 # Only adapters in the top 18 of the 30 layers learn, so that the backward pass stops there.
 ADAPTERS = LoraConfig(
     task_type="CAUSAL_LM",
@@ -104,7 +106,8 @@ def main() -> None:
 
     set_seed(args.seed)
     tokenizer = AutoTokenizer.from_pretrained(MODEL, padding_side="left")
-    frozen = AutoModelForCausalLM.from_pretrained(MODEL, dtype="bfloat16", attn_implementation="eager")
+    dtype = "bfloat16" if BFLOAT16 else "float32"
+    frozen = AutoModelForCausalLM.from_pretrained(MODEL, dtype=dtype, attn_implementation="eager")
     model = get_peft_model(frozen, ADAPTERS)
     data = dataset(args.problems + args.grpo, args.seed)
     shared = {
@@ -114,6 +117,7 @@ def main() -> None:
         "seed": args.seed,
         "num_train_epochs": 1,
         "use_cpu": not torch.cuda.is_available(),
+        "bf16": BFLOAT16,
         "per_device_train_batch_size": GROUP,
         "activation_checkpointing": False,
     }
