@@ -32,8 +32,7 @@ CONFIG_HELP = (
 
 def command(
     config: Annotated[
-        str | None,
-        typer.Argument(metavar="CONFIG", help=CONFIG_HELP, show_default="default"),
+        str | None, typer.Argument(metavar="CONFIG", help=CONFIG_HELP, show_default="default")
     ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A new folder for the run.", show_default="runs/CONFIG")

@@ -1,4 +1,4 @@
-"""A small sweep for the tests, and the check that a sweep changes nothing about a run."""
+"""A small sweep for the tests, a quick way to run it, and the check that it changes nothing about a run."""
 
 from concurrent.futures import Future
 from contextlib import contextmanager
