@@ -62,7 +62,8 @@ class Body(nn.Sequential):
         """`rows` has each observation's row of the embedding."""
         x = 2 * features - 1
         if self.table is not None and rows is not None:
-            x = torch.cat([x, EMBEDDING_SCALE * self.table.index_select(0, rows)], dim=1)
+            # On CUDA, the gradient of `index_select` would add up a much used row's terms one at a time.
+            x = torch.cat([x, EMBEDDING_SCALE * nn.functional.embedding(rows, self.table)], dim=1)
         # A CUDA graph cannot use autocast's cache of weights.
         autocast = partial(torch.autocast, x.device.type, torch.bfloat16, cache_enabled=False)
         with autocast() if self.in_bfloat16 else nullcontext():

@@ -227,7 +227,8 @@ class YahtzeePolicy(Upgraded, MaskableActorCriticPolicy):
         hidden, guess = self._hidden_and_guess(features.vectors, features.rows)
 
         def value(weight: Tensor, bias: Tensor, index: Tensor) -> Tensor:
-            output: Tensor = (weight.index_select(0, index) * hidden).sum(dim=1) + bias.index_select(0, index)
+            weights = nn.functional.embedding(index, weight)
+            output = (weights * hidden).sum(dim=1) + bias.index_select(0, index)
             return (guess + output) * (POINTS_A_UNIT * self.reward_scale)
 
         weight, bias = self._head_by_roll()
