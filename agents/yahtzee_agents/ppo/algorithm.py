@@ -26,11 +26,11 @@ from yahtzee_agents.configuration.settings import NETWORK_HOOKS, Config
 from yahtzee_agents.ppo.body import bodies_in_bfloat16
 from yahtzee_agents.ppo.buffer import Minibatch, Step, Valued
 from yahtzee_agents.ppo.distribution import LeanDistribution
-from yahtzee_agents.ppo.games import Episode, Games, HostGames
+from yahtzee_agents.ppo.games import LATEST_EPISODES, Episode, Games, HostGames
 from yahtzee_agents.ppo.optimizer import optimizer_for
 from yahtzee_agents.ppo.policy import Inputs
 from yahtzee_agents.ppo.schedules import Scheduled, scheduled
-from yahtzee_agents.ppo.threads import Helper
+from yahtzee_agents.ppo.threads import helper_for
 from yahtzee_env.encoding.observation import rolls_shown
 from yahtzee_env.errors import InputError
 from yahtzee_env.migrations import Fields
@@ -70,7 +70,7 @@ class YahtzeePPO(MaskablePPO):
         self._points_per_reward = config.goal.points_per_reward  # points are the unit of `temperature`
         # A user's networks may share layers, have state or draw random numbers, so they run in turn.
         self._has_own_network = bool(config.hooks(NETWORK_HOOKS))
-        self._helper = Helper(config.threads > 1 and config.device == "cpu" and not self._has_own_network)
+        self._helper = helper_for(config)
         torch.set_num_threads(config.threads if self._has_own_network else 1)
         super().__init__(
             env=games.env,
@@ -84,7 +84,7 @@ class YahtzeePPO(MaskablePPO):
             vf_coef=config.vf_coef,
             max_grad_norm=config.max_grad_norm,
             rollout_buffer_kwargs={"average_rolls": config.average_rolls},
-            stats_window_size=1000,
+            stats_window_size=LATEST_EPISODES,
             seed=config.seed,
             device=config.device,
             **parts,

@@ -21,6 +21,8 @@ from yahtzee_env.encoding.tables import tables
 Reward = Callable[..., Floats]  # of the points, observations, actions, next observations and ends of a step
 Episode = dict[str, float]  # a finished game's return `r` and length `l`, as Stable-Baselines3 logs them
 
+LATEST_EPISODES = 1000  # how many of them the curves average over
+
 
 class DeviceGames:
     """Solitaire games that never leave the device. Their tensors change in place, as a CUDA graph needs."""
@@ -53,9 +55,10 @@ class DeviceGames:
         return rewards, dones
 
     def episodes(self) -> list[Episode]:
-        """The games that ended in the latest rollout."""
-        ends = torch.cat(list(self._ends))
-        return [{"r": total, "l": length} for _, total, length in ends[ends[:, 0] == 1].tolist()]
+        """The last of the games that ended in the latest rollout."""
+        steps = torch.cat(list(self._ends))
+        _, totals, lengths = steps[steps[:, 0] == 1][-LATEST_EPISODES:].T.tolist()
+        return [{"r": total, "l": length} for total, length in zip(totals, lengths, strict=True)]
 
     def state(self) -> Arrays:
         """The games in progress, for a checkpoint, under the compiled batch's names."""

@@ -1,17 +1,24 @@
-"""Using a second core: the critic takes a thread, while the actor keeps the calling one.
+"""Work beside the actor's: the critic takes a second thread, or on CUDA another stream.
 
 torch's own threads share out one operation at a time, and spin while they wait for each other.
 Our operations are so short that this gains little, and it loses much when another program needs a core.
 
-The two networks share no weights, so the results are the same whichever thread does a job.
+The two networks share no weights, so the results are the same wherever a job runs.
 """
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import cycle
 from typing import TypeVar
 
+import torch
+
+from yahtzee_agents.configuration.settings import NETWORK_HOOKS, Config
+
 Result = TypeVar("Result")
+
+STREAMS = 4  # one for each matrix that Muon steps; each takes memory of its own
 
 
 class Helper:
@@ -43,3 +50,34 @@ class Helper:
             following = self.start(partial(next, items, None))
             yield item
             item = following()
+
+
+class StreamHelper(Helper):
+    """Gives each job a CUDA stream, which becomes a branch of the graph. Small operations then overlap.
+
+    The caller must keep a job's inputs until it has taken the result, or their memory may be used again.
+    """
+
+    def __init__(self, device: str) -> None:
+        super().__init__()
+        self._streams = cycle([torch.cuda.Stream(device) for _ in range(STREAMS)])  # type: ignore[no-untyped-call]
+
+    def start(self, job: Callable[[], Result]) -> Callable[[], Result]:
+        stream = next(self._streams)
+        stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(stream):
+            result = job()
+        done = stream.record_event()
+
+        def finish() -> Result:
+            torch.cuda.current_stream().wait_event(done)
+            return result
+
+        return finish
+
+
+def helper_for(config: Config) -> Helper:
+    """The helper for a run. Streams gain nothing without a graph, and a user's networks must run in turn."""
+    if config.device.startswith("cuda") and not config.on_host:
+        return StreamHelper(config.device)
+    return Helper(config.threads > 1 and config.device == "cpu" and not config.hooks(NETWORK_HOOKS))
