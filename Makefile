@@ -25,7 +25,7 @@ ifndef RUN
 RUN := runs/$(shell $(PYTHON) -c "import time; print(time.strftime('%Y%m%d-%H%M%S'))")
 endif
 
-.PHONY: run quick test pytest lint lint-page types types-here types-windows docs chromium browsers bench examples screenshots
+.PHONY: run quick test test-gpu pytest lint lint-page types types-here types-windows docs chromium browsers bench examples screenshots
 
 # Train, evaluate and watch an agent. For a quick try: make run TRAIN="--steps 300k"
 run: .venv/train-installed
@@ -35,10 +35,14 @@ run: .venv/train-installed
 
 # For use while working: the linters, and the tests that are not marked slow.
 quick: lint
-	$(PYTEST) --numprocesses 2 -m "not slow and not other_libraries"
+	$(PYTEST) --numprocesses 2 -m "not slow and not other_libraries and not gpu"
 
 test: .venv/dev-installed
 	@$(MAKE) --no-print-directory --jobs 2 pytest types lint lint-page docs
+
+# The tests that need a GPU, and a CUDA build of torch.
+test-gpu: .venv/dev-installed
+	CUDA_VISIBLE_DEVICES=$${CUDA_VISIBLE_DEVICES:-0} $(PYTEST) -m gpu tests/agents/training/test_cuda.py
 
 # Four workers suit two cores, since the browser's tests mostly wait.
 pytest: chromium

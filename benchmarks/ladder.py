@@ -39,7 +39,8 @@ def trained(recipe: str, name: str, steps: int, out: Path) -> Path:
 
     task = TASKS[name]
     folder = out / f"{recipe}-{name}"
-    settings: dict[str, Any] = {"rules": task.rules, "steps": steps, "threads": 1, "evaluation_games": 2}
+    settings: dict[str, Any] = {"rules": task.rules, "steps": steps, "evaluation_games": 2}
+    settings |= {"threads": 1, "device": "cpu"}
     if task.target:
         settings |= {"target": task.target, "steps": steps // 2, "average_rolls": recipe == "default"}
     if (folder / "config.yaml").exists():

@@ -37,7 +37,8 @@ def train(folder: Path, recipe: str, seed: int, steps: str | None) -> None:
     elif (run / "config.yaml").exists():
         command = [*YAHTZEE, "train", "--resume", run]
     else:
-        command = [*YAHTZEE, "train", recipe, "--seed", str(seed), "--out", run, "--set", "threads=1"]
+        command = [*YAHTZEE, "train", recipe, "--seed", str(seed), "--out", run]
+        command += ["--set", "threads=1", "--set", "device=cpu"]
         command += ["--steps", steps] if steps else []
     subprocess.run(command, check=True, stdout=sys.stderr, env=os.environ | {"OMP_NUM_THREADS": "1"})
 

@@ -35,16 +35,17 @@ def stock_speed(tiny: bool) -> float:
     return model.num_timesteps / elapsed
 
 
-def train(*arguments: str, **environment: str) -> Finished:
+def train(*arguments: str, device: str = "cpu", **environment: str) -> Finished:
     with tempfile.TemporaryDirectory() as folder:
-        return run_command("train", *arguments, "--out", folder, "--json", **environment)
+        flags = "--set", f"device={device}", "--out", folder, "--json"
+        return run_command("train", *arguments, *flags, **environment)
 
 
 def score_row(work: str, run: Finished, floor: float) -> Row:
     result = json.loads(run.output)
     score, error = result["expected_score"], result["expected_score_error"]
     require(score >= floor, f"{work} ended at {score}")
-    return Row(f"{work}, expected score", f"{score:.2f} +/- {error:.2f}")
+    return Row(f"{work}, expected score", f"{score:.3f} +/- {error:.3f}")
 
 
 @contextmanager

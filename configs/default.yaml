@@ -49,4 +49,4 @@ evaluation_games: 10_000
 checkpoint_seconds: 60
 threads: auto
 precision: auto
-device: cpu
+device: auto

@@ -15,6 +15,9 @@ settings.load_profile("seeded")
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # for a recipe that sets its own threads
 
+# The tests expect the CPU's results. Those that need a GPU are marked, and `make test-gpu` runs them.
+os.environ.setdefault("CUDA_VISIBLE_DEVICES", "")
+
 # Tests press Ctrl-C, which a process ignores if a shell has started it in the background.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

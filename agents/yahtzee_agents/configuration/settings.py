@@ -161,7 +161,7 @@ class Config(BaseModel):
     checkpoint_seconds: Real = 60.0
     threads: Annotated[Count, Field(le=256), BeforeValidator(_threads)] = Field(default_factory=_threads)
     precision: Annotated[Literal["auto", "float32", "bfloat16"], AnyCase] = "auto"
-    device: Annotated[str, AnyCase] = "cpu"
+    device: Annotated[str, AnyCase] = "auto"
 
     @property
     def goal(self) -> Goal:

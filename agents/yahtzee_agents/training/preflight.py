@@ -48,9 +48,8 @@ def require_machine(config: Config) -> None:
     require_memory(size, f"A rollout of {config.rollout_size:,} steps", "Lower n_envs or n_steps.")
     links = sum(inputs * outputs for widths in networks for inputs, outputs in pairwise(widths))
     require_memory(size + BYTES_A_LINK * links, "This network", "Lower actor_layers or critic_layers.")
+    device = _device(config)
     try:
-        torch.zeros(1, device=_device(config)).cpu()
+        torch.zeros(1, device=device).cpu()
     except Exception:  # torch's error differs with the kind of device
-        raise InputError(
-            f"Config key 'device': torch cannot use {quoted(config.device)} here. Try cpu."
-        ) from None
+        raise InputError(f"Config key 'device': torch cannot use {quoted(device)} here. Try cpu.") from None

@@ -41,7 +41,7 @@ def test_the_file_is_small_and_says_how_it_was_made(name, rules, recipe_name, st
     header = Weights.load(path).header
     assert path.stat().st_size < 5_000_000
     # The file records what `auto` chose. Muon's momentum was 0.95 before it became a setting.
-    stored = validated({"momentum": 0.95} | header.config | {"precision": "auto"})
+    stored = validated({"momentum": 0.95} | header.config | {"precision": "auto", "device": "auto"})
     assert stored == with_network_of(starting_weights(recipe), recipe).sized()
     assert recipe.start_from == start
     assert 0.9 * recipe.steps < header.steps <= recipe.steps

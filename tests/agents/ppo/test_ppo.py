@@ -39,7 +39,7 @@ MLP = {"policy": "mlp", "average_rolls": False}
 def scrambled(**settings):
     """A learner whose weights are all far from their start, so that every term matters."""
     hooks = {"policy": object_hook("policy", "<object>:Own", MaskableActorCriticPolicy)}
-    model = task_for(Config(**SMALL | settings), hooks).make_learner()
+    model = task_for(Config(**SMALL | settings, device="cpu"), hooks).make_learner()
     with torch.no_grad():
         for parameter in model.policy.parameters():
             parameter.add_(torch.randn_like(parameter) * 0.03)

@@ -16,7 +16,7 @@ SETTINGS = {"rules": "mini", "steps": 20_000, "n_envs": 200, "n_steps": 4, "batc
 
 
 def learner(threads, hooks=None, **settings):
-    config = read_config("default", (SETTINGS | {"threads": threads} | settings).items())
+    config = read_config("default", (SETTINGS | {"threads": threads, "device": "cpu"} | settings).items())
     model = task_for(config, hooks or {}).make_learner()
     model.set_logger(Logger(None, []))
     return model

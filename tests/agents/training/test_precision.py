@@ -50,7 +50,8 @@ def test_the_choice_follows_the_processor(processor, has, changes, chosen):
 def test_auto_takes_cuda_where_torch_has_it(monkeypatch, has_cuda, chosen):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: has_cuda)
     assert decided(config(device="Auto")).device == chosen
-    assert decided(config()).device == "cpu"
+    assert decided(config()).device == chosen
+    assert decided(config(device="cpu")).device == "cpu"
 
 
 def test_a_run_from_before_the_setting_goes_on_in_float32(processor):
@@ -74,7 +75,7 @@ def test_auto_takes_a_thread_for_each_core_up_to_four(monkeypatch, cores, thread
 @pytest.mark.slow
 @pytest.mark.parametrize("task", [{}, {"target": 50}], ids=str)
 def test_only_updates_compute_in_bfloat16_and_the_values_stay_float32(task):
-    model = task_for(config(precision="bfloat16", **task)).make_learner()
+    model = task_for(config(precision="bfloat16", device="cpu", **task)).make_learner()
     model.set_logger(Logger(None, []))
     seen = []
     model.policy.mlp_extractor.policy_net.register_forward_hook(

@@ -140,7 +140,7 @@ def test_a_changed_activation_stops_the_run_before_any_weights_are_saved(
 
 
 def test_validation_plays_the_torch_policy(monkeypatch):
-    task = task_for(Config(rules="mini", n_envs=8, batch_size=8, validation_games=50))
+    task = task_for(Config(rules="mini", n_envs=8, batch_size=8, validation_games=50, device="cpu"))
     model = task.make_learner()
     before = task.validate(model)["validation/expected_score"]
     last_action_first = torch.arange(35.0)

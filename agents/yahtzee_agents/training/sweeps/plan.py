@@ -89,8 +89,10 @@ def read_plan(name: str, overrides: Iterable[tuple[str, object]] = ()) -> Plan:
         raise InputError(f"Config key {min(both)!r} is both set and searched. Leave one out.")
     if (file.trials or 1) > 1 and not file.search:
         raise InputError("Sweep key 'trials' needs a `search`. To repeat a config, list more `seeds`.")
-    # Runs go side by side, so one thread each is fastest.
+    # Runs go side by side, so one thread each is fastest, and a GPU's memory might not hold them all.
     base = read_config(_config_name(path, file), [("threads", 1), *settings.items()])
+    if base.device == "auto":
+        base = base.model_copy(update={"device": "cpu"})
     if base.start_from and (shape := file.search.keys() & NETWORK_KEYS):
         raise InputError(f"Config key {min(shape)!r} cannot be searched: start_from decides the network.")
     for hook in ("actor", "critic"):

@@ -70,6 +70,8 @@ def test_a_config_is_found_beside_the_sweep_and_runs_get_one_thread(plan, tmp_pa
     assert base.gamma == 0.5
     assert base.threads == 1
     assert plan("set: {threads: 2}").base.threads == 2
+    assert base.device == plan("set: {device: auto}").base.device == "cpu"
+    assert plan("set: {device: cuda}").base.device == plan("config: gpu").base.device == "cuda"
 
 
 @pytest.mark.parametrize(
