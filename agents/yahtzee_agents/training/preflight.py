@@ -20,9 +20,10 @@ def decided(config: Config, begun_with: Config | None = None) -> Config:
 
 
 def _device(config: Config) -> str:
+    """With `auto`, a run with hooks or an opponent takes the CPU: they get no graph, and may expect it."""
     if config.device != "auto":
         return config.device
-    return "cuda" if torch.cuda.is_available() else "cpu"
+    return "cuda" if torch.cuda.is_available() and not config.on_host else "cpu"
 
 
 def _precision(config: Config, begun_with: Config | None) -> str:

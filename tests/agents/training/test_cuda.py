@@ -25,7 +25,7 @@ CAPTURED = {
     "baseline": {"steps": "100k"},
     "target": {"steps": "100k", "rules": "upper", "target": 80},
 }
-ON_THE_HOST = {"versus": {"steps": "20k"}}
+ON_THE_HOST = {"versus": {"steps": "20k", "device": "cuda"}}
 
 
 def short(recipe):
@@ -73,6 +73,6 @@ def test_a_network_and_a_reward_of_your_own_learn_there(tmp_path):
         return torch.nn.Sequential(torch.nn.Linear(inputs, 64), torch.nn.SiLU())
 
     hooks = {"actor": body, "critic": body, "reward": lambda points, *_: points}
-    result = train(out=tmp_path, rules="mini", steps="100k", **hooks)
+    result = train(out=tmp_path, rules="mini", steps="100k", device="cuda", **hooks)
     assert "random/cuda" in state(tmp_path)
     assert result["expected_score"] > 42

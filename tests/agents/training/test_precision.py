@@ -54,6 +54,13 @@ def test_auto_takes_cuda_where_torch_has_it(monkeypatch, has_cuda, chosen):
     assert decided(config(device="cpu")).device == "cpu"
 
 
+@pytest.mark.parametrize("on_host", [{"actor": "mine.py:Net"}, {"opponent": "self", "start_from": "ppo"}])
+def test_a_run_that_needs_the_host_takes_cuda_only_if_it_asks(monkeypatch, on_host):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    assert decided(config(**on_host)).device == "cpu"
+    assert decided(config(**on_host, device="cuda")).device == "cuda"
+
+
 def test_a_run_from_before_the_setting_goes_on_in_float32(processor):
     processor(avx512_bf16=True)
     assert decided(config(), begun_with=config()).precision == "float32"
