@@ -2,6 +2,9 @@
 
 A pickle holds the code of a hook's own files, and of modules from the working folder or the script's.
 It only names all other modules, which must be there when it is loaded.
+
+That code is bytecode, which another minor version of Python would misread. So the version follows the pickle,
+where `pickle.load` ignores it. Those of yahtzee-env 0.1.0 have none, and are taken to be this Python's.
 """
 
 import io
@@ -9,11 +12,15 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from pickle import Unpickler
+from pickle import STOP, Unpickler
 
 import cloudpickle
 
+from yahtzee_env.errors import InputError
 from yahtzee_env.support.users_code import is_users
+
+PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
+BEFORE_VERSION = b"\nPython "
 
 
 def pickled(thing: object, left_out: Mapping[str, object] = {}) -> bytes:
@@ -27,11 +34,14 @@ def pickled(thing: object, left_out: Mapping[str, object] = {}) -> bytes:
     data = io.BytesIO()
     with own_modules_by_value():
         Pickler(data).dump(thing)
-    return data.getvalue()
+    return data.getvalue() + BEFORE_VERSION + PYTHON.encode()
 
 
 def unpickled(data: bytes, left_out: Mapping[str, object] = {}) -> object:
     """Undo `pickled`, with these objects in the place of those that it left out."""
+    made_by = PYTHON if data.endswith(STOP) else data.rpartition(BEFORE_VERSION)[2].decode()
+    if made_by != PYTHON:
+        raise InputError(f"Python {made_by} pickled this, and Python {PYTHON} cannot run its code")
 
     class Loader(Unpickler):
         def persistent_load(self, name: str) -> object:

@@ -18,6 +18,7 @@ from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback
 from tests.agents.training.hook_files import ALL, FLAGS, LAYERS, OWN_POLICY, PARTS, SMALL
 from tests.support import DATA, curves, python, tensors
 from yahtzee_agents import duel, evaluate, load
+from yahtzee_agents.plugins import pickling
 from yahtzee_agents.ppo import make_vec_env, train
 from yahtzee_agents.tabletop.table import Table
 from yahtzee_agents.training.run_plan import plan_run
@@ -133,10 +134,20 @@ def test_no_stored_code_runs_without_trust_and_none_is_needed_to_play_our_own_ne
 def test_the_sample_of_format_1_plays_and_resumes():
     shutil.copytree(DATA / "hooks-run-format-1", "run")
     assert evaluate("run", 20, trust=True)["mean_score"] == 13.45
-    result = train(resume="run", trust=True)
-    assert result["steps"] == 512
     if sys.version_info[:2] == (3, 11):  # which pickled its hooks' state
+        result = train(resume="run", trust=True)
+        assert result["steps"] == 512
         assert len(result["warnings"]) == 1  # of so few games
+
+
+def test_another_python_never_runs_a_pickle_s_code(monkeypatch):
+    stopped_run("file", reward=ALL["reward"])
+    train(out="object", **SMALL, actor=lambda inputs: torch.nn.Linear(inputs, 8))
+    reason = f"Python {pickling.PYTHON} pickled this, and Python 3.99 cannot run its code"
+    monkeypatch.setattr(pickling, "PYTHON", "3.99")
+    assert reason in train(resume="file", trust=True)["warnings"][-1]
+    with pytest.raises(ValueError, match=reason):
+        load("object", trust=True)
 
 
 def test_a_run_with_its_own_network_sits_at_a_table_and_is_served_under_its_own_rules():
