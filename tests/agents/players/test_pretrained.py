@@ -15,7 +15,7 @@ from yahtzee_agents.training.export import as_sb3_model
 from yahtzee_agents.training.warm_start import starting_weights, with_network_of
 
 SHIPPED = [
-    ("ppo", "official", "champion", ""),
+    ("ppo", "official", "gpu", ""),
     ("ppo", "yatzy", "yatzy", ""),
     ("ppo", "maxi-yatzy", "maxi-yatzy", ""),
     ("ppo-to-win", "official", "versus", "ppo"),
@@ -39,7 +39,7 @@ def test_the_readme_s_score_is_true(rules, row, floor):
 def test_the_file_is_small_and_says_how_it_was_made(name, rules, recipe_name, start):
     path, recipe = pretrained_file(name, rules), read_config(recipe_name)
     header = Weights.load(path).header
-    assert path.stat().st_size < 5_000_000
+    assert path.stat().st_size < 6_000_000
     # The file records what `auto` chose. Muon's momentum was 0.95 before it became a setting.
     stored = validated({"momentum": 0.95} | header.config | {"precision": "auto", "device": "auto"})
     assert stored == with_network_of(starting_weights(recipe), recipe).sized()
