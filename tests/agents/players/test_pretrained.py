@@ -12,13 +12,13 @@ from yahtzee_agents.network.weights import Weights
 from yahtzee_agents.players.loading import pretrained_file
 from yahtzee_agents.ppo import make_vec_env
 from yahtzee_agents.training.export import as_sb3_model
-from yahtzee_agents.training.warm_start import starting_weights, with_network_of
+from yahtzee_agents.training.warm_start import with_network_of
 
 SHIPPED = [
-    ("ppo", "official", "gpu", ""),
-    ("ppo", "yatzy", "yatzy", ""),
-    ("ppo", "maxi-yatzy", "maxi-yatzy", ""),
-    ("ppo-to-win", "official", "versus", "ppo"),
+    ("ppo", "official", "gpu", {}),
+    ("ppo", "yatzy", "gpu", {"steps": "1000M", "actor_layers": "256,256", "critic_layers": "256,256"}),
+    ("ppo", "maxi-yatzy", "gpu", {"actor_layers": "384,256", "critic_layers": "384,256"}),
+    ("ppo-to-win", "official", "versus", {}),
 ]
 
 
@@ -35,15 +35,18 @@ def test_the_readme_s_score_is_true(rules, row, floor):
     assert claimed >= floor
 
 
-@pytest.mark.parametrize(("name", "rules", "recipe_name", "start"), SHIPPED)
-def test_the_file_is_small_and_says_how_it_was_made(name, rules, recipe_name, start):
-    path, recipe = pretrained_file(name, rules), read_config(recipe_name)
+@pytest.mark.parametrize(("name", "rules", "recipe_name", "settings"), SHIPPED)
+def test_the_file_is_small_and_says_how_it_was_made(name, rules, recipe_name, settings):
+    path = pretrained_file(name, rules)
+    recipe = read_config(recipe_name, [("rules", rules), *settings.items()])
     header = Weights.load(path).header
     assert path.stat().st_size < 6_000_000
     # The file records what `auto` chose. Muon's momentum was 0.95 before it became a setting.
-    stored = validated({"momentum": 0.95} | header.config | {"precision": "auto", "device": "auto"})
-    assert stored == with_network_of(starting_weights(recipe), recipe).sized()
-    assert recipe.start_from == start
+    machine = {key: getattr(recipe, key) for key in ("threads", "precision", "device")}
+    stored = validated({"momentum": 0.95} | header.config | machine)
+    # `ppo-to-win` began from an earlier `ppo`, whose network it keeps.
+    assert stored == with_network_of(Weights.load(path) if recipe.start_from else None, recipe).sized()
+    assert stored.start_from == ("ppo" if name == "ppo-to-win" else "")
     assert 0.9 * recipe.steps < header.steps <= recipe.steps
     assert re.fullmatch("[0-9a-f]{40}", header.commit)
 

@@ -76,3 +76,10 @@ def test_a_network_and_a_reward_of_your_own_learn_there(tmp_path):
     result = train(out=tmp_path, rules="mini", steps="100k", device="cuda", **hooks)
     assert "random/cuda" in state(tmp_path)
     assert result["expected_score"] > 42
+
+
+def test_the_games_on_the_device_are_those_of_the_compiled_batch(tmp_path):
+    settings = FEW_GAMES | {"steps": "50k", "device": "cuda"}
+    train(out=tmp_path / "device", **settings)
+    train(out=tmp_path / "host", reward=lambda points, *_: points, **settings)
+    assert tensors(tmp_path / "device/last.safetensors") == tensors(tmp_path / "host/last.safetensors")
