@@ -114,13 +114,10 @@ def print_warnings(warnings: Iterable[str]) -> None:
         say(f"Warning: {warning}", "yellow", stderr=True)
 
 
-def decimals(error: float | None) -> int:
-    """How many decimals to give a score: two, or three where its error would otherwise show as zero."""
-    return 3 if error and error < 0.01 else 2
-
-
 def with_error(value: float, error: float | None) -> str:
     """A score like `253.31 +/- 0.02`."""
+    from yahtzee_agents.evaluation.statistics import decimals
+
     digits = decimals(error)
     return f"{value:.2f}" if error is None else f"{value:.{digits}f} +/- {error:.{digits}f}"
 

@@ -10,7 +10,6 @@ import typer
 from yahtzee_app.cli import options
 from yahtzee_app.cli.agent_arguments import running_agents
 from yahtzee_app.cli.console import (
-    decimals,
     print_json,
     print_table,
     print_warnings,
@@ -111,6 +110,7 @@ def _from_baseline(result: "Comparison", entry: "Entry") -> "Difference | None":
 
 def _row(result: "Comparison", entry: "Entry", figure: "Figure") -> tuple[str, ...]:
     from yahtzee_agents.evaluation.results import number
+    from yahtzee_agents.evaluation.statistics import decimals
 
     runs = len(entry["members"])
     name = f"{entry['name']} ({runs} runs)" if runs > 1 else entry["name"]

@@ -123,3 +123,8 @@ def skewed_interval(mean: float, *parts: Variance) -> list[float]:
             margin = worst + quantile * math.sqrt(size) + SKEW_FACTOR * third / size
             ends[end] = mean + side * max(margin, side * (ends[end] - mean))
     return ends
+
+
+def decimals(error: float | None) -> int:
+    """How many decimals to give a score: from two to five, so that its error does not show as zero."""
+    return 2 + sum(0 < (error or 0) < smallest for smallest in (0.01, 0.001, 0.0001))

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from yahtzee_agents import compare, evaluate
-from yahtzee_agents.evaluation.statistics import Variance, skewed_interval, student_quantile
+from yahtzee_agents.evaluation.statistics import Variance, decimals, skewed_interval, student_quantile
 from yahtzee_env import solve
 from yahtzee_env.goals import POINTS
 from yahtzee_env.simulation.observations import decoded
@@ -60,3 +60,10 @@ def test_compare_covers_the_exact_score_of_a_strong_agent_on_92_percent_of_seeds
         ([result["differences"][0]["interval"] for result in results], exact - solution.expected_score),
     ]:
         assert np.mean([low <= truth <= high for low, high in intervals]) >= 0.92
+
+
+@pytest.mark.parametrize(
+    ("error", "digits"), [(None, 2), (0.0, 2), (5.0, 2), (0.01, 2), (0.004, 3), (0.0003, 4), (1e-9, 5)]
+)
+def test_a_score_has_the_decimals_that_show_its_error(error, digits):
+    assert decimals(error) == digits

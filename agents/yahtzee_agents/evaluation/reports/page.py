@@ -14,6 +14,7 @@ from yahtzee_agents.evaluation.mistakes import KINDS, Habit, Mistakes
 from yahtzee_agents.evaluation.reports import charts
 from yahtzee_agents.evaluation.results import Evaluation
 from yahtzee_agents.evaluation.rollouts import Played, play
+from yahtzee_agents.evaluation.statistics import decimals
 from yahtzee_agents.evaluation.summary import Tally
 from yahtzee_agents.players.loading import load
 from yahtzee_env.agent.base import BaseAgent
@@ -67,6 +68,7 @@ def _html(result: Evaluation, tally: Tally, mistakes: Mistakes, seed: int) -> st
     return templates.from_string(Path(__file__).with_name("page.html").read_text(encoding="utf-8")).render(
         name=name,
         result=result,
+        precise=f"%.{decimals(result['expected_score_error'])}f",
         perfect=perfect,
         rules=rules,
         boxes=sheet(rules),
