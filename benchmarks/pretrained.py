@@ -6,7 +6,7 @@ from benchmarks.measuring import Row, require
 from yahtzee_agents import duel, evaluate
 
 DICE = 2026  # the seed of the held-out games
-MOST_GIVEN_UP = {"official": 0.3, "yatzy": 0.6, "maxi-yatzy": 1.5}
+MOST_GIVEN_UP = {"official": 0.04, "yatzy": 0.05, "maxi-yatzy": 0.11}
 
 
 def rows(tiny: bool) -> Iterator[Row]:
@@ -14,7 +14,7 @@ def rows(tiny: bool) -> Iterator[Row]:
         result = evaluate("ppo", 1000 if tiny else 100_000, DICE, rules)
         score, optimum = result["expected_score"], result["optimal_score"]
         require(optimum - score < MOST_GIVEN_UP[rules], f"ppo scores {score} under {rules}")
-        ours = f"{score:.3f} +/- {result['expected_score_error']:.3f}"
+        ours = f"{score:.4f} +/- {result['expected_score_error']:.4f}"
         yield Row(f"ppo under {rules}, expected score (optimal)", ours, f"{optimum:.3f}")
     match = duel("ppo-to-win", "optimal", 200 if tiny else 200_000, DICE)
     ours = f"{match['win_share']:.2%} +/- {match['win_share_error']:.2%}"

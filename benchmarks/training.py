@@ -45,7 +45,7 @@ def score_row(work: str, run: Finished, floor: float) -> Row:
     result = json.loads(run.output)
     score, error = result["expected_score"], result["expected_score_error"]
     require(score >= floor, f"{work} ended at {score}")
-    return Row(f"{work}, expected score", f"{score:.3f} +/- {error:.3f}")
+    return Row(f"{work}, expected score", f"{score:.4f} +/- {error:.4f}")
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-# The recipe of the pretrained `ppo`: the default's method, with a larger network and a longer, cooler run.
+# The strongest agent for a CPU: the default's method, with a larger network and a longer, cooler run.
 format: 1
 steps: 100M
 actor_layers: [256, 256]

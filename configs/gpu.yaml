@@ -1,4 +1,4 @@
-# The strongest agent, for a GPU: the default's method, with a large network and a very long, cold run.
+# The recipe of the pretrained `ppo`, for a GPU: the default's method, with a large network and a very long, cold run.
 format: 1
 steps: 1500M
 actor_layers: [384, 384]

@@ -1,4 +1,4 @@
-# The recipe of the pretrained `ppo` for Maxi Yatzy: the default's method, with a larger network and a longer run.
+# Maxi Yatzy on a CPU: the default's method, with a larger network and a longer run.
 format: 1
 rules: maxi-yatzy
 steps: 30M

@@ -1,4 +1,4 @@
-# The recipe of the pretrained `ppo` for Scandinavian Yatzy: the default's method, wider and longer.
+# Scandinavian Yatzy on a CPU: the default's method, wider and longer.
 format: 1
 rules: yatzy
 steps: 12M

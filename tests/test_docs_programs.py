@@ -29,7 +29,6 @@ REPLACED = {
     "trials: 12": "trials: 2",
     "--target 300": "--target 60",
     "train target": "train target --target 60",
-    "device=cuda": "device=cpu",
     "train gpu": "train gpu --set device=cpu --set precision=float32",
     "--host 0.0.0.0": "--host 127.0.0.1",
 }

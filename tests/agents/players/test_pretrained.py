@@ -24,7 +24,7 @@ SHIPPED = [
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("rules", "row", "floor"), [("official", "`ppo`:", 254.5), ("yatzy", "`ppo` under `yatzy`", 247.84)]
+    ("rules", "row", "floor"), [("official", "`ppo`:", 254.55), ("yatzy", "`ppo` under `yatzy`", 248.4)]
 )
 def test_the_readme_s_score_is_true(rules, row, floor):
     lines = (ROOT / "README.md").read_text(encoding="utf-8").splitlines()
