@@ -29,8 +29,8 @@ SHIPPED = [
 def test_the_readme_s_score_is_true(rules, row, floor):
     lines = (ROOT / "README.md").read_text(encoding="utf-8").splitlines()
     (claimed,) = (float(re.search(r"([\d.]+) ±", line)[1]) for line in lines if line.startswith(f"| {row}"))
-    result = evaluate("ppo", 20_000, seed=1, rules=rules)
-    assert result["expected_score_error"] < 0.01
+    result = evaluate("ppo", 5000, seed=1, rules=rules)
+    assert result["expected_score_error"] < 0.003
     assert result["expected_score"] == pytest.approx(claimed, abs=3 * result["expected_score_error"])
     assert claimed >= floor
 

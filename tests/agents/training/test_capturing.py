@@ -31,6 +31,7 @@ SMALL = {
     "threads": 1,
     "device": "cpu",
 }
+NARROW = {"actor_layers": [32, 16], "critic_layers": [32, 16]}  # since bfloat16 may be emulated, and slow
 QUICK_TO_SOLVE = {"maxi-yatzy": "maxi-yatzy,boxes=fives+sixes+villa+yahtzee", "target": "mini"}
 SOLITAIRE = [name for name in shipped() if not read_config(name).opponent]
 
@@ -48,7 +49,7 @@ def start_replaying(monkeypatch):
 def small(recipe="default", **settings):
     rules = {"rules": QUICK_TO_SOLVE[recipe]} if recipe in QUICK_TO_SOLVE else {}
     target = {"target": 30} if recipe == "target" else {}
-    return read_config(recipe, (SMALL | rules | target | settings).items())
+    return read_config(recipe, (SMALL | NARROW | rules | target | settings).items())
 
 
 def outcome(folder):

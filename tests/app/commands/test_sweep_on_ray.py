@@ -70,7 +70,8 @@ def head_node(host, folder, *flags, **settings):
     (folder / "ray_bootstrap_config.yaml").write_text(BOOTSTRAP)
     port = free_port()
     with tempfile.TemporaryDirectory(dir="/tmp") as sockets:  # their paths must be short
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
+        theirs = ("RAY_", "CUDA_")  # Ray would not take a pretended GPU where all are hidden
+        environment = {name: value for name, value in os.environ.items() if not name.startswith(theirs)}
         environment |= NO_REPORTS | settings
         environment |= {"HOME": str(folder), "RAY_AUTH_TOKEN": secrets.token_hex(32), "RAY_TMPDIR": sockets}
         head = [f"--port={port}", "--head", "--include-dashboard=false", f"--temp-dir={sockets}"]
