@@ -32,7 +32,7 @@ FIRST = (
     "app/commands/test_sweep_on_ray.py",
     "test_benchmarks.py",
     "app/web/page/test_page.py",
-    "agents/training/test_hooks.py",
+    "agents/training/test_stored_hooks.py",
     "app/commands/test_sweep.py",
     "app/web/page/test_watching.py",
     "app/web/page/test_both_back_ends.py",

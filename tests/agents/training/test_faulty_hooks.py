@@ -6,19 +6,11 @@ import numpy as np
 import pytest
 import torch
 
-from tests.agents.training.hook_files import ALL, FLAGS, LAYERS, PARTS, SMALL
+from tests.agents.training.hook_files import ALL, FLAGS, SMALL
 from yahtzee_agents import evaluate
 from yahtzee_agents.ppo import train
 
-pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(autouse=True)
-def _in_a_folder_with_hooks(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Path("layers.py").write_text(LAYERS)
-    Path("parts.py").write_text(PARTS)
-
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("in_a_folder_with_hooks")]
 
 BAD = """import numpy as np
 import torch
