@@ -42,7 +42,7 @@ test: .venv/dev-installed
 
 # The tests that need a GPU, and a CUDA build of torch.
 test-gpu: .venv/dev-installed
-	CUDA_VISIBLE_DEVICES=$${CUDA_VISIBLE_DEVICES:-0} $(PYTEST) -m gpu tests/agents/training/test_cuda.py
+	$(PYTEST) -m gpu tests/agents/training/test_cuda.py
 
 # Four workers suit two cores, since the browser's tests mostly wait.
 pytest: chromium

@@ -15,9 +15,6 @@ settings.load_profile("seeded")
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ["OMP_WAIT_POLICY"] = "PASSIVE"  # for a recipe that sets its own threads
 
-# The tests expect the CPU's results. Those that need a GPU are marked, and `make test-gpu` runs them.
-os.environ.setdefault("CUDA_VISIBLE_DEVICES", "")
-
 # Tests press Ctrl-C, which a process ignores if a shell has started it in the background.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -39,6 +36,12 @@ FIRST = (
     "test_installing.py",
     "app/web/page/test_playing.py",
 )
+
+
+def pytest_configure(config):
+    """The tests expect the CPU's results, so every GPU is hidden from all but those of `make test-gpu`."""
+    if config.option.markexpr != "gpu":
+        os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
 
 
 @pytest.hookimpl(trylast=True)
