@@ -55,7 +55,9 @@ def load_weights(policy: nn.Module, tensors: Mapping[str, Array]) -> None:
             {name: ours[name] if name in kept else torch.tensor(tensors[name]) for name in ours}
         )
     except (KeyError, RuntimeError):
-        raise InputError("These weights are damaged: their layers are not those of their config.") from None
+        raise InputError(
+            "These weights have other layers than the config. They are damaged, or start_from has changed."
+        ) from None
 
 
 def _own_policy(hook: Hook) -> type[MaskableActorCriticPolicy]:

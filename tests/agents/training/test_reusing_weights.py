@@ -43,6 +43,13 @@ def test_a_start_that_cannot_work_is_refused_before_anything_is_written(yahtzee,
     assert not (tmp_path / "run").exists()
 
 
+def test_a_run_whose_start_has_changed_before_its_first_checkpoint_says_so(yahtzee, tmp_path):
+    (tmp_path / "config.yaml").write_text("start_from: ppo\nactor_layers: [256, 256]\nsteps: 256")
+    code, _, err = yahtzee("train", "--resume", tmp_path)
+    assert code == 2, err
+    assert "start_from has changed" in err
+
+
 @pytest.mark.parametrize("source", [RUN / "best.safetensors", MLP], ids=["yahtzee", "mlp"])
 def test_an_export_opens_in_the_stock_class_plays_alike_and_learns_on(yahtzee, tmp_path, source):
     assert yahtzee("export", source, tmp_path / "model.zip")[0] == 0
