@@ -37,7 +37,8 @@ def rows(tiny: bool) -> Iterator[Row]:
     measures = [partial(learning_speed, device, 3 if tiny else 30) for device in ("cuda", "cpu")]
     speeds = interleaved(measures, 1 if tiny else 3)
     yield speed_row(f"Default training on {torch.cuda.get_device_name()}, steps/s (one core)", *speeds)
-    for recipe, floor in ({"default": 60} if tiny else {"default": FLOORS["default"], "gpu": FLOOR}).items():
+    floors = {"default": 60} if tiny else {"default": FLOORS["default"], "gpu": FLOOR}
+    for recipe, floor in floors.items():
         run = train(recipe, *(TINY if tiny else ()), device="cuda")
         yield Row(f"yahtzee train {recipe}, s", f"{run.seconds:.1f}")
         yield score_row(recipe, run, floor)

@@ -18,6 +18,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.env_util import make_vec_env
 
 from benchmarks.measuring import Finished, Row, require, run_command, seconds, speed_row
+from yahtzee_app.cli.console import with_error
 
 RELEASE = "fd5da25"  # the last that trained through sb3-contrib's own update
 STOCK_STEPS = 16_384  # one rollout of its defaults, with its update
@@ -28,9 +29,8 @@ TINY = ("--steps", "16384", "--set", "evaluation_games=200", "--set", "validatio
 
 def stock_speed(tiny: bool) -> float:
     """Its defaults, on eight single environments. Its start-up is not counted."""
-    model = MaskablePPO(
-        "MlpPolicy", make_vec_env("yahtzee_env:Yahtzee-v0", 8), n_steps=16 if tiny else 2048, seed=0
-    )
+    env = make_vec_env("yahtzee_env:Yahtzee-v0", 8)
+    model = MaskablePPO("MlpPolicy", env, n_steps=16 if tiny else 2048, seed=0, device="cpu")
     elapsed = seconds(lambda: model.learn(1 if tiny else STOCK_STEPS))
     return model.num_timesteps / elapsed
 
@@ -45,7 +45,7 @@ def score_row(work: str, run: Finished, floor: float) -> Row:
     result = json.loads(run.output)
     score, error = result["expected_score"], result["expected_score_error"]
     require(score >= floor, f"{work} ended at {score}")
-    return Row(f"{work}, expected score", f"{score:.4f} +/- {error:.4f}")
+    return Row(f"{work}, expected score", with_error(score, error))
 
 
 @contextmanager
