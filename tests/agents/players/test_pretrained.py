@@ -42,8 +42,8 @@ def test_the_file_is_small_and_says_how_it_was_made(name, rules, recipe_name, se
     header = Weights.load(path).header
     assert path.stat().st_size < 6_000_000
     # The file records what `auto` chose. Muon's momentum was 0.95 before it became a setting.
-    machine = {key: getattr(recipe, key) for key in ("threads", "precision", "device")}
-    stored = validated({"momentum": 0.95} | header.config | machine)
+    automatic = {"threads", "precision", "device"} - recipe.model_fields_set
+    stored = validated({"momentum": 0.95} | header.config | dict.fromkeys(automatic, "auto"))
     # `ppo-to-win` began from an earlier `ppo`, whose network it keeps.
     assert stored == with_network_of(Weights.load(path) if recipe.start_from else None, recipe).sized()
     assert stored.start_from == ("ppo" if name == "ppo-to-win" else "")

@@ -114,6 +114,12 @@ def test_the_sample_of_format_1_plays_and_resumes():
         assert len(result["warnings"]) == 1  # of so few games
 
 
+@pytest.mark.parametrize("ending", [b"", b"\nPython 3.11"], ids=["0.1.0", "0.3.0"])
+def test_a_stored_pickle_opens_with_or_without_its_python(ending, monkeypatch):
+    monkeypatch.setattr(pickling, "PYTHON", "3.11")
+    assert pickling.unpickled(b"\x80\x04K\x07." + ending) == 7
+
+
 def test_another_python_never_runs_a_pickle_s_code(monkeypatch):
     stopped_run("file", reward=ALL["reward"])
     train(out="object", **SMALL, actor=lambda inputs: torch.nn.Linear(inputs, 8))
