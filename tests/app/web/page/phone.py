@@ -48,7 +48,7 @@ class Phone:
     def begin(
         self, way="Play Alone", name="Ana", rules="official", agents=(), people=0, go="Start", **fields
     ):
-        """`fields` are the set-up's other lists, by their labels."""
+        """Starts a game, and waits until it is on show. `fields` are the set-up's other lists, by label."""
         self.tap(way)
         if name:
             self.page.get_by_label("Your name").fill(name)
@@ -61,7 +61,7 @@ class Phone:
         for label, value in fields.items():
             self.page.get_by_label(label, exact=True).select_option(value)
         self.tap(go)
-        self.page.wait_for_url(re.compile("#/"))
+        expect(self.page.locator("main.table, main.lobby")).to_be_visible()
 
     def watch(self, *agents, **choices):
         self.begin("Watch an agent", name=None, agents=agents, **choices)
