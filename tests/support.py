@@ -99,11 +99,13 @@ def launched(*arguments, **keywords):
 
 
 def wait_until(condition, process=None):
+    """Returns the condition's first true value."""
     deadline = time.monotonic() + 200
-    while not condition():
+    while not (value := condition()):
         assert process is None or process.poll() is None, process.communicate()
         assert time.monotonic() < deadline
         time.sleep(0.05)
+    return value
 
 
 def tensors(path):

@@ -5,6 +5,8 @@ from urllib.parse import urljoin
 
 from playwright.sync_api import expect
 
+from tests.support import wait_until
+
 PATIENCE_MS = 60_000  # other tests share the cores
 SMALL = {"viewport": {"width": 360, "height": 640}, "is_mobile": True, "has_touch": True}
 DESKTOP = {"viewport": {"width": 1280, "height": 720}, "is_mobile": False}
@@ -91,8 +93,10 @@ class Phone:
         return [(int(label[-1]), pressed == "true") for label, pressed in pairs]
 
     def state(self):
+        """All that the page shows, at a moment when it is not waiting for an answer."""
         self.ready()
-        return self.page.get_by_role("main").aria_snapshot()
+        main = self.page.get_by_role("main")
+        return wait_until(lambda: "not saved yet" not in (shown := main.aria_snapshot()) and shown)
 
     @property
     def sheet(self):

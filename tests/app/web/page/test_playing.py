@@ -26,7 +26,9 @@ def test_the_rules_are_explained_and_everything_has_a_player_s_name(phone):
     expect(opponents).to_have_text(["Easy", "Medium", "Hard", "Hard rival", "Perfect", "Perfect rival"])
     ana.sees("greedy · thinks only of this turn")
     ana.page.get_by_label("Rules", exact=True).select_option(label="MohtZee")
-    ana.tap("Start", "How to play")
+    ana.tap("Start")
+    ana.sees("Turn 1 of 13")  # the start page has a button "How to play" too
+    ana.tap("How to play")
     for text in ("another face. Scores 35.", "MohtZee bonus", "JokerThere is none."):
         expect(ana.sheet).to_contain_text(text)
     assert ana.stored()["seats"][1] == {"name": "Medium", "person": False, "agent": "greedy"}
